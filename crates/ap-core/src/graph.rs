@@ -1,0 +1,109 @@
+//! The dependency graph of a list of tasks, by position in that list.
+
+use std::collections::HashMap;
+
+use crate::{Complexity, TaskSpec};
+
+pub struct Graph {
+    dependencies: Vec<Vec<usize>>,
+    dependents: Vec<Vec<usize>>,
+    order: Vec<usize>,
+    weights: Vec<u32>,
+}
+
+impl Graph {
+    /// Dependencies on unknown ids are left out; [`crate::faults`] reports them.
+    pub fn new<'a>(tasks: impl IntoIterator<Item = &'a TaskSpec>) -> Self {
+        let tasks: Vec<_> = tasks.into_iter().collect();
+        let positions: HashMap<&str, usize> =
+            tasks.iter().enumerate().map(|(at, task)| (task.id.as_str(), at)).collect();
+        let known = |task: &&TaskSpec| {
+            task.depends_on.iter().filter_map(|id| positions.get(id.as_str()).copied()).collect()
+        };
+        let dependencies: Vec<Vec<usize>> = tasks.iter().map(known).collect();
+        let mut dependents = vec![Vec::new(); tasks.len()];
+        for (task, needed) in dependencies.iter().enumerate() {
+            needed.iter().for_each(|&dependency| dependents[dependency].push(task));
+        }
+
+        let mut unmet: Vec<usize> = dependencies.iter().map(Vec::len).collect();
+        let mut order: Vec<usize> = (0..tasks.len()).filter(|&task| unmet[task] == 0).collect();
+        let mut next = 0;
+        while let Some(&task) = order.get(next) {
+            next += 1;
+            for &dependent in &dependents[task] {
+                unmet[dependent] -= 1;
+                if unmet[dependent] == 0 {
+                    order.push(dependent);
+                }
+            }
+        }
+        let weights = tasks.iter().map(|task| weight(task.complexity)).collect();
+        Self { dependencies, dependents, order, weights }
+    }
+
+    pub fn dependencies(&self, task: usize) -> &[usize] {
+        &self.dependencies[task]
+    }
+
+    /// Every task after its dependencies. Tasks in or behind a cycle are missing.
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    /// One cycle, with its first task repeated at the end.
+    pub fn cycle(&self) -> Option<Vec<usize>> {
+        let mut ordered = vec![false; self.dependencies.len()];
+        self.order.iter().for_each(|&task| ordered[task] = true);
+        let mut path = vec![ordered.iter().position(|is_ordered| !is_ordered)?];
+        loop {
+            let needed = &self.dependencies[*path.last()?];
+            let next = needed.iter().copied().find(|&task| !ordered[task])?;
+            let seen_at = path.iter().position(|&task| task == next);
+            path.push(next);
+            if let Some(start) = seen_at {
+                return Some(path.split_off(start));
+            }
+        }
+    }
+
+    /// For each task, the length of the longest chain of dependencies before it.
+    pub fn depths(&self) -> Vec<usize> {
+        let mut depths = vec![0; self.dependencies.len()];
+        for &task in &self.order {
+            let before = self.dependencies[task].iter().map(|&dependency| depths[dependency] + 1);
+            depths[task] = before.max().unwrap_or(0);
+        }
+        depths
+    }
+
+    /// For each task, the expected work on the longest chain that starts with it.
+    pub fn remaining_chains(&self) -> Vec<u32> {
+        let mut chains = self.weights.clone();
+        for &task in self.order.iter().rev() {
+            let after = self.dependents[task].iter().map(|&dependent| chains[dependent]);
+            chains[task] += after.max().unwrap_or(0);
+        }
+        chains
+    }
+
+    /// For each task, whether `task` needs it, directly or not.
+    pub fn ancestors(&self, task: usize) -> Vec<bool> {
+        let mut needed = vec![false; self.dependencies.len()];
+        let mut open = self.dependencies[task].clone();
+        while let Some(next) = open.pop() {
+            if !std::mem::replace(&mut needed[next], true) {
+                open.extend(&self.dependencies[next]);
+            }
+        }
+        needed
+    }
+}
+
+fn weight(complexity: Complexity) -> u32 {
+    match complexity {
+        Complexity::Simple => 1,
+        Complexity::Normal => 2,
+        Complexity::Hard => 4,
+    }
+}

@@ -1,0 +1,1 @@
+//! The runner: it carries out what `ap-core` decides and reports what happened.

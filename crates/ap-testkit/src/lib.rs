@@ -1,0 +1,1 @@
+//! For tests only: scratch repositories, a scripted agent and a strict scripted model server.

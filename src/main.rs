@@ -1,0 +1,3 @@
+//! Arguments, terminal output and exit codes.
+
+fn main() {}
