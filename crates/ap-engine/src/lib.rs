@@ -1,1 +1,3 @@
 //! The runner: it carries out what `ap-core` decides and reports what happened.
+
+pub mod agents;
