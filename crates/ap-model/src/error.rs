@@ -1,0 +1,59 @@
+//! Why a request gave no reply, sorted by what the caller can do about it.
+
+use ap_core::Setback;
+use jiff::Timestamp;
+
+/// Retries are already spent. No message holds the key or a control character.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// Shorten the history and send again. The counts are the server's, where it gives them.
+    #[error("the prompt does not fit the model's context window: {message}")]
+    Overflow { message: String, prompt_tokens: Option<u64>, window: Option<u64> },
+    #[error("the server refused the API key: {message}")]
+    Auth { message: String },
+    #[error("the account cannot be billed: {message}")]
+    Billing { message: String },
+    #[error("the server does not know the model {model}: {message}")]
+    UnknownModel { model: String, message: String },
+    #[error("the usage limit is reached: {message}")]
+    UsageLimit { message: String, resets_at: Option<Timestamp> },
+    /// Down, overloaded, out of reach, stalled or cut off.
+    #[error("the model server is unavailable: {message}")]
+    Outage { message: String },
+    /// Sending the same request again would not help.
+    #[error("the server rejected the request: {message}")]
+    Rejected { message: String },
+    /// The address or key cannot be used, or no such API lives at the address.
+    #[error("the model server is not set up rightly: {message}")]
+    Config { message: String },
+}
+
+impl Error {
+    /// The next step, for errors that only the user can mend.
+    pub fn remedy(&self) -> Option<&'static str> {
+        match self {
+            Error::Auth { .. } => Some("put a valid key in the variable that `api_key_env` names"),
+            Error::Billing { .. } => Some("add credit or raise the spending limit at the provider"),
+            Error::UnknownModel { .. } => Some("set `model` to one that the server offers"),
+            Error::Config { .. } => Some("check `api`, `base_url` and `api_key_env`"),
+            Error::Overflow { .. }
+            | Error::UsageLimit { .. }
+            | Error::Outage { .. }
+            | Error::Rejected { .. } => None,
+        }
+    }
+}
+
+impl From<&Error> for Setback {
+    fn from(error: &Error) -> Self {
+        let cause = error.to_string();
+        match (error, error.remedy()) {
+            (_, Some(remedy)) => Setback::NoAccess { cause, remedy: remedy.into() },
+            (Error::UsageLimit { resets_at, .. }, _) => {
+                Setback::UsageLimit { resets_at: *resets_at }
+            }
+            (Error::Outage { .. }, _) => Setback::Outage { cause },
+            _ => Setback::Failed { cause },
+        }
+    }
+}

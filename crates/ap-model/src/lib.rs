@@ -1,0 +1,21 @@
+//! One streaming client for the Messages, Responses and Chat Completions APIs.
+//!
+//! The caller keeps a history of [`Message`]s, lends it to [`Client::send`] in a [`Request`], and
+//! appends the [`Turn`] that comes back.
+
+mod client;
+mod config;
+mod error;
+mod estimate;
+mod exchange;
+mod history;
+mod price;
+
+pub use ap_core::Usage;
+pub use client::Client;
+pub use config::{Api, Config, Patience};
+pub use error::Error;
+pub use estimate::estimate_tokens;
+pub use exchange::{Event, Reply, Request, Stop, Tool};
+pub use history::{Image, Message, Part, ToolCall, ToolResult, Turn, strip_thinking};
+pub use price::Prices;
