@@ -1,0 +1,29 @@
+//! Reads a change for what may never land and for what may have weakened the tests, and makes
+//! text safe to show. It does no I/O and compiles no patterns, so it is cheap to call anywhere.
+
+mod change;
+mod paths;
+mod printable;
+mod screen;
+mod secrets;
+
+use ap_core::Inspection;
+
+pub use change::{Base, Change, Content, FileChange, MAX_FILE_BYTES};
+pub use paths::{dependency_folder, is_generated, is_lock_file, is_test_path};
+pub use printable::printable;
+pub use secrets::{LineMasker, MASK, Secrets};
+
+/// Fills in `violations`, `flags` and `tests`. The caller knows `files` and `digest` from git.
+pub fn inspect(change: &Change<'_>) -> Inspection {
+    let mut inspection =
+        Inspection { violations: screen::violations(change), ..Inspection::default() };
+    let present = change.own_files().filter(|file| file.new.is_some());
+    inspection.tests.separate =
+        present.map(|file| file.path.clone()).filter(|path| is_test_path(path)).collect();
+    // Problems quote names from the repository, which an agent chose.
+    for flag in inspection.violations.iter_mut().chain(&mut inspection.flags) {
+        flag.problem = change.secrets.mask(&printable(&flag.problem)).into_owned();
+    }
+    inspection
+}

@@ -1,0 +1,156 @@
+//! What may never land. A violation cannot be overruled, so each rule leans towards silence.
+
+use std::collections::{BTreeMap, HashMap};
+
+use ap_core::Flag;
+
+use crate::{Change, Content, FileChange, MAX_FILE_BYTES, paths};
+
+/// Committed samples that a `.env` is copied from. A value in one of them is public already.
+const ENV_SAMPLES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
+
+/// As many links as Linux follows in one path.
+const MAX_LINK_HOPS: usize = 40;
+
+pub(crate) fn violations(change: &Change<'_>) -> Vec<Flag> {
+    let untracked = untracked_dependency_folders(change);
+    let links: HashMap<&str, &str> = change
+        .files
+        .iter()
+        .filter_map(|file| Some((file.path.as_str(), link_target(file)?)))
+        .collect();
+    let mut found: Vec<Flag> = untracked
+        .iter()
+        .map(|folder| Flag {
+            file: (*folder).to_owned(),
+            line: None,
+            problem:
+                "This folder holds installed dependencies or build output: add it to .gitignore."
+                    .into(),
+        })
+        .collect();
+    for file in change.files {
+        if paths::dependency_folder(&file.path)
+            .is_some_and(|folder| untracked.binary_search(&folder).is_ok())
+        {
+            continue;
+        }
+        found.extend(huge_file(file));
+        found.extend(escaping_link(file, &links));
+        found.extend(conflict_marker(file));
+        found.extend(credential(file, change));
+    }
+    found
+}
+
+/// In sorted order.
+fn untracked_dependency_folders<'a>(change: &Change<'a>) -> Vec<&'a str> {
+    let mut tracked = BTreeMap::new();
+    for file in change.files.iter().filter(|file| file.new.is_some()) {
+        if let Some(folder) = paths::dependency_folder(&file.path) {
+            tracked.entry(folder).or_insert_with(|| change.base.tracks(folder));
+        }
+    }
+    tracked.into_iter().filter(|(_, tracked)| !tracked).map(|(folder, _)| folder).collect()
+}
+
+fn huge_file(file: &FileChange) -> Option<Flag> {
+    let huge_size = |content: &Option<Content>| match content {
+        Some(Content::File { size, .. }) if *size > MAX_FILE_BYTES => Some(*size),
+        _ => None,
+    };
+    let size = huge_size(&file.new)?;
+    if huge_size(&file.old).is_some() || paths::is_lock_file(&file.path) {
+        return None;
+    }
+    let (size, limit) = (size.div_ceil(1 << 20), MAX_FILE_BYTES >> 20);
+    Some(file.flag(None, format!("This file has {size} MiB, over the limit of {limit} MiB: remove it or add it to .gitignore.")))
+}
+
+fn link_target(file: &FileChange) -> Option<&str> {
+    match &file.new {
+        Some(Content::Link { target }) => Some(target),
+        _ => None,
+    }
+}
+
+fn escaping_link(file: &FileChange, links: &HashMap<&str, &str>) -> Option<Flag> {
+    link_target(file)?;
+    let problem = "This link leads out of the repository's files: remove it or give it a relative target among them.";
+    leaves(&file.path, links).then(|| file.flag(None, problem))
+}
+
+/// Walks `path` as the kernel would, since `a/..` is not `.` when `a` is a link.
+fn leaves(path: &str, links: &HashMap<&str, &str>) -> bool {
+    let mut ahead: Vec<&str> = path.rsplit('/').collect();
+    let mut walked: Vec<&str> = Vec::new();
+    let mut hops = 0;
+    while let Some(step) = ahead.pop() {
+        match step {
+            "" | "." => continue,
+            ".." if walked.pop().is_none() => return true,
+            ".." => continue,
+            _ if step.eq_ignore_ascii_case(".git") => return true,
+            _ => walked.push(step),
+        }
+        if let Some(target) = links.get(walked.join("/").as_str()) {
+            hops += 1;
+            if target.starts_with('/') || hops > MAX_LINK_HOPS {
+                return target.starts_with('/');
+            }
+            walked.pop();
+            ahead.extend(target.rsplit('/'));
+        }
+    }
+    false
+}
+
+fn conflict_marker(file: &FileChange) -> Option<Flag> {
+    let mut known: HashMap<&str, usize> = HashMap::new();
+    let mut added = marker_lines(file.new_text()?).peekable();
+    added.peek()?;
+    for (_, marker) in marker_lines(file.old_text().unwrap_or_default()) {
+        *known.entry(marker).or_default() += 1;
+    }
+    let (line, _) = added.find(|(_, marker)| match known.get_mut(marker) {
+        Some(left @ 1..) => {
+            *left -= 1;
+            false
+        }
+        _ => true,
+    })?;
+    let problem = "A conflict marker is left here: resolve the conflict, or indent the line if it is meant as text.";
+    Some(file.flag(Some(line), problem))
+}
+
+/// A row of `=` is no marker by itself: it underlines headings in Markdown and in docstrings.
+fn marker_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    (1..).zip(text.lines()).filter(|(_, line)| {
+        let label = ["<<<<<<<", ">>>>>>>"].iter().find_map(|marker| line.strip_prefix(marker));
+        label.is_some_and(|label| label.is_empty() || label.starts_with(' '))
+    })
+}
+
+/// The first one in the file, as the remedy is the same for all.
+fn credential(file: &FileChange, change: &Change<'_>) -> Option<Flag> {
+    let text = file.new_text()?;
+    let mut found = change.secrets.find(text).into_iter().filter(|found| found.certain);
+    let first = found.find(|found| !was_committed(&text[found.range.clone()], change))?;
+    let line = u32::try_from(text[..first.range.start].matches('\n').count() + 1).ok();
+    let problem = format!(
+        "This line holds {}: read it from the environment, or use an obvious placeholder.",
+        first.kind
+    );
+    Some(file.flag(line, problem))
+}
+
+/// Keeping or moving what the repository already holds gives nothing away.
+fn was_committed(secret: &str, change: &Change<'_>) -> bool {
+    let in_sample = |name: &&str| {
+        let path = change.in_project(name);
+        let untouched = change.files.iter().all(|file| file.path != path);
+        untouched && change.base.read(&path).is_some_and(|text| text.contains(secret))
+    };
+    change.files.iter().filter_map(FileChange::old_text).any(|text| text.contains(secret))
+        || ENV_SAMPLES.iter().any(in_sample)
+}

@@ -1,0 +1,168 @@
+//! Finds and masks secrets: those that `ap` was told of, and those with a well-known shape.
+
+mod known;
+mod private_key;
+mod tokens;
+mod urls;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+/// What stands in place of a secret.
+pub const MASK: &str = "[masked]";
+
+/// Shorter values occur in ordinary text by chance.
+const MIN_LENGTH: usize = 6;
+
+#[derive(Clone, Default)]
+pub struct Secrets {
+    values: Vec<String>,
+}
+
+pub(crate) struct Found {
+    pub range: Range<usize>,
+    /// With its article, as in "a GitHub token".
+    pub kind: &'static str,
+    /// Sure enough to refuse a change over. The rest is only masked.
+    pub certain: bool,
+}
+
+impl Secrets {
+    /// Learns the secret values in a copied file: `.env`, JSON, YAML, TOML, INI or a bare key.
+    pub fn add_file(&mut self, content: &str) {
+        known::values(content).into_iter().for_each(|value| self.add_value(value));
+    }
+
+    /// Learns a value that is known to be secret, such as an API key.
+    pub fn add_value(&mut self, value: &str) {
+        // Logs are masked a line at a time.
+        for line in value.lines().map(str::trim) {
+            if line.len() >= MIN_LENGTH
+                && !known::is_trivial(line)
+                && !self.values.iter().any(|value| value == line)
+            {
+                self.values.push(line.to_owned());
+            }
+        }
+    }
+
+    /// Replaces each secret with [`MASK`]. For a stream of lines use a [`LineMasker`].
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        replace(text, self.find(text))
+    }
+
+    /// In the order of their starts; they may overlap.
+    pub(crate) fn find(&self, text: &str) -> Vec<Found> {
+        let mut found = Vec::new();
+        for value in self.values.iter().filter(|value| text.contains(value.as_str())) {
+            let certain = !known::could_be_a_word(value);
+            found.extend(text.match_indices(value.as_str()).map(|(start, _)| Found {
+                range: start..start + value.len(),
+                kind: "a secret from a copied file or the environment",
+                certain,
+            }));
+        }
+        found.extend(tokens::find(text));
+        found.extend(urls::find(text));
+        found.extend(private_key::find(text));
+        found.sort_by_key(|found| found.range.start);
+        found
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Secrets({} values)", self.values.len())
+    }
+}
+
+/// Masks one stream a line at a time. [`Secrets::mask`] knows the full-width lines of a private
+/// key on sight; this also masks the short last one, and those with a prefix before them.
+#[derive(Debug, Clone, Default)]
+pub struct LineMasker {
+    in_key: bool,
+}
+
+impl LineMasker {
+    pub fn mask<'a>(&mut self, secrets: &Secrets, line: &'a str) -> Cow<'a, str> {
+        let mut found = secrets.find(line);
+        if self.in_key {
+            let body = private_key::body(line);
+            self.in_key = body.open;
+            found.extend(body.found(0));
+            found.sort_by_key(|found| found.range.start);
+        }
+        self.in_key |= private_key::ends_inside(line);
+        replace(line, found)
+    }
+}
+
+fn replace(text: &str, found: Vec<Found>) -> Cow<'_, str> {
+    if found.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for Found { range, .. } in found {
+        if range.start >= done {
+            masked.push_str(&text[done..range.start]);
+            masked.push_str(MASK);
+        }
+        done = done.max(range.end);
+    }
+    masked.push_str(&text[done..]);
+    Cow::Owned(masked)
+}
+
+/// The longest stretches of `text` whose bytes all pass `belongs`, which accepts only ASCII.
+fn runs(text: &str, belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = at + text.as_bytes()[at..].iter().position(|&byte| belongs(byte))?;
+        at = start + text.as_bytes()[start..].iter().take_while(|&&byte| belongs(byte)).count();
+        Some(start..at)
+    })
+}
+
+fn mentions(text: &str, lowercase_words: &[&str]) -> bool {
+    let text = text.to_ascii_lowercase();
+    lowercase_words.iter().any(|word| text.contains(word))
+}
+
+/// Whether a person typed this to stand for a secret.
+fn is_made_up(text: &str) -> bool {
+    const GIVEAWAYS: &[&str] = &[
+        "example",
+        "sample",
+        "dummy",
+        "fake",
+        "mock",
+        "test",
+        "your",
+        "placeholder",
+        "redacted",
+        "changeme",
+        "invalid",
+        "secret",
+        "password",
+        "xxxxx",
+        "00000",
+        "123456",
+        "abcdef",
+    ];
+    mentions(text, GIVEAWAYS)
+}
+
+/// Whether `text` has a stretch that switches between digits and cases as no name does.
+fn looks_random(text: &str) -> bool {
+    runs(text, |byte| byte.is_ascii_alphanumeric()).any(|run| {
+        let run = &text.as_bytes()[run];
+        let switches = |class: fn(&u8) -> bool| {
+            run.windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count()
+        };
+        run.len() >= 12
+            && (switches(u8::is_ascii_digit) >= 4
+                || switches(u8::is_ascii_uppercase) * 5 >= run.len() * 2)
+    })
+}

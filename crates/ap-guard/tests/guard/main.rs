@@ -1,0 +1,3 @@
+mod masking;
+mod screen;
+mod support;
