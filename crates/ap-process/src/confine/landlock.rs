@@ -1,0 +1,157 @@
+//! Enforces a policy with Landlock.
+//!
+//! Landlock only grants. To deny a path within an allowed folder, each of its siblings is granted instead, at every
+//! level between the two. Links are never granted: the kernel judges by where a path leads.
+
+use std::ffi::OsStr;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use landlock::{
+    ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
+    RulesetCreated, RulesetCreatedAttr, RulesetError, Scope, make_bitflags,
+};
+use rustix::fs::{FileType, Mode, OFlags};
+use rustix::thread::CapabilitySet;
+
+use super::Support;
+use super::policy::{Policy, Rules, real};
+
+/// The newest version whose rights are accounted for here. Older kernels enforce what they know of it.
+const NEWEST: ABI = ABI::V9;
+
+const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | Execute});
+const MAKE_DEVICE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{MakeChar | MakeBlock});
+
+/// The rest of `/dev` is closed, above all disks and the user's terminals in `/dev/pts`.
+#[rustfmt::skip]
+const DEVICES: &[&str] = &[
+    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/shm",
+];
+
+/// Sockets for looking up names and users, for logging, and of local databases. Others, such as Docker's or the
+/// session bus, would run commands outside the confinement.
+#[rustfmt::skip]
+const SOCKETS: &[&str] = &[
+    "/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/run/systemd/journal", "/run/avahi-daemon",
+    "/var/lib/sss/pipes", "/run/postgresql", "/run/mysqld", "/nix/var/nix/daemon-socket",
+];
+
+/// A ruleset that is ready to be enforced between fork and exec.
+pub(crate) struct Restriction(RulesetCreated);
+
+impl Restriction {
+    pub fn prepare(policy: &Policy) -> Result<Self, String> {
+        if !handles(AccessFs::Refer) {
+            // Before version 2 no file can move between folders, which every build tool does.
+            return Err("this needs Linux 5.19 or later with Landlock enabled, also in any container around it".into());
+        }
+        Self::build(policy).map_err(|error| format!("Landlock refused the rules ({error})"))
+    }
+
+    fn build(policy: &Policy) -> Result<Self, RulesetError> {
+        let ruleset = Ruleset::default()
+            .handle_access(AccessFs::from_all(NEWEST))?
+            .scope(Scope::from_all(NEWEST))?;
+        let mut this = Self(ruleset.create()?);
+        let write = (AccessFs::from_write(NEWEST) & !MAKE_DEVICE) | AccessFs::ReadFile;
+        // Names stay visible everywhere; otherwise the home folder itself could not be listed.
+        this.grant(Path::new("/"), AccessFs::ReadDir.into())?;
+        let mut read = policy.read.clone();
+        read.denied.insert("/dev".into());
+        this.grant_all(&read, READ)?;
+        this.grant_all(&policy.write, write)?;
+        let devices = DEVICES.iter().map(|device| real(Path::new(device))).collect();
+        this.grant_all(&Rules { allowed: devices, denied: policy.write.denied.clone() }, write)?;
+        for socket in SOCKETS {
+            this.grant(Path::new(socket), AccessFs::ResolveUnix.into())?;
+        }
+        Ok(this)
+    }
+
+    fn grant_all(&mut self, rules: &Rules, access: BitFlags<AccessFs>) -> Result<(), RulesetError> {
+        let denied: Vec<&PathBuf> = rules.denied.iter().collect();
+        rules.allowed.iter().try_for_each(|root| self.grant_around(root, &denied, access))
+    }
+
+    fn grant_around(
+        &mut self,
+        path: &Path,
+        denied: &[&PathBuf],
+        access: BitFlags<AccessFs>,
+    ) -> Result<(), RulesetError> {
+        let within: Vec<_> =
+            denied.iter().copied().filter(|denied| denied.starts_with(path)).collect();
+        if within.is_empty() {
+            return self.grant(path, access);
+        }
+        if within.iter().any(|denied| *denied == path) {
+            return Ok(());
+        }
+        let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
+        entries.try_for_each(|entry| self.grant_around(&entry.path(), &within, access))
+    }
+
+    /// A path that is missing or is a link is passed over.
+    fn grant(&mut self, path: &Path, access: BitFlags<AccessFs>) -> Result<(), RulesetError> {
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let Ok(handle) = rustix::fs::open(path, flags, Mode::empty()) else { return Ok(()) };
+        let access =
+            match rustix::fs::fstat(&handle).map(|stat| FileType::from_raw_mode(stat.st_mode)) {
+                Ok(FileType::Directory) => access,
+                Ok(FileType::Symlink) | Err(_) => return Ok(()),
+                Ok(_) => access & AccessFs::from_file(NEWEST),
+            };
+        (&mut self.0).add_rule(PathBeneath::new(handle.as_fd(), access)).map(drop)
+    }
+
+    pub fn command(&self, program: &OsStr) -> Command {
+        Command::new(program)
+    }
+
+    pub fn enforce(self) -> io::Result<()> {
+        self.0.restrict_self().map_err(io::Error::other)?;
+        drop_root_powers()
+    }
+}
+
+/// Root keeps what ordinary work as root needs, and loses what reaches around Landlock: other processes' memory,
+/// kernel modules, raw devices. Landlock has set `no_new_privs`, so no `exec` brings them back.
+fn drop_root_powers() -> io::Result<()> {
+    let ordinary = CapabilitySet::CHOWN
+        | CapabilitySet::DAC_OVERRIDE
+        | CapabilitySet::FOWNER
+        | CapabilitySet::FSETID
+        | CapabilitySet::KILL
+        | CapabilitySet::SETUID
+        | CapabilitySet::SETGID
+        | CapabilitySet::NET_BIND_SERVICE;
+    let mut held = rustix::thread::capabilities(None)?;
+    held.effective &= ordinary;
+    held.permitted &= ordinary;
+    held.inheritable &= ordinary;
+    Ok(rustix::thread::set_capabilities(None, held)?)
+}
+
+fn strict() -> Ruleset {
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement)
+}
+
+fn handles(access: AccessFs) -> bool {
+    strict().handle_access(access).is_ok()
+}
+
+pub(super) fn support() -> Support {
+    let features = [
+        (handles(AccessFs::Truncate), "jobs can truncate files that they cannot write"),
+        (strict().scope(Scope::Signal).is_ok(), "jobs can signal your other processes"),
+        (
+            handles(AccessFs::ResolveUnix),
+            "jobs can connect to your local sockets, such as Docker's",
+        ),
+    ];
+    let gaps = features.into_iter().filter(|(present, _)| !present).map(|(_, gap)| gap).collect();
+    Support { mechanism: "Landlock", gaps }
+}

@@ -1,0 +1,122 @@
+//! Where tools keep their credentials, settings and caches.
+//!
+//! A place is an absolute path, or starts with `~` or with a `$VARIABLE`. It is left out if that variable is not set
+//! and has no default here.
+
+use std::path::PathBuf;
+
+use crate::Environment;
+
+const DEFAULTS: &[(&str, &str)] = &[
+    ("XDG_CONFIG_HOME", "~/.config"),
+    ("XDG_CACHE_HOME", "~/.cache"),
+    ("XDG_DATA_HOME", "~/.local/share"),
+    ("XDG_STATE_HOME", "~/.local/state"),
+    // Where most tools keep caches on this platform.
+    (
+        "PLATFORM_CACHE",
+        if cfg!(target_os = "macos") { "~/Library/Caches" } else { "$XDG_CACHE_HOME" },
+    ),
+    ("AP_HOME", "~/.ap"),
+    ("BUN_INSTALL", "~/.bun"),
+    ("BUN_INSTALL_CACHE_DIR", "$BUN_INSTALL/install/cache"),
+    ("CARGO_HOME", "~/.cargo"),
+    ("CLAUDE_CONFIG_DIR", "~/.claude"),
+    ("CODEX_HOME", "~/.codex"),
+    ("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"),
+    ("DENO_DIR", "$PLATFORM_CACHE/deno"),
+    ("GOCACHE", "$PLATFORM_CACHE/go-build"),
+    ("GOMODCACHE", "$GOPATH/pkg/mod"),
+    ("GOPATH", "~/go"),
+    ("GRADLE_USER_HOME", "~/.gradle"),
+    ("NPM_CONFIG_CACHE", "~/.npm"),
+    ("PIP_CACHE_DIR", "$PLATFORM_CACHE/pip"),
+    ("PNPM_HOME", if cfg!(target_os = "macos") { "~/Library/pnpm" } else { "$XDG_DATA_HOME/pnpm" }),
+    ("POETRY_CACHE_DIR", "$PLATFORM_CACHE/pypoetry"),
+    ("UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"),
+    ("YARN_CACHE_FOLDER", "$PLATFORM_CACHE/yarn"),
+];
+
+#[rustfmt::skip]
+pub(super) const CREDENTIALS: &[&str] = &[
+    "~/.ssh", "~/.aws", "~/.azure", "~/.gnupg", "~/.kube", "~/.docker", "~/.netrc", "~/.git-credentials", "~/.pgpass",
+    "~/.vault-token", "~/.password-store", "~/.terraform.d/credentials.tfrc.json", "~/.config/gh",
+    "$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/glab-cli", "$XDG_CONFIG_HOME/gcloud", "$XDG_CONFIG_HOME/op",
+    "$XDG_CONFIG_HOME/git/credentials", "$XDG_DATA_HOME/keyrings", "$GNUPGHOME", "$GH_CONFIG_DIR", "$DOCKER_CONFIG",
+    "$KUBECONFIG", "$AWS_SHARED_CREDENTIALS_FILE", "$NETRC",
+];
+
+/// Readable by approved `setup` commands alone.
+pub(super) const PACKAGE_TOKENS: &[&str] = &[
+    "~/.pypirc",
+    "~/.gem/credentials",
+    "$CARGO_HOME/credentials",
+    "$CARGO_HOME/credentials.toml",
+    "$XDG_CONFIG_HOME/pypoetry/auth.toml",
+    "$XDG_DATA_HOME/uv/credentials",
+];
+
+/// Like [`PACKAGE_TOKENS`] if they hold a login. Otherwise they stay readable, as some tools stop at a settings file
+/// that they cannot read.
+pub(super) const PACKAGE_SETTINGS: &[&str] = &[
+    "~/.npmrc",
+    "$NPM_CONFIG_USERCONFIG",
+    "$npm_config_userconfig",
+    "~/.yarnrc.yml",
+    "~/.bunfig.toml",
+];
+
+/// What later runs unconfined, or says what does.
+#[rustfmt::skip]
+pub(super) const SETTINGS: &[&str] = &[
+    "~/.profile", "~/.bashrc", "~/.bash_profile", "~/.bash_login", "~/.bash_logout", "~/.zshrc", "~/.zshenv",
+    "~/.zprofile", "~/.zlogin", "$XDG_CONFIG_HOME/fish", "~/.gitconfig", "$XDG_CONFIG_HOME/git", "~/.npmrc",
+    "$XDG_CONFIG_HOME/systemd", "$XDG_CONFIG_HOME/autostart", "~/Library/LaunchAgents",
+    "$CARGO_HOME/bin", "$CARGO_HOME/env", "$CARGO_HOME/config", "$CARGO_HOME/config.toml",
+    "$GRADLE_USER_HOME/init.d", "$GRADLE_USER_HOME/init.gradle",
+    "~/.claude.json", "$CLAUDE_CONFIG_DIR/settings.json", "$CLAUDE_CONFIG_DIR/settings.local.json",
+    "$CLAUDE_CONFIG_DIR/CLAUDE.md", "$CLAUDE_CONFIG_DIR/hooks", "$CLAUDE_CONFIG_DIR/skills",
+    "$CLAUDE_CONFIG_DIR/agents", "$CLAUDE_CONFIG_DIR/commands", "$CLAUDE_CONFIG_DIR/plugins",
+    "$CODEX_HOME/config.toml", "$CODEX_HOME/hooks.json", "$CODEX_HOME/AGENTS.md", "$CODEX_HOME/rules",
+    "$CODEX_HOME/skills", "~/.gemini/settings.json", "~/.agents", "$AP_HOME/config.toml", "$AP_HOME/skills",
+];
+
+/// Package caches, after the program that uses them. A place that ends in `!` is a file.
+#[rustfmt::skip]
+pub(super) const CACHES: &[(&str, &[&str])] = &[
+    ("cargo", &[
+        "$CARGO_HOME/registry", "$CARGO_HOME/git", "$CARGO_HOME/.package-cache!", "$CARGO_HOME/.package-cache-mutate!",
+    ]),
+    ("npm", &["$NPM_CONFIG_CACHE", "$npm_config_cache", "$PLATFORM_CACHE/node-gyp"]),
+    ("corepack", &["$COREPACK_HOME"]),
+    ("pnpm", &["$PNPM_HOME/store", "$PLATFORM_CACHE/pnpm", "$XDG_STATE_HOME/pnpm"]),
+    ("yarn", &["$YARN_CACHE_FOLDER", "~/.yarn/berry", "$XDG_DATA_HOME/yarn/berry"]),
+    ("bun", &["$BUN_INSTALL_CACHE_DIR"]),
+    ("deno", &["$DENO_DIR"]),
+    ("python3", &["$PIP_CACHE_DIR"]),
+    ("uv", &["$UV_CACHE_DIR"]),
+    ("poetry", &["$POETRY_CACHE_DIR"]),
+    ("go", &["$GOMODCACHE", "$GOCACHE", "$GOPATH/pkg/sumdb"]),
+    ("mvn", &["~/.m2/repository"]),
+    ("java", &[
+        "$GRADLE_USER_HOME/caches", "$GRADLE_USER_HOME/wrapper", "$GRADLE_USER_HOME/daemon",
+        "$GRADLE_USER_HOME/native", "$GRADLE_USER_HOME/.tmp",
+    ]),
+    ("dotnet", &["~/.nuget/packages", "$XDG_DATA_HOME/NuGet"]),
+    ("composer", &["$PLATFORM_CACHE/composer"]),
+    ("zig", &["$XDG_CACHE_HOME/zig"]),
+    ("ccache", &["$PLATFORM_CACHE/ccache"]),
+];
+
+pub(super) fn locate(place: &str, env: &Environment) -> Option<PathBuf> {
+    let (first, rest) = place.split_once('/').unwrap_or((place, ""));
+    let base = match first.strip_prefix('$') {
+        Some(variable) => env.path(variable).or_else(|| {
+            let (_, default) = DEFAULTS.iter().find(|(name, _)| *name == variable)?;
+            locate(default, env)
+        })?,
+        None if first == "~" => env.path("HOME")?,
+        None => return Some(place.into()),
+    };
+    Some(if rest.is_empty() { base } else { base.join(rest) })
+}

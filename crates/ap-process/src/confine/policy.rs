@@ -1,0 +1,238 @@
+//! What a job may read and write, whichever kernel enforces it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::places;
+use crate::{Environment, Scratch, registries};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// Paths that are allowed and paths that are denied, each with all that is below it. The longest match decides, and
+/// a path in both sets is denied. All are absolute and free of links.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Rules {
+    pub allowed: BTreeSet<PathBuf>,
+    pub denied: BTreeSet<PathBuf>,
+}
+
+impl Rules {
+    fn allows(&self, path: &Path) -> bool {
+        let decisive = path
+            .ancestors()
+            .find(|path| self.denied.contains(*path) || self.allowed.contains(*path));
+        decisive.is_some_and(|path| !self.denied.contains(path))
+    }
+}
+
+/// Everything is readable but credentials; nothing is writable but what was named.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Policy {
+    pub(super) read: Rules,
+    pub(super) write: Rules,
+}
+
+impl Policy {
+    /// `env` is the job's environment, which says where its home, PATH and caches are.
+    pub fn builder(env: &Environment) -> PolicyBuilder {
+        PolicyBuilder { env: env.clone(), ..PolicyBuilder::default() }
+    }
+
+    /// For tools that work inside this process, and so must keep to the policy by themselves.
+    pub fn allows(&self, path: &Path, access: Access) -> bool {
+        match access {
+            Access::Read => self.read.allows(&real(path)),
+            Access::Write => self.write.allows(&real(path)),
+        }
+    }
+}
+
+/// Paths may start with `~`; relative ones start at the workspace.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct PolicyBuilder {
+    env: Environment,
+    workspace: Option<(PathBuf, Access)>,
+    scratch: Option<PathBuf>,
+    writable: Vec<PathBuf>,
+    readable: Vec<PathBuf>,
+    unreadable: Vec<PathBuf>,
+    protected: Vec<PathBuf>,
+    setup: bool,
+}
+
+impl PolicyBuilder {
+    pub fn workspace(self, path: impl Into<PathBuf>, access: Access) -> Self {
+        Self { workspace: Some((path.into(), access)), ..self }
+    }
+
+    pub fn scratch(self, scratch: &Scratch) -> Self {
+        Self { scratch: Some(scratch.path().into()), ..self }
+    }
+
+    /// `sandbox.writable`, and what an agent needs. Settings and PATH folders within these stay protected. Linux can
+    /// grant only what exists when the job starts.
+    pub fn writable(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.writable.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// `sandbox.readable`, and what an agent needs. Opens a credential that is named, not one that lies further down.
+    pub fn readable(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.readable.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Hidden even if named as readable.
+    pub fn unreadable(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.unreadable.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Not writable even within a writable folder. On Linux no new entry can then be made in the folders between.
+    pub fn protected(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.protected.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// An approved `setup` command may read the package managers' tokens.
+    pub fn setup(self, setup: bool) -> Self {
+        Self { setup, ..self }
+    }
+
+    /// Also creates the missing caches of the package managers on PATH, which a confined job could not.
+    pub fn build(self) -> Policy {
+        let workspace = self.workspace.as_ref().map(|(path, access)| (real(path), *access));
+        let mut writable = self.resolve(&self.writable);
+        writable.extend(self.scratch.clone());
+        writable.extend(
+            workspace
+                .iter()
+                .filter(|(_, access)| *access == Access::Write)
+                .map(|(path, _)| path.clone()),
+        );
+        let mut readable = self.resolve(&self.readable);
+        readable.extend(writable.iter().cloned());
+
+        let mut hidden = self.credentials(&readable);
+        hidden.extend(self.resolve(&self.unreadable));
+        let mut protected = self.settings();
+        protected.extend(self.resolve(&self.protected));
+        protected.extend(hidden.iter().cloned());
+        // A reading role stays one even if its workspace lies in a writable folder.
+        protected.extend(
+            workspace
+                .iter()
+                .filter(|(_, access)| *access == Access::Read)
+                .map(|(path, _)| path.clone()),
+        );
+
+        writable.extend(self.caches());
+        readable.extend(workspace.map(|(path, _)| path));
+        readable.insert("/".into());
+        Policy {
+            read: Rules { allowed: readable, denied: hidden },
+            write: Rules { allowed: writable, denied: protected },
+        }
+    }
+
+    fn resolve(&self, paths: &[PathBuf]) -> BTreeSet<PathBuf> {
+        let absolute = |path: &PathBuf| match (path.strip_prefix("~"), &self.workspace) {
+            (Ok(rest), _) => Some(self.env.path("HOME")?.join(rest)),
+            (_, Some((workspace, _))) => Some(workspace.join(path)),
+            (_, None) => Some(path.clone()),
+        };
+        paths.iter().filter_map(absolute).map(|path| real(&path)).collect()
+    }
+
+    fn locate(&self, places: &[&str]) -> impl Iterator<Item = PathBuf> {
+        places.iter().filter_map(|place| places::locate(place, &self.env)).map(|path| real(&path))
+    }
+
+    fn credentials(&self, opened: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+        let mut hidden: BTreeSet<_> = self.locate(places::CREDENTIALS).collect();
+        if !self.setup {
+            hidden.extend(self.locate(places::PACKAGE_TOKENS));
+            hidden.extend(
+                self.locate(places::PACKAGE_SETTINGS).filter(|file| registries::holds_login(file)),
+            );
+        }
+        hidden.retain(|path| !opened.contains(path) && !path.starts_with("/dev"));
+        // Dotfile managers leave links in ~/.ssh and keep the keys elsewhere in the home folder.
+        let home = self.locate(&["~"]).next();
+        let in_home = |target: &PathBuf| {
+            home.as_ref().is_some_and(|home| target.starts_with(home) && target != home)
+        };
+        let entries = hidden.iter().flat_map(fs::read_dir).flatten().flatten();
+        let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        let targets: Vec<_> = links.map(|link| real(&link.path())).filter(in_home).collect();
+        hidden.extend(targets.into_iter().filter(|target| !opened.contains(target)));
+        hidden
+    }
+
+    /// Settings and PATH folders, but for the job's own: a workspace's `.venv/bin`, an agent's throwaway home.
+    fn settings(&self) -> BTreeSet<PathBuf> {
+        let home = self.locate(&["~"]).next();
+        let workspace = self.workspace.as_ref().map(|(path, _)| real(path));
+        let project = workspace
+            .filter(|workspace| !home.as_ref().is_some_and(|home| home.starts_with(workspace)));
+        let own =
+            |path: &PathBuf| project.iter().chain(&self.scratch).any(|own| path.starts_with(own));
+        let programs = self.env.path_folders().map(|folder| real(&folder));
+        self.locate(places::SETTINGS).chain(programs).filter(|path| !own(path)).collect()
+    }
+
+    fn caches(&self) -> Vec<PathBuf> {
+        let mut caches = Vec::new();
+        for (program, places) in places::CACHES {
+            let installed = std::cell::LazyCell::new(|| self.env.find_program(program).is_some());
+            for place in *places {
+                let Some(path) = places::locate(place.trim_end_matches('!'), &self.env) else {
+                    continue;
+                };
+                if path.exists() || (*installed && create(&path, place.ends_with('!')).is_ok()) {
+                    caches.push(real(&path));
+                }
+            }
+        }
+        caches
+    }
+}
+
+fn create(path: &Path, is_file: bool) -> std::io::Result<()> {
+    if is_file {
+        fs::File::options().append(true).create(true).open(path).map(drop)
+    } else {
+        fs::create_dir_all(path)
+    }
+}
+
+/// Where `path` leads, or would lead if it existed.
+pub(super) fn real(path: &Path) -> PathBuf {
+    /// As many links as the kernel follows.
+    const MOST_LINKS: u8 = 40;
+    follow(&std::path::absolute(path).unwrap_or_else(|_| path.into()), &mut { MOST_LINKS })
+}
+
+fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let Some(parent) = path.parent() else { return path.into() };
+    let parent = follow(parent, links_left);
+    let Some(name) = path.file_name() else { return parent.parent().unwrap_or(&parent).into() };
+    match parent.join(name).read_link() {
+        Ok(target) if *links_left > 0 => {
+            *links_left -= 1;
+            follow(&parent.join(target), links_left)
+        }
+        _ => parent.join(name),
+    }
+}

@@ -1,0 +1,47 @@
+//! Supervised, confined child processes, and everything else that differs between platforms.
+//!
+//! ```text
+//! runner ── control socket ── supervisor ── job ── whatever the job starts
+//! ```
+//!
+//! A [`Spec`] describes a job and starts it as a [`Child`]. The supervisor between the two is this same executable,
+//! so `main` must call [`supervise_if_asked`] first; a test binary says [`supervisor_in_tests!`] once instead.
+//!
+//! ```text
+//! let scratch = Scratch::new()?;
+//! let env = Environment::inherited().for_job(&scratch, &Scrub::default())?;
+//! let policy = Policy::builder(&env).workspace(dir, Access::Write).scratch(&scratch).build();
+//! let mut child = Spec::shell("cargo test").cwd(dir).env(env).confine(policy).spawn()?;
+//! while let Some(line) = child.next_line() { ... }
+//! let ending = child.wait();
+//! ```
+
+mod cancel;
+mod child;
+mod clock;
+mod confine;
+mod environment;
+mod error;
+mod input;
+mod lock;
+mod log;
+mod output;
+mod protocol;
+mod registries;
+mod scratch;
+mod spec;
+mod supervisor;
+mod tree;
+
+pub use cancel::{Cancel, Subscription};
+pub use child::{Child, Ending, Next};
+pub use confine::{Access, Policy, PolicyBuilder, Support, probe};
+pub use environment::{Environment, Scrub, looks_secret};
+pub use error::Error;
+pub use input::Input;
+pub use lock::Lock;
+pub use log::{BoundedLog, Excerpt};
+pub use output::{Chunk, Line, Stream};
+pub use scratch::Scratch;
+pub use spec::{Captured, Spec, Stdin};
+pub use supervisor::supervise_if_asked;
