@@ -1,6 +1,7 @@
 //! The facts that any kind of agent reports, whatever program is behind it.
 
 use std::fmt;
+use std::iter::Sum;
 use std::ops::AddAssign;
 
 use jiff::Timestamp;
@@ -137,6 +138,14 @@ impl AddAssign<&Usage> for Usage {
         if let Some(cost) = other.cost_usd {
             *self.cost_usd.get_or_insert(0.0) += cost;
         }
+    }
+}
+
+impl<'a> Sum<&'a Usage> for Usage {
+    fn sum<I: Iterator<Item = &'a Usage>>(parts: I) -> Self {
+        let mut total = Usage::default();
+        parts.for_each(|part| total += part);
+        total
     }
 }
 

@@ -1,17 +1,43 @@
 //! Plans, run state and every decision of a run. No I/O and no clock.
+//!
+//! [`apply`] records a fact in a [`Run`]; [`wanted`] says which jobs should be running. A runner
+//! loops over the two, so start-up, waking and crash recovery are one path.
 
 mod agent;
+mod batch;
+mod casting;
+mod command;
 mod graph;
 mod inspection;
+mod job;
 pub mod limits;
 mod lint;
 mod plan;
+mod question;
+mod request;
+mod review;
+mod rules;
+mod run;
+mod task;
+mod timeline;
+mod wanted;
 
 pub use agent::*;
+pub use batch::*;
+pub use command::*;
 pub use graph::*;
 pub use inspection::*;
+pub use job::*;
 pub use lint::*;
 pub use plan::*;
+pub use question::*;
+pub use request::*;
+pub use review::*;
+pub use rules::{Event, apply};
+pub use run::*;
+pub use task::*;
+pub use timeline::*;
+pub use wanted::{Wanted, wanted};
 
 /// Keeps `state.json` short: a field at its default is left out.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

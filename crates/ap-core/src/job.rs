@@ -1,0 +1,201 @@
+//! The work that the runner carries out, and what comes of it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AgentRef, Bite, CommandResult, Inspection, Plan, Report, Review, Role, Setback, Snapshot,
+    Spend, Stacked, TaskId, Usage, is_default,
+};
+
+pub type JobId = u64;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "work", rename_all = "snake_case")]
+pub enum Work {
+    Survey {
+        aspect: String,
+    },
+    Plan,
+    /// Creates the branch, sets a workspace up and runs the gates on the starting commit.
+    Prepare,
+    Implement {
+        task: TaskId,
+    },
+    Check {
+        task: TaskId,
+    },
+    /// Runs a task's tests on the code as it was before the task.
+    Bite {
+        task: TaskId,
+    },
+    Review {
+        task: TaskId,
+    },
+    /// Stacks these tasks on the tip, one commit each.
+    Stack {
+        tasks: Vec<TaskId>,
+    },
+    /// Runs the gates at one depth of the batch.
+    Gate {
+        depth: usize,
+    },
+    /// Moves the branch to the top of the batch. Safe to repeat.
+    Land,
+    Verify,
+    Audit,
+    /// Hands the finished branch over.
+    Deliver,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    #[serde(flatten)]
+    pub work: Work,
+    /// Set exactly when the work has a role.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: Option<AgentRef>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    #[serde(flatten)]
+    pub assignment: Assignment,
+    pub started_at: Timestamp,
+    /// No longer wanted: its cost will be counted and its result dropped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stale: bool,
+}
+
+/// A line of the ledger: who ran when, and at what cost.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FinishedJob {
+    #[serde(flatten)]
+    pub job: Job,
+    pub ended_at: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct JobResult {
+    pub outcome: Result<Outcome, Setback>,
+    pub spend: Spend,
+    /// An Implementer's files, however it ended.
+    pub snapshot: Option<Snapshot>,
+}
+
+/// One variant for each kind of [`Work`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    Surveyed,
+    /// `absent` lists the plan's `read_first` files that the repository lacks.
+    Planned {
+        plan: Plan,
+        absent: Vec<String>,
+        branch: String,
+    },
+    Prepared(Vec<CommandResult>),
+    Implemented {
+        report: Report,
+        inspection: Inspection,
+    },
+    Checked(Vec<CommandResult>),
+    Bitten(Bite),
+    /// One review for each part of the diff.
+    Reviewed(Vec<Review>),
+    Stacked {
+        base: String,
+        entries: Vec<Stacked>,
+        conflicts: Vec<Conflict>,
+    },
+    Gated(Vec<CommandResult>),
+    Landed,
+    /// Instead of `Landed`: the branch is no longer at the batch's base.
+    BranchMoved,
+    Verified {
+        commit: String,
+        results: Vec<CommandResult>,
+    },
+    Audited(Vec<Review>),
+    Delivered(Delivery),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Conflict {
+    pub task: TaskId,
+    pub files: Vec<String>,
+}
+
+/// Where the result of a completed run is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "result", rename_all = "snake_case")]
+pub enum Delivery {
+    OnBranch,
+    Merged,
+    /// The work is safe, but the user's checkout or the visible branch could not be given it.
+    Held {
+        cause: String,
+    },
+}
+
+impl Work {
+    pub fn role(&self) -> Option<Role> {
+        match self {
+            Self::Survey { .. } => Some(Role::Surveyor),
+            Self::Plan => Some(Role::Architect),
+            Self::Implement { .. } => Some(Role::Implementer),
+            Self::Review { .. } => Some(Role::Reviewer),
+            Self::Audit => Some(Role::Auditor),
+            _ => None,
+        }
+    }
+
+    pub fn task(&self) -> Option<&str> {
+        match self {
+            Self::Implement { task }
+            | Self::Check { task }
+            | Self::Bite { task }
+            | Self::Review { task } => Some(task),
+            _ => None,
+        }
+    }
+
+    /// One word, for log names and the board.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Survey { .. } => "survey",
+            Self::Plan => "plan",
+            Self::Prepare => "prepare",
+            Self::Implement { .. } => "implement",
+            Self::Check { .. } => "check",
+            Self::Bite { .. } => "bite",
+            Self::Review { .. } => "review",
+            Self::Stack { .. } => "stack",
+            Self::Gate { .. } => "gate",
+            Self::Land => "land",
+            Self::Verify => "verify",
+            Self::Audit => "audit",
+            Self::Deliver => "deliver",
+        }
+    }
+
+    pub(crate) fn is_queue(&self) -> bool {
+        matches!(self, Self::Stack { .. } | Self::Gate { .. } | Self::Land)
+    }
+}
+
+impl Job {
+    pub fn work(&self) -> &Work {
+        &self.assignment.work
+    }
+}
+
+impl From<Result<Outcome, Setback>> for JobResult {
+    fn from(outcome: Result<Outcome, Setback>) -> Self {
+        Self { outcome, spend: Spend::default(), snapshot: None }
+    }
+}

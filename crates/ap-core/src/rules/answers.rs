@@ -1,0 +1,206 @@
+//! The user's answers: to the plan, to a question, or about any task.
+
+use super::Step;
+use super::steering::ENDED;
+use crate::{
+    Action, Answer, EntryKind, Note, Phase, Planning, Purpose, Question, Rejection, Stage, Status,
+    Subject, TaskStatus, Tries, Work,
+};
+
+impl Step<'_> {
+    pub(super) fn answer(&mut self, answer: Answer) -> Result<(), String> {
+        let text = Some(answer.text.trim().to_owned()).filter(|text| !text.is_empty());
+        if answer.action.is_none() && text.is_none() {
+            return Err("the answer is empty; give some text or an action such as --retry".into());
+        }
+        let can_reopen = self.run.status == Status::Failed && !self.run.ending.aborted;
+        if self.run.is_finished() && !(can_reopen && answer.task.is_some()) {
+            return Err(ENDED.into());
+        }
+        if answer.action == Some(Action::Abort) {
+            return self.abort();
+        }
+        match (self.question_for(&answer)?, answer.task) {
+            (Some(question), _) => self.answer_question(question, answer.action, text),
+            (None, Some(task)) => self.decide_task(
+                self.unfinished(&task)?,
+                answer.action.unwrap_or(Action::Retry),
+                text,
+            ),
+            (None, None) if self.run.phase == Phase::Approval => {
+                self.decide_plan(answer.action, text)
+            }
+            (None, None) => {
+                Err("nothing waits for an answer; to steer a task, name it with --task ID".into())
+            }
+        }
+    }
+
+    fn question_for(&self, answer: &Answer) -> Result<Option<Question>, String> {
+        let open = &self.run.questions;
+        match (&answer.question, &answer.task) {
+            (Some(id), _) => match open.iter().find(|question| question.id == *id) {
+                None => {
+                    Err(format!("question {id:?} is not open; `ap status` lists those that are"))
+                }
+                found => Ok(found.cloned()),
+            },
+            (None, Some(task)) => Ok(open.iter().find(|q| q.task() == Some(task)).cloned()),
+            (None, None) if open.len() > 1 => {
+                let ids: Vec<&str> = open.iter().map(|question| question.id.as_str()).collect();
+                Err(format!(
+                    "several questions are open ({}); choose one with --question ID",
+                    ids.join(", ")
+                ))
+            }
+            (None, None) => Ok(open.first().cloned()),
+        }
+    }
+
+    fn decide_plan(&mut self, action: Option<Action>, text: Option<String>) -> Result<(), String> {
+        match (action, text) {
+            (Some(Action::Approve), note) => {
+                self.run.notes.extend(note);
+                self.run.phase = Phase::Prepare;
+                self.record(EntryKind::Progress, None, "You approved the plan");
+            }
+            (None | Some(Action::Replan | Action::Retry), comment @ Some(_)) => {
+                self.run.phase = Phase::Plan;
+                self.commission(Purpose::Start, comment);
+            }
+            _ => {
+                return Err(
+                    "the plan takes --approve, --abort, or a comment to revise it by".into()
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn answer_question(
+        &mut self,
+        question: Question,
+        action: Option<Action>,
+        text: Option<String>,
+    ) -> Result<(), String> {
+        let usual =
+            if question.subject == Subject::Ending { Action::Replan } else { Action::Retry };
+        let action = action.unwrap_or(usual);
+        if !question.actions.contains(&action) {
+            let flags: Vec<_> =
+                question.actions.iter().map(|a| format!("--{}", a.name())).collect();
+            return Err(format!("{} takes one of {}", question.id, flags.join(", ")));
+        }
+        match (&question.subject, action) {
+            (Subject::Task { task }, _) => {
+                self.decide_task(self.unfinished(task)?, action, text)?
+            }
+            (Subject::Agent { agent }, _) => drop(self.run.holds.remove(agent)),
+            (Subject::Machine, _) => self.run.breakdowns = 0,
+            (Subject::Baseline, Action::Approve) => self.start_building(),
+            (Subject::Baseline, _) => {}
+            (Subject::Survey, _) => self.decide_surveys(action),
+            (Subject::Planning | Subject::Ending, Action::Approve) => {
+                self.dismiss_architect();
+                self.run.ending.accepted_by_user = true;
+                self.run.phase = Phase::Deliver;
+            }
+            (Subject::Planning, _) => self.decide_planning(action, text)?,
+            (Subject::Ending, Action::Replan) => self.plan_fixes(text),
+            (Subject::Ending, _) => {
+                self.run.notes.extend(text);
+                self.run.ending.audit_tries = Tries::default();
+                self.run.phase = Phase::Verify;
+            }
+        }
+        self.withdraw(&question.subject);
+        Ok(())
+    }
+
+    fn decide_surveys(&mut self, action: Action) {
+        for survey in &mut self.run.surveys {
+            survey.done |= action == Action::Skip;
+            survey.tries = Tries::default();
+        }
+        if action == Action::Skip {
+            self.drop_jobs(|work| matches!(work, Work::Survey { .. }));
+        }
+    }
+
+    fn decide_planning(&mut self, action: Action, text: Option<String>) -> Result<(), String> {
+        match &mut self.run.planning {
+            Some(Planning { purpose: Purpose::Replan { tasks }, .. }) if action == Action::Skip => {
+                for task in tasks.clone() {
+                    self.decide_task(self.unfinished(&task)?, Action::Skip, None)?;
+                }
+            }
+            // The user may have mended the branch by hand, so look before planning again.
+            Some(Planning { purpose: Purpose::Fix, .. })
+                if action == Action::Retry && text.is_none() =>
+            {
+                self.reopen();
+            }
+            Some(planning) => {
+                planning.tries.count = 0;
+                planning.comments.extend(text);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn decide_task(
+        &mut self,
+        at: usize,
+        action: Action,
+        text: Option<String>,
+    ) -> Result<(), String> {
+        let task = &self.run.tasks[at];
+        let waiting = task.status == TaskStatus::WaitingForUser;
+        if self.run.phase < Phase::Build {
+            return Err("the tasks have not started; change them with `ap plan edit`".into());
+        }
+        if action == Action::Approve && !waiting {
+            return Err(format!("task {:?} has nothing that waits for approval", task.id()));
+        }
+        let blocked =
+            task.latest().filter(|a| matches!(a.rejection, Some(Rejection::Blocked { .. })));
+        let answers = blocked.and_then(|attempt| attempt.report.as_ref()?.question.clone());
+        self.run.tasks[at].notes.extend(text.map(|text| Note { text, answers }));
+        self.reopen();
+        match action {
+            Action::Approve => self.accept_attempt(at),
+            Action::Retry if waiting && self.run.tasks[at].stage == Stage::Review => {
+                self.run.tasks[at].status = TaskStatus::InProgress;
+                self.attempt(at).into_iter().for_each(|attempt| attempt.review_tries.count = 0);
+            }
+            Action::Retry => {
+                self.restart_task(at, "you asked for a new attempt");
+                self.run.tasks[at].spec.delegate = true;
+                self.record(EntryKind::Progress, Some(at), "you asked for a new attempt");
+            }
+            Action::Replan => {
+                self.restart_task(at, "you asked for a replan");
+                self.run.tasks[at].stage = Stage::Replan;
+            }
+            Action::Skip | Action::Abort => {
+                self.stop_task(at, "you skipped it");
+                self.run.tasks[at].status = TaskStatus::Skipped;
+                self.record(EntryKind::Setback, Some(at), "skipped by you");
+            }
+            Action::Done => self.complete_for_user(at),
+        }
+        Ok(())
+    }
+
+    fn accept_attempt(&mut self, at: usize) {
+        let task = &mut self.run.tasks[at];
+        let Some(attempt) = task.history.last_mut() else { return };
+        attempt.accepted_by_user = true;
+        attempt.rejection = None;
+        task.carry = attempt.snapshot.clone();
+        task.status = TaskStatus::InProgress;
+        task.stage = Stage::Queue;
+        self.record(EntryKind::Progress, Some(at), "you accepted the change");
+    }
+}

@@ -1,0 +1,288 @@
+//! A task's way from its Implementer to the merge queue.
+
+use super::Step;
+use crate::command::{blocking, satisfy};
+use crate::wanted::needs_bite;
+use crate::{
+    Action, Attempt, Bite, Claim, CommandResult, EntryKind, Flag, Inspection, Job, OnFailure,
+    Rejection, Report, Review, Snapshot, Stage, Subject, Task, TaskStatus, Verdict, Work, limits,
+};
+
+impl Step<'_> {
+    pub(super) fn start_task_job(&mut self, at: usize, job: &Job) {
+        let excused = self.run.failing_gates.clone();
+        let task = &mut self.run.tasks[at];
+        task.status = TaskStatus::InProgress;
+        let (Work::Implement { .. }, Some(agent)) = (job.work(), &job.assignment.agent) else {
+            return;
+        };
+        task.attempts += 1;
+        let (number, title) = (task.attempts, &task.spec.title);
+        let text =
+            if number == 1 { format!("started: {title}") } else { format!("attempt {number}") };
+        task.history.push(Attempt::new(number, job.id, agent.clone(), excused));
+        self.record(EntryKind::Progress, Some(at), text);
+    }
+
+    pub(super) fn attempt(&mut self, at: usize) -> Option<&mut Attempt> {
+        self.run.tasks[at].history.last_mut()
+    }
+
+    pub(super) fn keep_files(&mut self, at: usize, snapshot: Option<Snapshot>) {
+        let task = &mut self.run.tasks[at];
+        if let (Some(snapshot), Some(attempt)) = (snapshot, task.history.last_mut()) {
+            attempt.snapshot = Some(snapshot.clone());
+            task.carry = Some(snapshot);
+        }
+    }
+
+    /// Ends the current attempt free of charge.
+    pub(super) fn interrupt(&mut self, at: usize, cause: String) {
+        let task = &mut self.run.tasks[at];
+        let Some(mut attempt) = task.history.pop_if(|attempt| attempt.rejection.is_none()) else {
+            return;
+        };
+        // A night of limits and crashes must not grow the state: one such record is enough.
+        if task.history.len() > task.fresh_start.history {
+            task.history.pop_if(|earlier| earlier.was_interrupted());
+        }
+        attempt.rejection = Some(Rejection::Interrupted { cause });
+        task.history.push(attempt);
+        task.attempts -= 1;
+        task.status = TaskStatus::Pending;
+        task.stage = Stage::Implement;
+    }
+
+    pub(super) fn implemented(
+        &mut self,
+        at: usize,
+        report: Report,
+        inspection: Inspection,
+        snapshot: Option<Snapshot>,
+    ) {
+        self.keep_files(at, snapshot);
+        let Some(attempt) = self.attempt(at) else { return };
+        attempt.report = Some(report.clone());
+        attempt.inspection = inspection;
+        if report.status == Claim::Blocked {
+            return self.blocked(at, report);
+        }
+        match screen(&self.run.tasks[at], self.run.settings.review) {
+            Some(Rejection::Unchanged) => self.escalate(at, Rejection::Unchanged),
+            Some(rejection) => self.reject(at, rejection),
+            None => {
+                self.run.tasks[at].stage = Stage::Check;
+                if let Some(results) = self.earlier_pass(at) {
+                    self.checked(at, results);
+                }
+            }
+        }
+    }
+
+    fn blocked(&mut self, at: usize, report: Report) {
+        let rejection = Rejection::Blocked { reason: report.summary };
+        let question = report.question.filter(|question| !question.trim().is_empty());
+        self.close_attempt(at, &rejection);
+        match question {
+            Some(question) => self.ask_about_task(at, question),
+            None => self.replan_or_ask(at, format!("Replanning has not helped: {rejection}")),
+        }
+    }
+
+    /// Results of an earlier attempt with the very same tree, if they still suffice.
+    fn earlier_pass(&self, at: usize) -> Option<Vec<CommandResult>> {
+        let task = &self.run.tasks[at];
+        let tree = |attempt: &Attempt| attempt.snapshot.as_ref().map(|files| files.tree.clone());
+        let current = tree(task.latest()?);
+        let results = task.earlier().find(|earlier| tree(earlier) == current)?.checks.as_ref()?;
+        let commands = self.run.commands_for(&Work::Check { task: task.spec.id.clone() });
+        satisfy(results, &commands).then(|| results.clone())
+    }
+
+    pub(super) fn checked(&mut self, at: usize, results: Vec<CommandResult>) {
+        let failures = blocking(&results);
+        let Some(attempt) = self.attempt(at) else { return };
+        attempt.checks = Some(results);
+        if failures.is_empty() {
+            self.leave_checks(at);
+        } else {
+            self.reject(at, Rejection::Commands { failures });
+        }
+    }
+
+    pub(super) fn bitten(&mut self, at: usize, bite: Bite) {
+        let Some(attempt) = self.attempt(at) else { return };
+        attempt.bite = Some(bite);
+        self.leave_checks(at);
+    }
+
+    fn leave_checks(&mut self, at: usize) {
+        let task = &self.run.tasks[at];
+        let Some(attempt) = task.latest().filter(|attempt| attempt.checks.is_some()) else {
+            return;
+        };
+        if needs_bite(self.run, task) {
+            return;
+        }
+        if attempt.inspection.files.is_empty() {
+            self.complete(at, None, "verified; nothing had to change".into());
+        } else if self.run.settings.review {
+            self.run.tasks[at].stage = Stage::Review;
+            self.record(EntryKind::Progress, Some(at), "passed its gates; in review");
+        } else if attempt.inspection.flags.is_empty() {
+            self.run.tasks[at].stage = Stage::Queue;
+        } else {
+            let rejection = Rejection::Flagged { flags: in_words(&attempt.inspection.flags) };
+            self.close_attempt(at, &rejection);
+            self.ask_about_task(at, format!("Review is off, and this change {rejection}"));
+        }
+    }
+
+    pub(super) fn reviewed(&mut self, at: usize, parts: Vec<Review>) {
+        let task = &self.run.tasks[at];
+        let flags = task.latest().map_or(0, |attempt| attempt.inspection.flags.len());
+        let review = match whole_review(parts, task.spec.criteria.len(), flags) {
+            Ok(review) => review,
+            Err(fault) => return self.review_failed(at, fault),
+        };
+        let earlier = task.recent().find_map(|attempt| attempt.review.as_ref());
+        let repeats = earlier.is_some_and(|earlier| review.repeats(earlier));
+        let (verdict, objections) = (review.verdict, review.objections());
+        let Some(attempt) = self.attempt(at) else { return };
+        attempt.review = Some(review);
+
+        let task = &mut self.run.tasks[at];
+        match verdict {
+            Verdict::Pass => return task.stage = Stage::Queue,
+            Verdict::Revise => {}
+            Verdict::Redo => task.carry = None,
+        }
+        if repeats {
+            self.escalate(at, Rejection::Review { objections });
+        } else {
+            self.reject(at, Rejection::Review { objections });
+        }
+    }
+
+    pub(super) fn review_failed(&mut self, at: usize, fault: String) {
+        let Some(attempt) = self.attempt(at) else { return };
+        if attempt.review_tries.spend(vec![fault.clone()]) {
+            self.ask_about_task(at, format!("The Reviewer gave no usable verdict: {fault}"));
+        } else {
+            self.record(
+                EntryKind::Setback,
+                Some(at),
+                format!("asking the Reviewer again: {fault}"),
+            );
+        }
+    }
+
+    /// Sends the task back to an Implementer while it has attempts left.
+    pub(super) fn reject(&mut self, at: usize, rejection: Rejection) {
+        let task = &self.run.tasks[at];
+        if task.attempts.saturating_sub(task.fresh_start.attempts) >= self.run.settings.attempts {
+            self.escalate(at, rejection);
+        } else {
+            self.close_attempt(at, &rejection);
+        }
+    }
+
+    /// Another attempt of the same kind would not help, or none is left.
+    fn escalate(&mut self, at: usize, rejection: Rejection) {
+        self.close_attempt(at, &rejection);
+        let attempts = super::counted(self.run.tasks[at].attempts as usize, "attempt");
+        let text = format!("No success after {attempts}. The last: {rejection}");
+        match self.run.settings.on_failure {
+            OnFailure::Ask => self.ask_about_task(at, text),
+            OnFailure::Replan => self.replan_or_ask(at, text),
+            OnFailure::Skip => {
+                self.run.tasks[at].status = TaskStatus::Failed;
+                self.record(EntryKind::Setback, Some(at), format!("failed after {attempts}"));
+            }
+        }
+    }
+
+    fn close_attempt(&mut self, at: usize, rejection: &Rejection) {
+        let id = self.run.tasks[at].spec.id.clone();
+        self.drop_jobs(|work| work.task() == Some(&id));
+        self.run.tasks[at].stage = Stage::Implement;
+        if let Some(attempt) = self.attempt(at) {
+            attempt.rejection = Some(rejection.clone());
+        }
+        self.record(EntryKind::Setback, Some(at), rejection.to_string());
+    }
+
+    fn replan_or_ask(&mut self, at: usize, question: String) {
+        let task = &mut self.run.tasks[at];
+        if task.replans >= limits::REPLANS_PER_TASK || self.run.replans >= limits::REPLANS {
+            return self.ask_about_task(at, question);
+        }
+        task.replans += 1;
+        task.status = TaskStatus::Pending;
+        task.stage = Stage::Replan;
+    }
+
+    fn ask_about_task(&mut self, at: usize, text: String) {
+        let task = &mut self.run.tasks[at];
+        task.status = TaskStatus::WaitingForUser;
+        let mut actions = vec![Action::Retry, Action::Replan, Action::Skip, Action::Done];
+        actions.extend(can_be_accepted(task).then_some(Action::Approve));
+        actions.push(Action::Abort);
+        let subject = Subject::Task { task: task.spec.id.clone() };
+        self.ask(subject, text, &actions);
+    }
+
+    pub(super) fn complete(&mut self, at: usize, commit: Option<String>, text: String) {
+        let task = &mut self.run.tasks[at];
+        task.status = TaskStatus::Completed;
+        task.commit = commit;
+        task.carry = None;
+        self.record(EntryKind::Landed, Some(at), text);
+    }
+}
+
+/// The checks that cost nothing, so that they come before the gates.
+fn screen(task: &Task, review: bool) -> Option<Rejection> {
+    let inspection = &task.latest()?.inspection;
+    let mut earlier = task.recent().skip(1).filter(|attempt| !attempt.was_interrupted());
+    if inspection.files.is_empty() {
+        return (!task.spec.verify_only).then_some(Rejection::NoChange);
+    }
+    if !inspection.violations.is_empty() {
+        return Some(Rejection::Screen { violations: in_words(&inspection.violations) });
+    }
+    if review {
+        let same = |attempt: &Attempt| {
+            matches!(attempt.rejection, Some(Rejection::Review { .. }))
+                && attempt.inspection.digest == inspection.digest
+        };
+        return earlier.any(same).then_some(Rejection::Unchanged);
+    }
+    let warned =
+        earlier.any(|attempt| matches!(attempt.rejection, Some(Rejection::Flagged { .. })));
+    (!inspection.flags.is_empty() && !warned)
+        .then(|| Rejection::Flagged { flags: in_words(&inspection.flags) })
+}
+
+/// The user may overrule a Reviewer or the tamper guard, but never the screen.
+/// The merge queue still runs the gates on whatever has not passed them.
+pub(super) fn can_be_accepted(task: &Task) -> bool {
+    task.latest().is_some_and(|attempt| match attempt.rejection {
+        Some(Rejection::Review { .. } | Rejection::Flagged { .. } | Rejection::Unchanged) => true,
+        None => task.stage == Stage::Review,
+        Some(_) => false,
+    })
+}
+
+pub(super) fn whole_review(
+    parts: Vec<Review>,
+    criteria: usize,
+    flags: usize,
+) -> Result<Review, String> {
+    let review = parts.into_iter().reduce(Review::join).ok_or("there is no verdict")?;
+    review.validated(criteria, flags)
+}
+
+fn in_words(flags: &[Flag]) -> Vec<String> {
+    flags.iter().map(Flag::to_string).collect()
+}

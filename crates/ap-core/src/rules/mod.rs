@@ -1,0 +1,161 @@
+//! How each fact changes a run.
+
+mod answers;
+mod attempts;
+mod ending;
+mod planning;
+mod queue;
+mod setbacks;
+mod settle;
+mod steering;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::{
+    Action, Assignment, Entry, EntryKind, FinishedJob, Job, JobId, JobResult, Outcome, Pause, Plan,
+    Question, Request, Run, Snapshot, Subject, Work,
+};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    /// The first event: what to survey, and a checked plan with its branch if the user brought one.
+    Began {
+        surveys: Vec<String>,
+        plan: Option<(Plan, String)>,
+    },
+    /// The job gets the next id, and is the last of [`Run::jobs`].
+    Started(Assignment),
+    /// After a crash, every job that was running is reported as interrupted.
+    Finished {
+        job: JobId,
+        result: Box<JobResult>,
+    },
+    /// A request is applied once, however often its id is seen.
+    Requested {
+        id: String,
+        request: Request,
+    },
+    /// Jobs have run for this much longer.
+    Worked(Duration),
+    DiskLow,
+}
+
+pub fn apply(run: &mut Run, event: Event, now: Timestamp) {
+    let mut step = Step { run, now };
+    match event {
+        Event::Began { surveys, plan } => step.begin(surveys, plan),
+        Event::Started(assignment) => step.start(assignment),
+        Event::Finished { job, result } => step.finish(job, *result),
+        Event::Requested { id, request } => step.receive(id, request),
+        Event::Worked(time) => step.run.worked_millis += time.as_millis() as u64,
+        Event::DiskLow => step.pause(Pause::LowDisk),
+    }
+    step.settle();
+}
+
+/// A run while one event is applied to it. Tasks are named by position in [`Run::tasks`].
+struct Step<'a> {
+    run: &'a mut Run,
+    now: Timestamp,
+}
+
+impl Step<'_> {
+    fn start(&mut self, assignment: Assignment) {
+        self.run.issued.job += 1;
+        let job = Job { id: self.run.issued.job, assignment, started_at: self.now, stale: false };
+        if let Some(at) = job.work().task().and_then(|id| self.position(id)) {
+            self.start_task_job(at, &job);
+        }
+        self.run.jobs.push(job);
+    }
+
+    fn finish(&mut self, id: JobId, result: JobResult) {
+        let Some(at) = self.run.jobs.iter().position(|job| job.id == id) else { return };
+        let job = self.run.jobs.remove(at);
+        let JobResult { outcome, spend, snapshot } = result;
+        self.note_health(&job, &outcome, spend.quota);
+        if !job.stale {
+            match outcome {
+                Ok(outcome) => self.conclude(job.work(), outcome, snapshot),
+                Err(setback) => self.set_back(job.work(), setback, snapshot),
+            }
+        }
+        if job.assignment.agent.is_some() || self.now.duration_since(job.started_at).as_secs() > 0 {
+            let (model, usage) = (spend.model, spend.usage);
+            self.run.ledger.push(FinishedJob { job, ended_at: self.now, model, usage });
+        }
+    }
+
+    fn conclude(&mut self, work: &Work, outcome: Outcome, snapshot: Option<Snapshot>) {
+        let task = work.task().and_then(|id| self.position(id));
+        match (outcome, work, task) {
+            (Outcome::Surveyed, Work::Survey { aspect }, _) => self.surveyed(aspect),
+            (Outcome::Planned { plan, absent, branch }, ..) => self.planned(plan, &absent, branch),
+            (Outcome::Prepared(results), ..) => self.prepared(results),
+            (Outcome::Implemented { report, inspection }, _, Some(at)) => {
+                self.implemented(at, report, inspection, snapshot);
+            }
+            (Outcome::Checked(results), _, Some(at)) => self.checked(at, results),
+            (Outcome::Bitten(bite), _, Some(at)) => self.bitten(at, bite),
+            (Outcome::Reviewed(parts), _, Some(at)) => self.reviewed(at, parts),
+            (Outcome::Stacked { base, entries, conflicts }, Work::Stack { tasks }, _) => {
+                self.stacked(tasks, base, entries, conflicts);
+            }
+            (Outcome::Gated(results), Work::Gate { depth }, _) => self.gated(*depth, &results),
+            (Outcome::Landed, ..) => self.landed(),
+            (Outcome::BranchMoved, ..) => self.run.batch = None,
+            (Outcome::Verified { commit, results }, ..) => self.verified(commit, results),
+            (Outcome::Audited(parts), ..) => self.audited(parts),
+            (Outcome::Delivered(delivery), ..) => self.delivered(delivery),
+            (outcome, ..) => self.broke(format!("{work:?} ended in {outcome:?}")),
+        }
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.run.tasks.iter().position(|task| task.id() == id)
+    }
+
+    fn drop_jobs(&mut self, unwanted: impl Fn(&Work) -> bool) {
+        let jobs = self.run.jobs.iter_mut().filter(|job| unwanted(job.work()));
+        jobs.for_each(|job| job.stale = true);
+    }
+
+    fn record(&mut self, kind: EntryKind, task: Option<usize>, text: impl Into<String>) {
+        self.run.issued.entry += 1;
+        let task = task.map(|at| self.run.tasks[at].spec.id.clone());
+        let (seq, at, text) = (self.run.issued.entry, self.now, text.into());
+        self.run.timeline.push(Entry { seq, at, kind, task, text });
+    }
+
+    /// Asks once for each subject, however many jobs run into it.
+    fn ask(&mut self, subject: Subject, text: String, actions: &[Action]) {
+        if self.run.is_asking(&subject) {
+            return;
+        }
+        self.run.issued.question += 1;
+        let id = format!("q{}", self.run.issued.question);
+        let question = Question { id, subject, text: text.clone(), actions: actions.to_vec() };
+        let task = question.task().and_then(|id| self.position(id));
+        self.run.questions.push(question);
+        self.record(EntryKind::NeedsUser, task, text);
+    }
+
+    fn withdraw(&mut self, subject: &Subject) {
+        self.run.questions.retain(|question| question.subject != *subject);
+    }
+
+    fn pause(&mut self, reason: Pause) {
+        if self.run.should_run && !self.run.is_finished() {
+            self.run.should_run = false;
+            self.run.pause = Some(reason);
+            let kind = if reason == Pause::User { EntryKind::Paused } else { EntryKind::NeedsUser };
+            self.record(kind, None, reason.explain());
+        }
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,263 @@
+//! From the goal to an approved plan and a working baseline, and repairs of the plan later on.
+
+use super::{Step, counted};
+use crate::command::describe_failures;
+use crate::{
+    Action, CommandResult, EntryKind, Graph, Phase, Plan, Planning, Preset, Purpose, Stage,
+    Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, Tries, faults, weaknesses,
+};
+
+impl Step<'_> {
+    pub(super) fn begin(&mut self, aspects: Vec<String>, plan: Option<(Plan, String)>) {
+        let survey = |aspect| Survey { aspect, done: false, tries: Tries::default() };
+        self.run.surveys = aspects.into_iter().map(survey).collect();
+        if !self.run.surveys.is_empty() {
+            self.record(EntryKind::Progress, None, "Surveying the codebase");
+        }
+        if let Some((mut plan, branch)) = plan {
+            self.choose_commands(&mut plan);
+            self.take_plan(plan, branch, Vec::new());
+        }
+    }
+
+    pub(super) fn surveyed(&mut self, aspect: &str) {
+        let surveys = self.run.surveys.iter_mut();
+        surveys.filter(|survey| survey.aspect == aspect).for_each(|survey| survey.done = true);
+        self.record(EntryKind::Progress, None, format!("Surveyed: {aspect}"));
+    }
+
+    pub(super) fn survey_failed(&mut self, aspect: &str, cause: String) {
+        let mut surveys = self.run.surveys.iter_mut();
+        let survey = surveys.find(|survey| survey.aspect == aspect);
+        if survey.is_some_and(|survey| survey.tries.spend(vec![cause.clone()])) {
+            let text = format!("The survey of {aspect} keeps failing: {cause}");
+            self.ask(Subject::Survey, text, &[Action::Retry, Action::Skip, Action::Abort]);
+        }
+    }
+
+    pub(super) fn leave_survey(&mut self) {
+        self.withdraw(&Subject::Survey);
+        if !self.run.tasks.is_empty() {
+            self.propose();
+        } else if self.run.goal.is_empty() {
+            self.end(EntryKind::Completed, "The survey is in .ap/context/architecture.md".into());
+        } else {
+            self.run.phase = Phase::Plan;
+            self.commission(Purpose::Start, None);
+        }
+    }
+
+    pub(super) fn commission(&mut self, purpose: Purpose, comment: Option<String>) {
+        let text = match &purpose {
+            Purpose::Start => "The Architect is planning".into(),
+            Purpose::Replan { tasks } => {
+                format!("The Architect is replanning {}", tasks.join(", "))
+            }
+            Purpose::Fix => "The Architect is planning fixes".into(),
+        };
+        self.record(EntryKind::Progress, None, text);
+        let comments = comment.into_iter().collect();
+        self.run.planning = Some(Planning { comments, ..Planning::new(purpose) });
+    }
+
+    pub(super) fn planned(&mut self, mut plan: Plan, absent: &[String], branch: String) {
+        let Some(planning) = self.run.planning.clone() else { return };
+        // An agent's word counts for nothing: what it calls done still has to be verified.
+        for task in plan.tasks.iter_mut().filter(|task| task.done) {
+            let known = self.run.task(&task.id);
+            let completed = known.is_some_and(|known| known.status == TaskStatus::Completed);
+            task.verify_only |= !completed;
+            task.done = completed;
+        }
+        let accepted = match &planning.purpose {
+            Purpose::Start => self.accept_first(plan.clone(), absent, branch, &planning),
+            Purpose::Replan { tasks } => self.accept_repair(plan.tasks.clone(), tasks),
+            Purpose::Fix => self.accept_repair(plan.tasks.clone(), &[]),
+        };
+        match accepted {
+            Ok(()) => self.run.planning = None,
+            Err(faults) => self.send_plan_back(faults, Some(plan)),
+        }
+    }
+
+    fn accept_first(
+        &mut self,
+        mut plan: Plan,
+        absent: &[String],
+        branch: String,
+        planning: &Planning,
+    ) -> Result<(), Vec<String>> {
+        refuse_any(faults(&plan.tasks))?;
+        self.choose_commands(&mut plan);
+        let mut weak = weaknesses(&plan, absent);
+        if plan.brief.gates.is_empty() && self.run.settings.chosen.gates.is_none() {
+            weak.push("the plan has no gates, so nothing would run the tests".into());
+        }
+        if self.run.settings.preset == Preset::Dispatch {
+            weak.extend(too_heavy_to_dispatch(&plan.tasks));
+        }
+        // A weak plan goes back once. After that the user sees its weaknesses and decides.
+        if planning.tries.count == 0 {
+            refuse_any(weak.clone())?;
+        }
+        self.take_plan(plan, branch, weak);
+        self.propose();
+        Ok(())
+    }
+
+    fn choose_commands(&self, plan: &mut Plan) {
+        let (chosen, detected) = (&self.run.settings.chosen, &self.run.settings.detected);
+        for (planned, chosen, detected) in [
+            (&mut plan.brief.setup, &chosen.setup, &detected.setup),
+            (&mut plan.brief.gates, &chosen.gates, &detected.gates),
+            (&mut plan.brief.final_gates, &chosen.final_gates, &detected.final_gates),
+        ] {
+            if let Some(commands) =
+                chosen.as_ref().or(detected.as_ref().filter(|_| planned.is_empty()))
+            {
+                planned.clone_from(commands);
+            }
+        }
+    }
+
+    fn take_plan(&mut self, plan: Plan, branch: String, weaknesses: Vec<String>) {
+        self.run.brief = plan.brief;
+        self.run.tasks = plan.tasks.into_iter().map(Task::new).collect();
+        self.run.branch = Some(branch);
+        self.run.plan_weaknesses = weaknesses;
+    }
+
+    fn propose(&mut self) {
+        let tasks = counted(self.run.tasks.len(), "task");
+        if self.run.settings.auto_approve {
+            self.record(EntryKind::Progress, None, format!("Starting a plan of {tasks}"));
+            self.run.phase = Phase::Prepare;
+        } else {
+            self.record(EntryKind::NeedsUser, None, format!("A plan of {tasks} awaits approval"));
+            self.run.phase = Phase::Approval;
+        }
+    }
+
+    /// A repair lists only new or changed tasks, and cannot touch the gates.
+    fn accept_repair(
+        &mut self,
+        listed: Vec<TaskSpec>,
+        stuck: &[TaskId],
+    ) -> Result<(), Vec<String>> {
+        let mut changes: Vec<TaskSpec> = listed.into_iter().filter(|task| !task.done).collect();
+        changes.retain(|spec| {
+            stuck.contains(&spec.id) || self.run.task(&spec.id).is_none_or(|t| t.spec != *spec)
+        });
+        if changes.is_empty() {
+            return Err(vec!["the plan adds no task and changes none".into()]);
+        }
+        let forgotten = stuck.iter().filter(|id| !changes.iter().any(|spec| spec.id == **id));
+        let forgotten = forgotten.filter_map(|id| self.run.task(id));
+        let waiting: Vec<_> = forgotten.map(|task| self.behind(&task.spec, &changes)).collect();
+        changes.extend(waiting);
+        let text = format!("The Architect added or changed {}", counted(changes.len(), "task"));
+        self.change_tasks(changes, &[])?;
+        self.record(EntryKind::Progress, None, text);
+        Ok(())
+    }
+
+    /// A stuck task that the repair does not list tries again after the repair's tasks.
+    fn behind(&self, stuck: &TaskSpec, changes: &[TaskSpec]) -> TaskSpec {
+        let specs = self.specs_with(changes, &[]);
+        let graph = Graph::new(&specs);
+        let position = |id: &str| specs.iter().position(|spec| spec.id == id);
+        let needs_stuck = |change: &TaskSpec| match (position(&change.id), position(&stuck.id)) {
+            (Some(change), Some(stuck)) => graph.ancestors(change)[stuck],
+            _ => true,
+        };
+        let mut spec = stuck.clone();
+        let before =
+            changes.iter().filter(|c| !needs_stuck(c) && !stuck.depends_on.contains(&c.id));
+        spec.depends_on.extend(before.map(|change| change.id.clone()));
+        spec
+    }
+
+    pub(super) fn send_plan_back(&mut self, faults: Vec<String>, draft: Option<Plan>) {
+        let Some(planning) = &mut self.run.planning else { return };
+        let reasons = faults.join("; ");
+        planning.draft = draft;
+        if !planning.tries.spend(faults) {
+            return self.record(EntryKind::Setback, None, format!("Plan sent back: {reasons}"));
+        }
+        let actions: &[Action] = match planning.purpose {
+            Purpose::Replan { .. } => &[Action::Retry, Action::Skip, Action::Abort],
+            Purpose::Start => &[Action::Retry, Action::Abort],
+            Purpose::Fix => self.ending_actions(),
+        };
+        self.ask(
+            Subject::Planning,
+            format!("The Architect gave no usable plan: {reasons}"),
+            actions,
+        );
+    }
+
+    /// Brings the Architect back for stuck tasks, and sends it away once none is stuck.
+    pub(super) fn tend_replanning(&mut self) {
+        let stuck = self.run.tasks.iter();
+        let stuck = stuck.filter(|t| t.stage == Stage::Replan && t.status == TaskStatus::Pending);
+        let stuck: Vec<TaskId> = stuck.map(|task| task.spec.id.clone()).collect();
+        if let Some(Planning { purpose: Purpose::Replan { tasks }, .. }) = &self.run.planning
+            && !tasks.iter().all(|task| stuck.contains(task))
+        {
+            self.dismiss_architect();
+        }
+        if self.run.planning.is_none() && !stuck.is_empty() {
+            self.run.replans += 1;
+            self.commission(Purpose::Replan { tasks: stuck }, None);
+        }
+    }
+
+    pub(super) fn dismiss_architect(&mut self) {
+        self.run.planning = None;
+        self.withdraw(&Subject::Planning);
+        self.drop_jobs(|work| *work == crate::Work::Plan);
+    }
+
+    pub(super) fn prepared(&mut self, results: Vec<CommandResult>) {
+        let unable: Vec<_> = results.iter().filter(|result| result.tool_missing).cloned().collect();
+        self.run.baseline = results;
+        if unable.is_empty() {
+            return self.start_building();
+        }
+        let text = format!(
+            "A tool or dependency is missing in the workspace: {}. Its output is in \
+             .ap/logs/{}. Install it, or mend `setup` or the gate with `ap plan edit`, then \
+             retry; approve to go on if a task will provide it",
+            describe_failures(&unable),
+            unable[0].log
+        );
+        self.ask(Subject::Baseline, text, &[Action::Retry, Action::Approve, Action::Abort]);
+    }
+
+    pub(super) fn start_building(&mut self) {
+        let failing = self.run.baseline.iter().filter(|result| !result.passed());
+        self.run.failing_gates = failing.map(|result| result.command.clone()).collect();
+        for gate in self.run.failing_gates.clone() {
+            let text = format!(
+                "`{gate}` already fails on the starting commit; it blocks tasks once it has \
+                 passed, and must pass at the end"
+            );
+            self.record(EntryKind::Setback, None, text);
+        }
+        self.run.phase = Phase::Build;
+    }
+}
+
+pub(super) fn refuse_any(faults: Vec<String>) -> Result<(), Vec<String>> {
+    if faults.is_empty() { Ok(()) } else { Err(faults) }
+}
+
+fn too_heavy_to_dispatch(tasks: &[TaskSpec]) -> Vec<String> {
+    let count = (!(3..=7).contains(&tasks.len()))
+        .then(|| format!("the plan has {}, not 3 to 7", counted(tasks.len(), "task")));
+    let wide = tasks.iter().filter(|task| task.files.len() > 3);
+    count
+        .into_iter()
+        .chain(wide.map(|t| format!("task {:?} has more than 3 files", t.id)))
+        .collect()
+}

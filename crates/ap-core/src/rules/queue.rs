@@ -1,0 +1,102 @@
+//! The merge queue: stack, gate the top, bisect on failure, land.
+
+use super::Step;
+use crate::command::{blocking, satisfy};
+use crate::{Batch, CommandResult, Conflict, EntryKind, Rejection, Stacked, TaskId, Work};
+
+impl Step<'_> {
+    pub(super) fn stacked(
+        &mut self,
+        order: &[TaskId],
+        base: String,
+        entries: Vec<Stacked>,
+        conflicts: Vec<Conflict>,
+    ) {
+        self.adopt(base.clone());
+        // Above the bottom entry a conflict may be with a task that never lands, so it waits.
+        let bottom =
+            entries.first().and_then(|entry| order.iter().position(|id| *id == entry.task));
+        let on_tip = &order[..bottom.unwrap_or(order.len())];
+        for conflict in conflicts.into_iter().filter(|conflict| on_tip.contains(&conflict.task)) {
+            self.conflicted(conflict);
+        }
+        if entries.is_empty() {
+            return;
+        }
+        let height = entries.len();
+        self.run.batch =
+            Some(Batch { base, entries, passed: 0, passing: Vec::new(), failed: None });
+        if self.run.commands_for(&Work::Gate { depth: height }).is_empty() {
+            self.gated(height, &[]);
+        } else if let Some(results) = self.results_for_bottom() {
+            self.gated(1, &results);
+        }
+    }
+
+    pub(super) fn adopt(&mut self, tip: String) {
+        if self.run.tip != tip {
+            self.record(
+                EntryKind::Progress,
+                None,
+                "Took in the commits that you added to the branch",
+            );
+            self.run.tip = tip;
+        }
+    }
+
+    /// The bottom task's own results, when stacking left its tree as it was.
+    fn results_for_bottom(&self) -> Option<Vec<CommandResult>> {
+        let bottom = self.run.batch.as_ref()?.entries.first()?;
+        let attempt = self.run.task(&bottom.task)?.latest()?;
+        let results = attempt.checks.as_ref()?;
+        let commands = self.run.commands_for(&Work::Gate { depth: 1 });
+        (attempt.snapshot.as_ref()?.tree == bottom.tree && satisfy(results, &commands))
+            .then(|| results.clone())
+    }
+
+    fn conflicted(&mut self, conflict: Conflict) {
+        let Some(at) = self.position(&conflict.task) else { return };
+        let task = &mut self.run.tasks[at];
+        let mut rejections = task.history.iter().map(|attempt| &attempt.rejection);
+        if !rejections.any(|rejection| matches!(rejection, Some(Rejection::Conflict { .. }))) {
+            task.attempts -= 1;
+        }
+        self.reject(at, Rejection::Conflict { files: conflict.files });
+    }
+
+    pub(super) fn gated(&mut self, depth: usize, results: &[CommandResult]) {
+        let Some(batch) = &mut self.run.batch else { return };
+        let failures = blocking(results);
+        if failures.is_empty() {
+            return batch.record_pass(depth, results);
+        }
+        let Some(culprit) = batch.record_failure(depth) else { return };
+        self.run.batch.take_if(|batch| batch.entries.is_empty());
+        if let Some(at) = self.position(&culprit) {
+            self.reject(at, Rejection::FailedTogether { failures });
+        }
+    }
+
+    pub(super) fn landed(&mut self) {
+        let Some(batch) = self.run.batch.take() else { return };
+        self.run.tip = batch.commit_at(batch.entries.len()).into();
+        self.run.failing_gates.retain(|gate| !batch.passing.contains(gate));
+        for entry in batch.entries {
+            let Some(at) = self.position(&entry.task) else { continue };
+            if entry.adds_nothing {
+                self.complete(at, None, "its change was already on the branch".into());
+            } else {
+                let short: String = entry.commit.chars().take(8).collect();
+                self.complete(at, Some(entry.commit), format!("landed as {short}"));
+            }
+        }
+    }
+
+    /// Forgets a batch that has not begun to land. Its tasks stay in the queue.
+    pub(super) fn unstack(&mut self) {
+        if !self.run.batch.as_ref().is_some_and(Batch::is_landing) {
+            self.run.batch = None;
+            self.drop_jobs(Work::is_queue);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Jobs that gave no result: who waits, who pays, and when the user is asked.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Step;
+use crate::{
+    Action, Bite, Delivery, EntryKind, Hold, Job, Outcome, Quota, Rejection, Setback, Snapshot,
+    Subject, Work, limits,
+};
+
+const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(15);
+
+impl Step<'_> {
+    /// What a job's end says about its agent, which holds even if the job is stale.
+    pub(super) fn note_health(
+        &mut self,
+        job: &Job,
+        outcome: &Result<Outcome, Setback>,
+        quota: Option<Quota>,
+    ) {
+        if outcome.is_ok() {
+            self.run.breakdowns = 0;
+        }
+        let Some(agent) = job.assignment.agent.as_ref().map(|agent| agent.name.as_str()) else {
+            return;
+        };
+        if self.run.is_finished() {
+            return;
+        }
+        match outcome {
+            Err(Setback::UsageLimit { resets_at }) => match resets_at.filter(|&at| at > self.now) {
+                Some(reset) => self.wait_for_reset(agent, reset, "is at its usage limit"),
+                None => self.back_off(agent, "is at its usage limit", 60_000, limits::WAITS),
+            },
+            Err(Setback::Outage { cause }) => {
+                self.back_off(agent, &format!("is unavailable ({cause})"), 5_000, limits::WAITS);
+            }
+            Err(Setback::Crashed { cause }) => {
+                self.back_off(agent, &format!("crashed ({cause})"), 100, limits::CRASHES);
+            }
+            Err(Setback::NoAccess { cause, remedy }) => {
+                self.ask_about_agent(agent, format!("{agent} cannot work: {cause}. {remedy}"));
+            }
+            Err(Setback::Interrupted | Setback::Broken { .. }) => {}
+            Ok(_) | Err(Setback::Failed { .. }) => {
+                self.run.holds.retain(|name, hold| name != agent || hold.until > self.now);
+                let reserve = self.run.settings.quota_reserve;
+                let low = |quota: &Quota| 1.0 - quota.used < reserve && quota.resets_at > self.now;
+                if let Some(quota) = quota.filter(|quota| reserve > 0.0 && low(quota)) {
+                    self.wait_for_reset(agent, quota.resets_at, "has only your reserve left");
+                }
+            }
+        }
+    }
+
+    fn wait_for_reset(&mut self, agent: &str, until: Timestamp, state: &str) {
+        let hold = self.run.holds.get(agent);
+        if hold.is_some_and(|hold| hold.until >= until) {
+            return;
+        }
+        let known = hold.is_some_and(|hold| hold.until > self.now);
+        let setbacks = hold.map_or(0, |hold| hold.setbacks) + u32::from(!known);
+        let cause = format!("{agent} {state}");
+        if setbacks > limits::WAITS {
+            return self.ask_about_agent(agent, format!("{cause}, reset after reset"));
+        }
+        if !known {
+            let time = until.strftime("%Y-%m-%d %H:%M:%S UTC");
+            self.record(EntryKind::Waiting, None, format!("{cause} until {time}"));
+        }
+        self.run.holds.insert(agent.into(), Hold { until, cause, setbacks });
+    }
+
+    fn back_off(&mut self, agent: &str, state: &str, first_millis: i64, allowed: u32) {
+        let hold = self.run.holds.get(agent);
+        // Parallel jobs that hit the same trouble count as one.
+        if hold.is_some_and(|hold| hold.until > self.now) {
+            return;
+        }
+        let earlier = hold.map_or(0, |hold| hold.setbacks);
+        let cause = format!("{agent} {state}");
+        if earlier >= allowed {
+            return self.ask_about_agent(agent, format!("{cause}, {earlier} times in a row"));
+        }
+        let wait =
+            SignedDuration::from_millis(first_millis << earlier.min(20)).min(LONGEST_BACKOFF);
+        let kind = if earlier == 0 && first_millis >= 60_000 {
+            EntryKind::Waiting
+        } else {
+            EntryKind::Setback
+        };
+        self.record(kind, None, format!("{cause}; trying again in {wait:#}"));
+        self.run
+            .holds
+            .insert(agent.into(), Hold { until: self.now + wait, cause, setbacks: earlier + 1 });
+    }
+
+    fn ask_about_agent(&mut self, agent: &str, text: String) {
+        self.ask(Subject::Agent { agent: agent.into() }, text, &[Action::Retry, Action::Abort]);
+    }
+
+    /// What a job's setback means for the work itself.
+    pub(super) fn set_back(&mut self, work: &Work, setback: Setback, snapshot: Option<Snapshot>) {
+        let task = work.task().and_then(|id| self.position(id));
+        if let (Work::Implement { .. }, Some(at)) = (work, task) {
+            self.keep_files(at, snapshot);
+            if !matches!(setback, Setback::Failed { .. }) {
+                self.interrupt(at, describe(&setback));
+            }
+        }
+        match (setback, work, task) {
+            (
+                Setback::Failed { cause } | Setback::Broken { cause },
+                Work::Bite { .. },
+                Some(at),
+            ) => {
+                self.bitten(at, Bite::NotShown { reason: cause });
+            }
+            (Setback::Failed { cause }, Work::Deliver, _) => {
+                self.delivered(Delivery::Held { cause })
+            }
+            (Setback::Failed { cause }, Work::Implement { .. }, Some(at)) => {
+                self.reject(at, Rejection::AgentFailed { cause });
+            }
+            (Setback::Failed { cause }, Work::Review { .. }, Some(at)) => {
+                self.review_failed(at, cause)
+            }
+            (Setback::Failed { cause }, Work::Survey { aspect }, _) => {
+                self.survey_failed(aspect, cause)
+            }
+            (Setback::Failed { cause }, Work::Plan, _) => self.send_plan_back(vec![cause], None),
+            (Setback::Failed { cause }, Work::Audit, _) => self.audit_failed(cause),
+            (Setback::Failed { cause } | Setback::Broken { cause }, ..) => self.broke(cause),
+            (Setback::Crashed { cause }, ..) if work.role().is_none() => self.broke(cause),
+            // The work is still wanted, and starts again when it can.
+            _ => {}
+        }
+    }
+
+    pub(super) fn broke(&mut self, cause: String) {
+        self.run.breakdowns += 1;
+        if self.run.breakdowns < limits::BREAKDOWNS {
+            self.record(EntryKind::Setback, None, format!("Trying again: {cause}"));
+        } else {
+            let text = format!("The run cannot go on until this is mended: {cause}");
+            self.ask(Subject::Machine, text, &[Action::Retry, Action::Abort]);
+        }
+    }
+}
+
+fn describe(setback: &Setback) -> String {
+    match setback {
+        Setback::Interrupted => "the run was stopped".into(),
+        Setback::UsageLimit { .. } => "the agent reached its usage limit".into(),
+        Setback::Crashed { cause }
+        | Setback::Outage { cause }
+        | Setback::NoAccess { cause, .. }
+        | Setback::Failed { cause }
+        | Setback::Broken { cause } => cause.clone(),
+    }
+}

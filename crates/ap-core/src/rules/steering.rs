@@ -1,0 +1,195 @@
+//! Requests from the user: pauses, notes, and changes to the plan.
+
+use super::planning::refuse_any;
+use super::{Step, counted};
+use crate::{
+    Adjustment, Brief, EntryKind, FreshStart, Note, Pause, Phase, Plan, Receipt, Request, Stage,
+    Subject, Task, TaskId, TaskSpec, TaskStatus, Work, faults, limits,
+};
+
+pub(super) const LANDING: &str =
+    "a commit is being landed; try again in a moment, after `ap resume` if nothing is running";
+pub(super) const ENDED: &str = "the run has ended; `ap setup` starts a new one";
+
+impl Step<'_> {
+    pub(super) fn receive(&mut self, id: String, request: Request) {
+        if self.run.receipts.iter().any(|receipt| receipt.id == id) {
+            return;
+        }
+        let refusal = self.grant(request).err();
+        let receipts = &mut self.run.receipts;
+        receipts.push(Receipt { id, refusal });
+        receipts.drain(..receipts.len().saturating_sub(limits::RECEIPTS));
+    }
+
+    fn grant(&mut self, request: Request) -> Result<(), String> {
+        match request {
+            Request::Answer(answer) => return self.answer(answer),
+            Request::Pause | Request::Resume if self.run.is_finished() => {}
+            _ if self.run.is_finished() => return Err(ENDED.into()),
+            Request::Pause => self.pause(Pause::User),
+            Request::Resume => {
+                if !std::mem::replace(&mut self.run.should_run, true) {
+                    self.run.pause = None;
+                    self.record(EntryKind::Progress, None, "Resumed");
+                }
+            }
+            Request::Adjust(adjustment) => self.adjust(adjustment)?,
+            Request::Note { task, text } => self.add_note(task, text)?,
+            Request::AddTasks { tasks } => self.add_tasks(tasks)?,
+            Request::EditPlan { before, after } => self.edit_plan(*before, *after)?,
+        }
+        Ok(())
+    }
+
+    fn adjust(&mut self, adjustment: Adjustment) -> Result<(), String> {
+        let Adjustment { jobs, max_cost_usd, max_seconds } = adjustment;
+        if jobs.is_some_and(|jobs| !(1..=limits::JOBS).contains(&jobs)) {
+            return Err(format!("jobs must be from 1 to {}", limits::JOBS));
+        }
+        let settings = &mut self.run.settings;
+        settings.jobs = jobs.unwrap_or(settings.jobs);
+        settings.max_cost_usd = max_cost_usd.or(settings.max_cost_usd);
+        settings.max_seconds = max_seconds.or(settings.max_seconds);
+        Ok(())
+    }
+
+    fn add_note(&mut self, task: Option<TaskId>, text: String) -> Result<(), String> {
+        if text.trim().is_empty() {
+            return Err("the note is empty".into());
+        }
+        let at = task.map(|id| self.unfinished(&id)).transpose()?;
+        self.record(EntryKind::Progress, at, format!("Your note: {text}"));
+        match at {
+            Some(at) => self.run.tasks[at].notes.push(Note { text, answers: None }),
+            None => self.run.notes.push(text),
+        }
+        Ok(())
+    }
+
+    /// The position of a task that can still be changed.
+    pub(super) fn unfinished(&self, id: &str) -> Result<usize, String> {
+        let unknown = || format!("there is no task {id:?}; `ap status` lists them");
+        let at = self.position(id).ok_or_else(unknown)?;
+        if self.run.tasks[at].status == TaskStatus::Completed {
+            Err(format!("task {id:?} is completed and cannot change; add a task with a new id"))
+        } else if self.run.is_landing(id) {
+            Err(format!("task {id:?} cannot change: {LANDING}"))
+        } else {
+            Ok(at)
+        }
+    }
+
+    fn need_plan(&self) -> Result<(), String> {
+        if self.run.phase < Phase::Approval {
+            return Err("the plan is still being made; try again when it is ready".into());
+        }
+        Ok(())
+    }
+
+    fn add_tasks(&mut self, tasks: Vec<TaskSpec>) -> Result<(), String> {
+        self.need_plan()?;
+        if let Some(taken) = tasks.iter().find(|spec| self.position(&spec.id).is_some()) {
+            return Err(format!("there is already a task {:?}; choose another id", taken.id));
+        }
+        let text = format!("You added {}", counted(tasks.len(), "task"));
+        self.change_tasks(tasks, &[]).map_err(|faults| faults.join("; "))?;
+        self.record(EntryKind::Progress, None, text);
+        Ok(())
+    }
+
+    fn edit_plan(&mut self, before: Plan, after: Plan) -> Result<(), String> {
+        self.need_plan()?;
+        let kept = |spec: &&TaskSpec| after.tasks.iter().any(|other| other.id == spec.id);
+        let removed: Vec<TaskId> =
+            before.tasks.iter().filter(|s| !kept(s)).map(|s| s.id.clone()).collect();
+        let changed = after.tasks.iter().filter(|spec| !before.tasks.contains(spec)).cloned();
+        let changed: Vec<TaskSpec> = changed.collect();
+        if !changed.is_empty() || !removed.is_empty() {
+            self.change_tasks(changed, &removed).map_err(|faults| faults.join("; "))?;
+        }
+        let rank = |task: &Task| after.tasks.iter().position(|spec| spec.id == task.spec.id);
+        self.run.tasks.sort_by_cached_key(|task| rank(task).unwrap_or(usize::MAX));
+        if after.brief != before.brief {
+            self.replace_brief(after.brief);
+        }
+        self.run.plan_weaknesses.clear();
+        self.record(EntryKind::Progress, None, "You edited the plan");
+        Ok(())
+    }
+
+    /// Gates are frozen against agents and configuration, not against the user.
+    fn replace_brief(&mut self, brief: Brief) {
+        self.run.failing_gates.retain(|gate| brief.gates.contains(gate));
+        self.run.brief = brief;
+        self.drop_jobs(|work| matches!(work, Work::Prepare | Work::Check { .. }));
+        self.withdraw(&Subject::Baseline);
+        self.unstack();
+        self.reopen();
+    }
+
+    /// Adds, replaces and removes tasks, or changes nothing and says why.
+    pub(super) fn change_tasks(
+        &mut self,
+        changes: Vec<TaskSpec>,
+        removed: &[TaskId],
+    ) -> Result<(), Vec<String>> {
+        let touched = changes.iter().map(|spec| &spec.id).chain(removed);
+        let known = touched.filter(|id| self.position(id).is_some());
+        refuse_any(known.filter_map(|id| self.unfinished(id).err()).collect())?;
+        refuse_any(faults(&self.specs_with(&changes, removed)))?;
+
+        for id in removed {
+            if let Some(at) = self.position(id) {
+                self.stop_task(at, "the task was removed");
+                self.run.tasks.remove(at);
+            }
+        }
+        for spec in changes {
+            let Some(at) = self.position(&spec.id) else {
+                self.run.tasks.push(Task::new(spec));
+                continue;
+            };
+            self.restart_task(at, "the task was changed");
+            if spec.done {
+                self.complete_for_user(at);
+            }
+            self.run.tasks[at].spec = spec;
+        }
+        self.reopen();
+        Ok(())
+    }
+
+    /// The tasks as they would be. A repeated id stays repeated, so that it is reported.
+    pub(super) fn specs_with(&self, changes: &[TaskSpec], removed: &[TaskId]) -> Vec<TaskSpec> {
+        let replaced = |id: &TaskId| removed.contains(id) || changes.iter().any(|c| c.id == *id);
+        let kept = self.run.tasks.iter().map(|task| &task.spec).filter(|spec| !replaced(&spec.id));
+        kept.chain(changes).cloned().collect()
+    }
+
+    /// Takes a task out of whatever it is doing, free of charge.
+    pub(super) fn stop_task(&mut self, at: usize, cause: &str) {
+        let id = self.run.tasks[at].spec.id.clone();
+        if self.run.tasks[at].stage == Stage::Queue {
+            self.unstack();
+        }
+        self.drop_jobs(|work| work.task() == Some(&id));
+        self.withdraw(&Subject::Task { task: id });
+        self.interrupt(at, cause.into());
+        self.run.tasks[at].stage = Stage::Implement;
+    }
+
+    /// Stops a task and gives it a new allowance of attempts. Its files are kept.
+    pub(super) fn restart_task(&mut self, at: usize, cause: &str) {
+        self.stop_task(at, cause);
+        let task = &mut self.run.tasks[at];
+        task.status = TaskStatus::Pending;
+        task.fresh_start = FreshStart { attempts: task.attempts, history: task.history.len() };
+    }
+
+    pub(super) fn complete_for_user(&mut self, at: usize) {
+        self.stop_task(at, "you did it yourself");
+        self.run.tasks[at].completed_by_user = true;
+        self.complete(at, None, "done by you".into());
+    }
+}

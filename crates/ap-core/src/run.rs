@@ -1,0 +1,348 @@
+//! The state of one run: all that the runner knows.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::command::line_up;
+use crate::{
+    Batch, Brief, Cast, Command, CommandResult, Delivery, Entry, FinishedJob, Graph, Job, JobId,
+    Plan, Question, Receipt, Review, Subject, Task, TaskId, TaskSpec, TaskStatus, Tries, Usage,
+    Work,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: String,
+    pub status: Status,
+    pub should_run: bool,
+    /// Why `should_run` is false.
+    pub pause: Option<Pause>,
+    pub orchestrator_notes: String,
+    pub phase: Phase,
+    /// Empty when the run only surveys, or began with a plan alone.
+    pub goal: String,
+    pub created_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// Time with at least one job running, sleep excluded.
+    pub worked_millis: u64,
+    /// Named after the plan, so `None` until there is one.
+    pub branch: Option<String>,
+    pub base: String,
+    pub tip: String,
+    pub questions: Vec<Question>,
+    pub settings: Settings,
+    pub brief: Brief,
+    /// What is weak about the plan, for the approval screen.
+    pub plan_weaknesses: Vec<String>,
+    /// The gates' results on the starting commit.
+    pub baseline: Vec<CommandResult>,
+    /// Gates that failed there and have not yet passed on the branch.
+    pub failing_gates: Vec<String>,
+    /// What the user said to every task.
+    pub notes: Vec<String>,
+    pub surveys: Vec<Survey>,
+    /// The Architect's open commission.
+    pub planning: Option<Planning>,
+    pub replans: u32,
+    pub tasks: Vec<Task>,
+    pub batch: Option<Batch>,
+    pub ending: Ending,
+    /// By agent name.
+    pub holds: BTreeMap<String, Hold>,
+    pub breakdowns: u32,
+    pub jobs: Vec<Job>,
+    pub ledger: Vec<FinishedJob>,
+    pub receipts: Vec<Receipt>,
+    /// The newest entries. The store moves them to `events.jsonl` once this state is saved.
+    pub timeline: Vec<Entry>,
+    pub issued: Issued,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Planning,
+    AwaitingApproval,
+    Running,
+    /// Only when nothing else can move.
+    WaitingForUser,
+    Completed,
+    Failed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Survey,
+    Plan,
+    Approval,
+    Prepare,
+    Build,
+    Verify,
+    Audit,
+    Deliver,
+    Ended,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pause {
+    User,
+    CostCap,
+    TimeCap,
+    LowDisk,
+}
+
+/// Frozen when the run starts; only an [`crate::Adjustment`] changes them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub preset: Preset,
+    pub cast: Cast,
+    pub jobs: usize,
+    pub attempts: u32,
+    pub review: bool,
+    pub eco: bool,
+    pub on_failure: OnFailure,
+    pub auto_approve: bool,
+    /// Bring the result into the user's checkout.
+    pub merge: bool,
+    /// The starting commit holds no files.
+    pub new_project: bool,
+    pub max_cost_usd: Option<f64>,
+    pub max_seconds: Option<u64>,
+    pub quota_reserve: f64,
+    /// From flags and configuration; they override the plan's.
+    pub chosen: CommandChoice,
+    /// From the project's files; used where the plan has none.
+    pub detected: CommandChoice,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CommandChoice {
+    pub setup: Option<Vec<String>>,
+    pub gates: Option<Vec<String>>,
+    pub final_gates: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    Setup,
+    Adopt,
+    /// A few small tasks, strictly in order.
+    Dispatch,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnFailure {
+    #[default]
+    Ask,
+    Skip,
+    Replan,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    pub aspect: String,
+    pub done: bool,
+    pub tries: Tries,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Planning {
+    pub purpose: Purpose,
+    /// What the user said about it.
+    pub comments: Vec<String>,
+    pub tries: Tries,
+    /// The last answer, when it could be read but was sent back.
+    pub draft: Option<Plan>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "to", rename_all = "snake_case")]
+pub enum Purpose {
+    /// The whole plan, or a revision of it before approval.
+    Start,
+    Replan {
+        tasks: Vec<TaskId>,
+    },
+    /// What the final verification or the Auditor found.
+    Fix,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub fix_rounds: u32,
+    /// The gates and final gates on the tip; `None` until they have run.
+    pub results: Option<Vec<CommandResult>>,
+    pub audit_tries: Tries,
+    /// Every round, oldest first.
+    pub audits: Vec<Review>,
+    /// The user accepted the result without the Auditor's consent.
+    pub accepted_by_user: bool,
+    pub aborted: bool,
+    pub delivery: Option<Delivery>,
+}
+
+/// An agent that gets no job before `until`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub until: Timestamp,
+    pub cause: String,
+    /// Setbacks since the agent last answered.
+    pub setbacks: u32,
+}
+
+/// The last number given to each kind of thing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Issued {
+    pub job: JobId,
+    pub question: u64,
+    pub entry: u64,
+}
+
+impl Run {
+    /// A run that does nothing until [`crate::Event::Began`].
+    pub fn new(id: String, goal: String, base: String, settings: Settings, now: Timestamp) -> Self {
+        Self {
+            id,
+            status: Status::Planning,
+            should_run: true,
+            pause: None,
+            orchestrator_notes: String::new(),
+            phase: Phase::Survey,
+            goal,
+            created_at: now,
+            ended_at: None,
+            worked_millis: 0,
+            branch: None,
+            tip: base.clone(),
+            base,
+            questions: Vec::new(),
+            settings,
+            brief: Brief::default(),
+            plan_weaknesses: Vec::new(),
+            baseline: Vec::new(),
+            failing_gates: Vec::new(),
+            notes: Vec::new(),
+            surveys: Vec::new(),
+            planning: None,
+            replans: 0,
+            tasks: Vec::new(),
+            batch: None,
+            ending: Ending::default(),
+            holds: BTreeMap::new(),
+            breakdowns: 0,
+            jobs: Vec::new(),
+            ledger: Vec::new(),
+            receipts: Vec::new(),
+            timeline: Vec::new(),
+            issued: Issued::default(),
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.phase == Phase::Ended
+    }
+
+    pub fn task(&self, id: &str) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.id() == id)
+    }
+
+    pub fn count(&self, status: TaskStatus) -> usize {
+        self.tasks.iter().filter(|task| task.status == status).count()
+    }
+
+    pub fn graph(&self) -> Graph {
+        Graph::new(self.tasks.iter().map(|task| &task.spec))
+    }
+
+    /// The plan as it stands, with completed tasks marked `done`.
+    pub fn plan(&self) -> Plan {
+        let spec = |task: &Task| TaskSpec {
+            done: task.status == TaskStatus::Completed,
+            ..task.spec.clone()
+        };
+        Plan { brief: self.brief.clone(), tasks: self.tasks.iter().map(spec).collect() }
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.ledger.iter().map(|finished| &finished.usage).sum()
+    }
+
+    /// What may still be spent, if there is a cap.
+    pub fn budget_left(&self) -> Option<f64> {
+        self.settings.max_cost_usd.map(|cap| cap - self.usage().cost_usd.unwrap_or(0.0))
+    }
+
+    /// The commands that a job runs, in order.
+    pub fn commands_for(&self, work: &Work) -> Vec<Command> {
+        let gates = &self.brief.gates;
+        match work {
+            Work::Prepare if !self.settings.new_project => line_up(gates, gates, &[]),
+            Work::Check { task } | Work::Bite { task } => {
+                let Some(task) = self.task(task) else { return Vec::new() };
+                let excused = task.latest().map_or(&[][..], |attempt| &attempt.excused_gates);
+                line_up(gates, excused, &task.spec.checks.iter().collect::<Vec<_>>())
+            }
+            Work::Gate { depth } => {
+                let entries = self.batch.iter().flat_map(|batch| &batch.entries).take(*depth);
+                let tasks = entries.filter_map(|entry| self.task(&entry.task));
+                let checks: Vec<_> = tasks.flat_map(|task| &task.spec.checks).collect();
+                line_up(gates, &self.failing_gates, &checks)
+            }
+            Work::Verify => line_up(gates, &[], &self.brief.final_gates.iter().collect::<Vec<_>>()),
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_asking(&self, subject: &Subject) -> bool {
+        self.questions.iter().any(|question| question.subject == *subject)
+    }
+
+    pub(crate) fn live_jobs(&self) -> impl Iterator<Item = &Job> {
+        self.jobs.iter().filter(|job| !job.stale)
+    }
+
+    /// Its commit may already be on the branch, so nothing about it may change.
+    pub(crate) fn is_landing(&self, task: &str) -> bool {
+        self.batch.as_ref().is_some_and(|batch| batch.is_landing() && batch.holds(task))
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Planning => "planning",
+            Self::AwaitingApproval => "awaiting_approval",
+            Self::Running => "running",
+            Self::WaitingForUser => "waiting_for_user",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl Pause {
+    /// The cause and the next step.
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::User => "Paused; `ap resume` goes on",
+            Self::CostCap => "Paused at the cost cap; `ap resume --max-cost USD` raises it",
+            Self::TimeCap => "Paused at the time cap; `ap resume --max-time DURATION` raises it",
+            Self::LowDisk => {
+                "Paused because the disk is nearly full; free some space (`ap clean` may help), \
+                 then `ap resume`"
+            }
+        }
+    }
+}
+
+impl Planning {
+    pub(crate) fn new(purpose: Purpose) -> Self {
+        Self { purpose, comments: Vec::new(), tries: Tries::default(), draft: None }
+    }
+}

@@ -1,0 +1,313 @@
+//! One task of a run, and the record of its attempts.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::command::describe_failures;
+use crate::{AgentRef, CommandResult, Inspection, JobId, Review, TaskSpec, is_default};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    #[serde(flatten)]
+    pub spec: TaskSpec,
+    pub status: TaskStatus,
+    /// The step that it is at, or will take next.
+    pub stage: Stage,
+    /// Attempts charged, the current one included.
+    pub attempts: u32,
+    pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub completed_by_user: bool,
+    /// The files that the next attempt starts from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub carry: Option<Snapshot>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fresh_start: FreshStart,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replans: u32,
+    #[serde(default)]
+    pub history: Vec<Attempt>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskStatus {
+    Pending,
+    InProgress,
+    WaitingForUser,
+    Completed,
+    Failed,
+    Skipped,
+    /// By a failed or skipped dependency.
+    Blocked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Implement,
+    Check,
+    Review,
+    Queue,
+    /// Waits for the Architect.
+    Replan,
+}
+
+/// Where the counts stood when the user or the Architect last gave the task a new allowance.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct FreshStart {
+    pub attempts: u32,
+    pub history: usize,
+}
+
+/// Something that the user said.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub text: String,
+    /// The Implementer's question that it answers, which the Reviewer never sees.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answers: Option<String>,
+}
+
+/// A workspace's files, pinned as a commit on top of `base`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub base: String,
+    pub commit: String,
+    pub tree: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub number: u32,
+    pub job: JobId,
+    pub agent: AgentRef,
+    /// Gates that were still failing on the branch when it began.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub excused_gates: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub report: Option<Report>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub snapshot: Option<Snapshot>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inspection: Inspection,
+    /// `None` until the gates and checks have run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checks: Option<Vec<CommandResult>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bite: Option<Bite>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review_tries: Tries,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review: Option<Review>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accepted_by_user: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rejection: Option<Rejection>,
+}
+
+/// What an Implementer says of its work. The Reviewer never sees it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub status: Claim,
+    pub summary: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub question: Option<String>,
+    /// The commit's subject, for projects that have rules for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit_subject: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub decisions: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub concerns: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Claim {
+    #[default]
+    Done,
+    Blocked,
+}
+
+/// What a task's tests did on the code as it was before the task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "on_old_code", rename_all = "snake_case")]
+pub enum Bite {
+    Failed { command: String, log: String },
+    Passed,
+    NotShown { reason: String },
+}
+
+/// Unusable answers from one role in a row, and what was wrong with the last.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tries {
+    pub count: u32,
+    pub faults: Vec<String>,
+}
+
+/// Why an attempt did not land.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Rejection {
+    /// Through no fault of its own; never charged.
+    Interrupted {
+        cause: String,
+    },
+    AgentFailed {
+        cause: String,
+    },
+    Blocked {
+        reason: String,
+    },
+    NoChange,
+    /// The same change as the one that the Reviewer turned down.
+    Unchanged,
+    Screen {
+        violations: Vec<String>,
+    },
+    Flagged {
+        flags: Vec<String>,
+    },
+    Commands {
+        failures: Vec<CommandResult>,
+    },
+    Review {
+        objections: Vec<String>,
+    },
+    Conflict {
+        files: Vec<String>,
+    },
+    /// It passed alone, but not with the work that landed meanwhile.
+    FailedTogether {
+        failures: Vec<CommandResult>,
+    },
+}
+
+impl Task {
+    pub fn new(spec: TaskSpec) -> Self {
+        Self {
+            status: if spec.done { TaskStatus::Completed } else { TaskStatus::Pending },
+            spec,
+            stage: Stage::Implement,
+            attempts: 0,
+            commit: None,
+            completed_by_user: false,
+            carry: None,
+            notes: Vec::new(),
+            fresh_start: FreshStart::default(),
+            replans: 0,
+            history: Vec::new(),
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.spec.id
+    }
+
+    pub fn latest(&self) -> Option<&Attempt> {
+        self.history.last()
+    }
+
+    /// The attempts before the latest one, newest first.
+    pub fn earlier(&self) -> impl Iterator<Item = &Attempt> {
+        self.history.iter().rev().skip(1)
+    }
+
+    /// The attempts since its last fresh start, newest first.
+    pub(crate) fn recent(&self) -> impl Iterator<Item = &Attempt> {
+        self.history.iter().skip(self.fresh_start.history).rev()
+    }
+}
+
+impl TaskStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in_progress",
+            Self::WaitingForUser => "waiting_for_user",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+            Self::Blocked => "blocked",
+        }
+    }
+
+    pub fn is_given_up(self) -> bool {
+        matches!(self, Self::Failed | Self::Skipped | Self::Blocked)
+    }
+
+    pub fn is_settled(self) -> bool {
+        self == Self::Completed || self.is_given_up()
+    }
+}
+
+impl Attempt {
+    pub(crate) fn new(number: u32, job: JobId, agent: AgentRef, excused: Vec<String>) -> Self {
+        Self {
+            number,
+            job,
+            agent,
+            excused_gates: excused,
+            report: None,
+            snapshot: None,
+            inspection: Inspection::default(),
+            checks: None,
+            bite: None,
+            review_tries: Tries::default(),
+            review: None,
+            accepted_by_user: false,
+            rejection: None,
+        }
+    }
+
+    pub fn was_interrupted(&self) -> bool {
+        matches!(self.rejection, Some(Rejection::Interrupted { .. }))
+    }
+}
+
+impl Tries {
+    /// Counts one more, and says whether that was the last allowed.
+    pub(crate) fn spend(&mut self, faults: Vec<String>) -> bool {
+        *self = Self { count: self.count + 1, faults };
+        self.count >= crate::limits::TRIES
+    }
+}
+
+impl Rejection {
+    /// Whether it shows that the Implementer's work was not good enough.
+    pub(crate) fn faults_the_work(&self) -> bool {
+        !matches!(self, Self::Interrupted { .. } | Self::Conflict { .. })
+    }
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Interrupted { cause } => write!(f, "interrupted: {cause}"),
+            Self::AgentFailed { cause } => write!(f, "the agent failed: {cause}"),
+            Self::Blocked { reason } => write!(f, "the Implementer is blocked: {reason}"),
+            Self::NoChange => f.write_str("the agent said that it was done but changed nothing"),
+            Self::Unchanged => f.write_str("the same change came back after it was rejected"),
+            Self::Screen { violations } => write!(f, "may not land: {}", violations.join("; ")),
+            Self::Flagged { flags } => write!(f, "may weaken the tests: {}", flags.join("; ")),
+            Self::Commands { failures } => f.write_str(&describe_failures(failures)),
+            Self::Review { objections } if objections.is_empty() => {
+                f.write_str("rejected in review, with no reason given")
+            }
+            Self::Review { objections } => {
+                write!(f, "rejected in review: {}", objections.join("; "))
+            }
+            Self::Conflict { files } => {
+                write!(f, "conflicts with landed work in {}", files.join(", "))
+            }
+            Self::FailedTogether { failures } => {
+                write!(f, "together with landed work, {}", describe_failures(failures))
+            }
+        }
+    }
+}

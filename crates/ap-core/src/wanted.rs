@@ -1,0 +1,191 @@
+//! The scheduler: which jobs should be running now.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+
+use crate::casting::{Availability, cast};
+use crate::{Assignment, JobId, Phase, Preset, Run, Stage, Subject, Task, TaskStatus, Work};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Wanted {
+    /// Running jobs that should go on. All others are to be stopped.
+    pub keep: Vec<JobId>,
+    pub start: Vec<Assignment>,
+    /// When an agent that some work waits for is free again.
+    pub wake_at: Option<Timestamp>,
+}
+
+pub fn wanted(run: &Run, now: Timestamp) -> Wanted {
+    let mut wanted = possible(run, now);
+    wanted.keep = run.live_jobs().map(|job| job.id).collect();
+    if !run.should_run {
+        // A landing is seen through, so that the state and the branch agree.
+        let landing = run.live_jobs().filter(|job| *job.work() == Work::Land);
+        wanted.keep = landing.map(|job| job.id).collect();
+        wanted.start.retain(|assignment| assignment.work == Work::Land);
+        wanted.wake_at = None;
+    } else if is_out_of_money(run) {
+        wanted.start.retain(|assignment| assignment.agent.is_none());
+    }
+    wanted
+}
+
+pub(crate) fn is_out_of_money(run: &Run) -> bool {
+    run.budget_left().is_some_and(|left| left <= 0.0)
+}
+
+/// What could start, were there no pause and no cap.
+pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
+    let mut offer = Offer { run, now, wanted: Wanted::default() };
+    if run.is_asking(&Subject::Machine) {
+        return offer.wanted;
+    }
+    if run.phase != Phase::Survey && run.planning.is_some() {
+        offer.unless_asking(&Subject::Planning, Work::Plan);
+    }
+    match run.phase {
+        Phase::Survey => {
+            let open = run.surveys.iter().filter(|survey| !survey.done);
+            for survey in open.take(run.settings.jobs) {
+                let aspect = survey.aspect.clone();
+                offer.unless_asking(&Subject::Survey, Work::Survey { aspect });
+            }
+        }
+        Phase::Prepare => offer.unless_asking(&Subject::Baseline, Work::Prepare),
+        Phase::Build => {
+            offer.queue();
+            offer.tasks();
+        }
+        Phase::Verify => offer.unless_asking(&Subject::Ending, Work::Verify),
+        Phase::Audit => offer.unless_asking(&Subject::Ending, Work::Audit),
+        Phase::Deliver => drop(offer.work(Work::Deliver)),
+        Phase::Plan | Phase::Approval | Phase::Ended => {}
+    }
+    offer.wanted
+}
+
+struct Offer<'a> {
+    run: &'a Run,
+    now: Timestamp,
+    wanted: Wanted,
+}
+
+impl Offer<'_> {
+    /// Adds the work unless it is running or its agent is not free. Says whether it did.
+    fn work(&mut self, work: Work) -> bool {
+        if self.run.live_jobs().any(|job| *job.work() == work) {
+            return false;
+        }
+        let agent = match work.role().map(|role| cast(self.run, &work, role, self.now)) {
+            None => None,
+            Some(Availability::Now(agent)) => Some(agent.clone()),
+            Some(Availability::At(time)) => {
+                self.wanted.wake_at = Some(self.wanted.wake_at.map_or(time, |at| at.min(time)));
+                return false;
+            }
+            Some(Availability::AfterAnswer) => return false,
+        };
+        self.wanted.start.push(Assignment { work, agent });
+        true
+    }
+
+    fn unless_asking(&mut self, subject: &Subject, work: Work) {
+        if !self.run.is_asking(subject) {
+            self.work(work);
+        }
+    }
+
+    fn queue(&mut self) {
+        let run = self.run;
+        if run.live_jobs().any(|job| job.work().is_queue()) {
+            return;
+        }
+        let work = match &run.batch {
+            Some(batch) if batch.is_landing() => Work::Land,
+            Some(batch) => Work::Gate { depth: batch.depth_to_gate() },
+            None => {
+                let mut waiting: Vec<&Task> = in_progress(run).collect();
+                waiting.retain(|task| task.stage == Stage::Queue);
+                // First come, first served: the later of two clashing tasks is the one sent back.
+                waiting.sort_by_key(|task| task.latest().map(|attempt| attempt.job));
+                if waiting.is_empty() {
+                    return;
+                }
+                Work::Stack { tasks: waiting.iter().map(|task| task.spec.id.clone()).collect() }
+            }
+        };
+        self.work(work);
+    }
+
+    fn tasks(&mut self) {
+        let run = self.run;
+        let mut active: Vec<&Task> = in_progress(run).collect();
+        for task in &active {
+            self.next_steps(task);
+        }
+        if active.len() >= run.settings.jobs {
+            return;
+        }
+        let mut ready = ready_tasks(run);
+        while active.len() < run.settings.jobs && !ready.is_empty() {
+            let clear = |task: &&Task| !active.iter().any(|other| other.spec.overlaps(&task.spec));
+            // Two tasks on one file would mostly conflict, which costs more than the wait.
+            let Some(next) = ready.iter().position(clear) else { break };
+            let task = ready.remove(next);
+            if self.next_steps(task) {
+                active.push(task);
+            }
+        }
+    }
+
+    fn next_steps(&mut self, task: &Task) -> bool {
+        let id = || task.spec.id.clone();
+        match task.stage {
+            Stage::Implement => self.work(Work::Implement { task: id() }),
+            Stage::Check => {
+                let Some(attempt) = task.latest() else { return false };
+                let checks = attempt.checks.is_none() && self.work(Work::Check { task: id() });
+                let bite = needs_bite(self.run, task) && self.work(Work::Bite { task: id() });
+                checks || bite
+            }
+            Stage::Review => self.work(Work::Review { task: id() }),
+            Stage::Queue | Stage::Replan => false,
+        }
+    }
+}
+
+pub(crate) fn needs_bite(run: &Run, task: &Task) -> bool {
+    let unproven = |attempt: &crate::Attempt| {
+        attempt.bite.is_none() && !attempt.inspection.tests.separate.is_empty()
+    };
+    run.settings.review && task.latest().is_some_and(unproven)
+}
+
+fn in_progress(run: &Run) -> impl Iterator<Item = &Task> {
+    run.tasks.iter().filter(|task| task.status == TaskStatus::InProgress)
+}
+
+/// Pending tasks whose turn has come, the most urgent first.
+pub(crate) fn due_tasks(run: &Run) -> Vec<&Task> {
+    let graph = run.graph();
+    let unblocked = |&at: &usize| {
+        let landed = |&dependency: &usize| run.tasks[dependency].status == TaskStatus::Completed;
+        !run.tasks[at].status.is_settled() && graph.dependencies(at).iter().all(landed)
+    };
+    let mut due: Vec<usize> = (0..run.tasks.len()).filter(unblocked).collect();
+    if run.settings.preset == Preset::Dispatch {
+        due.truncate(run.settings.jobs);
+    } else {
+        let chains = graph.remaining_chains();
+        due.sort_by_key(|&at| (run.tasks[at].history.is_empty(), Reverse(chains[at])));
+    }
+    let due = due.into_iter().map(|at| &run.tasks[at]);
+    due.filter(|task| task.status == TaskStatus::Pending && task.stage != Stage::Replan).collect()
+}
+
+fn ready_tasks(run: &Run) -> Vec<&Task> {
+    let mut ready = due_tasks(run);
+    ready.retain(|task| task.spec.delegate);
+    ready
+}
