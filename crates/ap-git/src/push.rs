@@ -1,0 +1,46 @@
+//! Publishing a run's branch.
+
+use crate::branch::RunBranch;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remote {
+    pub name: String,
+    /// As configured, so it may hold a token.
+    pub url: String,
+}
+
+impl RunBranch {
+    /// Where the branch would be pushed: the configured remote, `origin`, or the only one.
+    pub fn remote(&self) -> Result<Remote> {
+        let listing = self.repo.call(&["remote"]).line()?;
+        let names: Vec<_> = listing.lines().collect();
+        let of_branch = |key| self.repo.setting(&format!("branch.{}.{key}", self.name()));
+        let choices = [
+            of_branch("pushremote"),
+            self.repo.setting("remote.pushdefault"),
+            of_branch("remote"),
+            Some("origin"),
+            names.first().copied().filter(|_| names.len() == 1),
+        ];
+        let name = choices.into_iter().flatten().find(|name| names.contains(name));
+        let name = name.ok_or(Error::NoRemote)?;
+        let url = self.repo.call(&["remote", "get-url", "--push", "--", name]).line()?;
+        Ok(Remote { name: name.to_owned(), url })
+    }
+
+    /// Pushes the run's work, and only that, under the branch's name. Never forces.
+    pub fn push(&self) -> Result<Remote> {
+        let remote = self.remote()?;
+        let tip = self.adopt()?;
+        // LFS uploads from a pre-push hook, and hooks are off.
+        let uses_lfs = self.repo.common_dir().join("lfs/objects").is_dir();
+        if uses_lfs && self.repo.setting("filter.lfs.clean").is_some() {
+            self.repo.call(&["lfs", "push", &remote.name, &tip]).run()?;
+        }
+        let refspec = format!("{tip}:{}", self.visible);
+        let options = ["--quiet", "--no-follow-tags", "--no-recurse-submodules", "--"];
+        self.repo.call(&["push"]).args(options).args([&remote.name, &refspec]).run()?;
+        Ok(remote)
+    }
+}

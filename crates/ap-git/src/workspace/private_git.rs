@@ -1,0 +1,82 @@
+//! The `.git` that agents and gates see: a clone that borrows the user's objects and has no
+//! remote. It is a handful of small files, so it is written directly.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::site::{Site, Target};
+use crate::commit::{OWN_EMAIL, OWN_NAME};
+use crate::error::{At, Result};
+use crate::files;
+
+const BRANCH: &str = "refs/heads/work";
+
+/// Files of the user's git folder that change what git makes of the objects and the files.
+const COPIED_FILES: &[&str] = &["shallow", "info/exclude", "info/attributes"];
+
+/// Settings without which the private git would see changes where ap sees none.
+const COPIED_CORE_SETTINGS: &[&str] =
+    &["autocrlf", "eol", "excludesfile", "filemode", "ignorecase", "precomposeunicode", "symlinks"];
+
+impl Site {
+    pub(super) fn renew_private_git(&self, target: &Target) -> Result<()> {
+        let git_dir = self.files.join(".git");
+        files::remove(&git_dir)?;
+        let objects = self.repo.common_dir().join("objects");
+        let alternates = [objects.as_os_str().as_bytes(), b"\n"].concat();
+        files::write(&git_dir.join("objects/info/alternates"), alternates)?;
+        files::write(&git_dir.join(BRANCH), format!("{}\n", target.base))?;
+        files::write(&git_dir.join("HEAD"), format!("ref: {BRANCH}\n"))?;
+        files::write(&git_dir.join("config"), self.private_config())?;
+        for name in COPIED_FILES {
+            let source = self.repo.common_dir().join(name);
+            if let Some(contents) = files::unless_absent(fs::read(&source)).at(&source)? {
+                files::write(&git_dir.join(name), contents)?;
+            }
+        }
+        let index = git_dir.join("index");
+        copy_index(&self.index(), &index).at(&index)?;
+        if target.staged != target.files {
+            let args = ["read-tree", "--reset", target.staged];
+            self.call(&args)?.env("GIT_INDEX_FILE", &index).run()?;
+        }
+        Ok(())
+    }
+
+    fn private_config(&self) -> String {
+        let mut config = self.repo.format_config();
+        for key in COPIED_CORE_SETTINGS {
+            if let Some(value) = self.repo.setting(&format!("core.{key}")) {
+                config += &format!("{}\n", entry("core", key, value));
+            }
+        }
+        let name = self.repo.setting("user.name").unwrap_or(OWN_NAME);
+        let email = self.repo.setting("user.email").unwrap_or(OWN_EMAIL);
+        let entries = [
+            entry("user", "name", name),
+            entry("user", "email", email),
+            // Signing keys are out of an agent's reach.
+            entry("commit", "gpgsign", "false"),
+            entry("tag", "gpgsign", "false"),
+            // Each of these would leave a process behind.
+            entry("core", "fsmonitor", "false"),
+            entry("gc", "auto", "0"),
+            entry("maintenance", "auto", "false"),
+        ];
+        config + &entries.join("\n") + "\n"
+    }
+}
+
+fn entry(section: &str, key: &str, value: &str) -> String {
+    let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+    format!("[{section}]\n{key} = \"{value}\"")
+}
+
+/// An index's own time tells git which files may have changed too soon after it to show.
+fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+    let mut source = File::open(from)?;
+    let mut copy = File::create_new(to)?;
+    std::io::copy(&mut source, &mut copy)?;
+    copy.set_modified(source.metadata()?.modified()?)
+}
