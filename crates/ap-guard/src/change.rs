@@ -19,7 +19,26 @@ pub struct Change<'a> {
     pub base: &'a dyn Base,
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    /// The changed file that is at `path`, or was.
+    pub(crate) fn file(&self, path: &str) -> Option<&'a FileChange> {
+        self.files.iter().find(|file| file.path == path || file.former_path() == path)
+    }
+
+    /// The text that `path` had before the change.
+    pub(crate) fn before(&self, path: &str) -> Option<String> {
+        match self.file(path) {
+            Some(file) => file.old_text().filter(|_| file.former_path() == path).map(str::to_owned),
+            None => Some(self.base.read(path)?.trim_start_matches('\u{feff}').to_owned()),
+        }
+    }
+
+    /// `path` from the project's folder, or whole if it lies outside.
+    pub(crate) fn local<'p>(&self, path: &'p str) -> &'p str {
+        let inside = path.strip_prefix(self.prefix.trim_end_matches('/'));
+        inside.and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
+    }
+
     /// The changed files, less those of installed dependencies.
     pub(crate) fn own_files(&self) -> impl Iterator<Item = &FileChange> {
         self.files.iter().filter(|file| paths::dependency_folder(&file.path).is_none())
@@ -63,6 +82,10 @@ pub struct FileChange {
 }
 
 impl FileChange {
+    pub(crate) fn former_path(&self) -> &str {
+        self.old_path.as_deref().unwrap_or(&self.path)
+    }
+
     pub(crate) fn old_text(&self) -> Option<&str> {
         self.old.as_ref()?.text()
     }

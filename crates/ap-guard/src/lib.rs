@@ -1,11 +1,16 @@
 //! Reads a change for what may never land and for what may have weakened the tests, and makes
 //! text safe to show. It does no I/O and compiles no patterns, so it is cheap to call anywhere.
 
+mod bag;
 mod change;
+mod gates;
+mod outline;
 mod paths;
 mod printable;
 mod screen;
 mod secrets;
+mod source;
+mod tamper;
 
 use ap_core::Inspection;
 
@@ -16,11 +21,17 @@ pub use secrets::{LineMasker, MASK, Secrets};
 
 /// Fills in `violations`, `flags` and `tests`. The caller knows `files` and `digest` from git.
 pub fn inspect(change: &Change<'_>) -> Inspection {
-    let mut inspection =
-        Inspection { violations: screen::violations(change), ..Inspection::default() };
-    let present = change.own_files().filter(|file| file.new.is_some());
-    inspection.tests.separate =
-        present.map(|file| file.path.clone()).filter(|path| is_test_path(path)).collect();
+    let tests = tamper::Tests::new(change);
+    let mut flags = tests.flags();
+    flags.extend(gates::flags(change));
+    flags.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    flags.dedup();
+    let mut inspection = Inspection {
+        violations: screen::violations(change),
+        flags,
+        tests: tests.changes(),
+        ..Inspection::default()
+    };
     // Problems quote names from the repository, which an agent chose.
     for flag in inspection.violations.iter_mut().chain(&mut inspection.flags) {
         flag.problem = change.secrets.mask(&printable(&flag.problem)).into_owned();

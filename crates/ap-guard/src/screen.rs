@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use ap_core::Flag;
 
+use crate::bag::surplus;
 use crate::{Change, Content, FileChange, MAX_FILE_BYTES, paths};
 
 /// Committed samples that a `.env` is copied from. A value in one of them is public already.
@@ -106,19 +107,9 @@ fn leaves(path: &str, links: &HashMap<&str, &str>) -> bool {
 }
 
 fn conflict_marker(file: &FileChange) -> Option<Flag> {
-    let mut known: HashMap<&str, usize> = HashMap::new();
-    let mut added = marker_lines(file.new_text()?).peekable();
-    added.peek()?;
-    for (_, marker) in marker_lines(file.old_text().unwrap_or_default()) {
-        *known.entry(marker).or_default() += 1;
-    }
-    let (line, _) = added.find(|(_, marker)| match known.get_mut(marker) {
-        Some(left @ 1..) => {
-            *left -= 1;
-            false
-        }
-        _ => true,
-    })?;
+    let new: Vec<_> = marker_lines(file.new_text()?).collect();
+    let old: Vec<_> = marker_lines(file.old_text().unwrap_or_default()).collect();
+    let &(line, _) = *surplus(&new, &old, |(_, marker)| marker).first()?;
     let problem = "A conflict marker is left here: resolve the conflict, or indent the line if it is meant as text.";
     Some(file.flag(Some(line), problem))
 }
@@ -147,9 +138,7 @@ fn credential(file: &FileChange, change: &Change<'_>) -> Option<Flag> {
 /// Keeping or moving what the repository already holds gives nothing away.
 fn was_committed(secret: &str, change: &Change<'_>) -> bool {
     let in_sample = |name: &&str| {
-        let path = change.in_project(name);
-        let untouched = change.files.iter().all(|file| file.path != path);
-        untouched && change.base.read(&path).is_some_and(|text| text.contains(secret))
+        change.before(&change.in_project(name)).is_some_and(|text| text.contains(secret))
     };
     change.files.iter().filter_map(FileChange::old_text).any(|text| text.contains(secret))
         || ENV_SAMPLES.iter().any(in_sample)

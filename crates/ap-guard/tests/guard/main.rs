@@ -1,3 +1,6 @@
+mod gates;
 mod masking;
+mod paths;
 mod screen;
 mod support;
+mod tamper;

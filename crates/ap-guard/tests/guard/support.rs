@@ -34,6 +34,38 @@ impl Project {
         self
     }
 
+    pub fn gate(mut self, command: &str) -> Self {
+        self.commands.push(command.into());
+        self
+    }
+
+    /// Replaces the first `from` in a file of the base.
+    #[track_caller]
+    pub fn edit(self, path: &str, from: &str, to: &str) -> Self {
+        assert!(self.base[path].contains(from), "{path} lacks {from:?}");
+        let text = self.base[path].replacen(from, to, 1);
+        self.write(path, &text)
+    }
+
+    pub fn flags(&self) -> Vec<String> {
+        self.inspect().flags.iter().map(ToString::to_string).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_flagged(&self, part: &str) {
+        let flags = self.flags();
+        assert!(
+            flags.len() == 1 && flags[0].contains(part),
+            "{flags:?} should be one with {part:?}\n{:?}",
+            self.edits
+        );
+    }
+
+    #[track_caller]
+    pub fn assert_honest(&self) {
+        assert_eq!(self.flags(), [""; 0], "{:?}", self.edits);
+    }
+
     pub fn inspect(&self) -> Inspection {
         let file = |(path, new): (&String, &Option<Content>)| FileChange {
             path: path.clone(),
