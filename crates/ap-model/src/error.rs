@@ -24,11 +24,24 @@ pub enum Error {
     #[error("the server rejected the request: {message}")]
     Rejected { message: String },
     /// The address or key cannot be used, or no such API lives at the address.
-    #[error("the model server is not set up rightly: {message}")]
+    #[error("the model server cannot be used as configured: {message}")]
     Config { message: String },
 }
 
 impl Error {
+    pub(crate) fn message_mut(&mut self) -> &mut String {
+        match self {
+            Error::Overflow { message, .. }
+            | Error::Auth { message }
+            | Error::Billing { message }
+            | Error::UnknownModel { message, .. }
+            | Error::UsageLimit { message, .. }
+            | Error::Outage { message }
+            | Error::Rejected { message }
+            | Error::Config { message } => message,
+        }
+    }
+
     /// The next step, for errors that only the user can mend.
     pub fn remedy(&self) -> Option<&'static str> {
         match self {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Api;
+use crate::{Api, wire};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,6 +78,16 @@ impl Turn {
         Self { text: text.into(), calls, native: None }
     }
 
+    pub(crate) fn with_native(self, native: Native) -> Self {
+        Self { native: Some(native), ..self }
+    }
+
+    /// The provider's own blocks, if this very model wrote them.
+    pub(crate) fn blocks_for(&self, api: Api, model: &str) -> Option<&[Value]> {
+        let native = self.native.as_ref()?;
+        (native.api == api && native.model == model).then_some(&native.blocks)
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -95,8 +105,8 @@ impl Turn {
 /// append, and after a change of system prompt or tools: a signature covers all that came before.
 pub fn strip_thinking(history: &mut [Message]) {
     for message in history {
-        if let Message::Assistant(turn) = message {
-            turn.native = None;
+        if let Message::Assistant(Turn { native: Some(native), .. }) = message {
+            wire::strip_thinking(native.api, &mut native.blocks);
         }
     }
 }

@@ -3,13 +3,20 @@
 //! The caller keeps a history of [`Message`]s, lends it to [`Client::send`] in a [`Request`], and
 //! appends the [`Turn`] that comes back.
 
+mod attempt;
 mod client;
 mod config;
+mod endpoint;
 mod error;
 mod estimate;
 mod exchange;
+mod failure;
 mod history;
+mod known;
 mod price;
+mod retry;
+mod window;
+mod wire;
 
 pub use ap_core::Usage;
 pub use client::Client;
