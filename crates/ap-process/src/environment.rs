@@ -50,7 +50,8 @@ pub fn looks_secret(name: &str) -> bool {
         SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending))
     };
     // Git fails if one of its numbered settings is missing.
-    let harmless = name == "PWD" || name.starts_with("GIT_CONFIG_KEY_");
+    let harmless = ["PWD", "COREPACK_INTEGRITY_KEYS"].contains(&name.as_str())
+        || name.starts_with("GIT_CONFIG_KEY_");
     !harmless
         && (name.starts_with("OP_SESSION_")
             || name.split(|c: char| !c.is_ascii_alphabetic()).any(secret))
@@ -169,6 +170,16 @@ impl Environment {
     pub(crate) fn path_folders(&self) -> impl Iterator<Item = PathBuf> {
         std::env::split_paths(self.get("PATH").unwrap_or("/usr/bin:/bin".as_ref()))
             .filter(|entry| entry.is_absolute())
+    }
+
+    /// Says where the user's session bus is, which cron and some remote logins leave unsaid.
+    pub(crate) fn with_session(self) -> Self {
+        let usual = PathBuf::from(format!("/run/user/{}", rustix::process::getuid().as_raw()));
+        if self.get("XDG_RUNTIME_DIR").is_none() && usual.is_dir() {
+            self.with("XDG_RUNTIME_DIR", usual)
+        } else {
+            self
+        }
     }
 
     /// A variable that holds an absolute path.

@@ -1,9 +1,9 @@
-//! Why a job could not be started.
+//! Why a job could not be started, or the system would not do what it was asked.
 
 use std::io;
 use std::path::PathBuf;
 
-/// A failure before the job ran. How a started job ended is an [`Ending`](crate::Ending).
+/// How a job that did start has ended is no error but an [`Ending`](crate::Ending).
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("`{program}` was not found; install it, or put its folder on PATH")]
@@ -21,6 +21,14 @@ pub enum Error {
     SupervisorLost,
     #[error("this executable cannot supervise: call `supervise_if_asked` first in `main`")]
     NoSupervisor,
+    #[error("`{program}` failed: {reason}")]
+    ToolFailed { program: String, reason: String },
+    #[error(
+        "no systemd user manager, launchd or `crontab` was found; install cron, or run `ap tick --all` yourself"
+    )]
+    NoScheduler,
+    #[error("a wake-up cannot use {what:?}: {why}")]
+    Unschedulable { what: String, why: &'static str },
     #[error("cannot {action}: {source}")]
     Io { action: String, source: io::Error },
 }

@@ -57,6 +57,7 @@ pub(crate) fn can_supervise() -> bool {
 fn supervise() -> io::Result<()> {
     // With no controlling terminal, neither Ctrl-C nor a hang-up can get here before the runner has decided.
     rustix::process::setsid()?;
+    crate::detach::withhold_inherited_descriptors();
     let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut descriptors = protocol::receive_descriptors(&control)?.into_iter();
     let stdin = descriptors.next().ok_or(io::ErrorKind::UnexpectedEof)?;

@@ -1,5 +1,6 @@
 //! Confinement by the kernel: Landlock on Linux, `sandbox-exec` on macOS.
 
+mod denial;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod places;
@@ -10,6 +11,7 @@ mod seatbelt;
 
 #[cfg(target_os = "linux")]
 use self::landlock as system;
+pub use denial::{Denial, Remedy};
 pub use policy::{Access, Policy, PolicyBuilder};
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;

@@ -25,10 +25,16 @@ pub(super) struct Rules {
 
 impl Rules {
     fn allows(&self, path: &Path) -> bool {
-        let decisive = path
-            .ancestors()
-            .find(|path| self.denied.contains(*path) || self.allowed.contains(*path));
-        decisive.is_some_and(|path| !self.denied.contains(path))
+        self.deciding(path).is_some_and(|rule| !self.denied.contains(rule))
+    }
+
+    /// The rule that denies `path`, as opposed to there being none that allows it.
+    pub fn denying<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        self.deciding(path).filter(|rule| self.denied.contains(*rule))
+    }
+
+    fn deciding<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.ancestors().find(|path| self.denied.contains(*path) || self.allowed.contains(*path))
     }
 }
 

@@ -1,9 +1,14 @@
-ap_process::supervisor_in_tests!();
+//! Real processes under real supervisors and real confinement.
+#![allow(clippy::unwrap_used)]
 
-#[test]
-fn confinement_works_here() {
-    assert_eq!(
-        ap_process::probe().unwrap().mechanism,
-        if cfg!(target_os = "linux") { "Landlock" } else { "sandbox-exec" }
-    );
-}
+mod confinement;
+mod crashes;
+mod desktop;
+mod environment;
+mod log;
+mod output;
+mod schedule;
+mod supervision;
+mod support;
+
+ap_process::supervisor_in_tests!();

@@ -1,0 +1,35 @@
+//! Measures what supervision and confinement add to running `true`.
+
+use std::error::Error;
+use std::process::Command;
+use std::time::Instant;
+
+use ap_process::{Access, Environment, Policy, Scratch, Scrub, Spec};
+
+type Outcome = Result<bool, Box<dyn Error>>;
+
+const ROUNDS: usize = 300;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    ap_process::supervise_if_asked();
+    let user = Environment::inherited();
+    measure("bare", || Ok(Command::new("true").status()?.success()))?;
+    measure("supervised", || Ok(Spec::new("true").env(user.clone()).spawn()?.wait().success()))?;
+    measure("supervised and confined, with scratch, scrub and policy", || {
+        let scratch = Scratch::new()?;
+        let env = user.for_job(&scratch, &Scrub::default())?;
+        let policy = Policy::builder(&env).workspace(".", Access::Write).scratch(&scratch).build();
+        Ok(Spec::new("true").env(env).confine(policy).spawn()?.wait().success())
+    })
+}
+
+fn measure(name: &str, run: impl Fn() -> Outcome) -> Result<(), Box<dyn Error>> {
+    let mut times = Vec::new();
+    for _ in 0..ROUNDS {
+        let start = Instant::now();
+        run()?.then(|| times.push(start.elapsed())).ok_or("`true` failed")?;
+    }
+    times.sort();
+    println!("{name}: median {:.2?}, fastest {:.2?}", times[ROUNDS / 2], times[0]);
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Recognises the confinement's refusals in a job's output, and says what would lift them.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::policy::{Access, Policy, real};
+
+const REFUSALS: &[&str] =
+    &["permission denied", "operation not permitted", "eacces", "eperm", "read-only file system"];
+const TERMINAL_REFUSALS: &[&str] = &["out of pty devices", "openpty", "forkpty", "pseudo-terminal"];
+
+/// Cargo and uv name the path some lines above the cause.
+const LINES_ABOVE_A_CAUSE: usize = 3;
+const LONGEST_LINE: usize = 8 << 10;
+
+/// A path that a job was refused. It displays as advice for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Denial {
+    pub path: PathBuf,
+    pub remedy: Remedy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// Add this to `sandbox.writable`.
+    Writable(PathBuf),
+    /// Add this to `sandbox.readable`.
+    Readable(PathBuf),
+    /// No list opens it.
+    Protected,
+}
+
+impl fmt::Display for Denial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Quoted with escapes, since the path comes from a job's output.
+        write!(f, "The sandbox kept this command from {:?}. ", self.path)?;
+        let (setting, grant) = match &self.remedy {
+            Remedy::Writable(grant) => ("writable", grant),
+            Remedy::Readable(grant) => ("readable", grant),
+            Remedy::Protected => {
+                return f
+                    .write_str("It is protected, and stays so unless `sandbox.enabled = false`.");
+            }
+        };
+        if grant.ends_with("tmp") {
+            f.write_str("Temporary files belong in $TMPDIR. ")?;
+        }
+        let create = if grant.exists() { "" } else { "create it and " };
+        write!(
+            f,
+            "To allow it, {create}add {grant:?} to `sandbox.{setting}` in your own config.toml."
+        )
+    }
+}
+
+impl Policy {
+    /// The first refusal in `output` that this policy accounts for. Give it the output of a job that failed: many
+    /// tools complain of a path and then do well without it.
+    pub fn explain(&self, output: &str) -> Option<Denial> {
+        let lines: Vec<&str> =
+            output.lines().map(|line| &line[..line.floor_char_boundary(LONGEST_LINE)]).collect();
+        lines.iter().enumerate().find_map(|(index, line)| {
+            let lower = line.trim().to_ascii_lowercase();
+            let refused = REFUSALS.iter().any(|words| lower.contains(words));
+            let of_terminal = TERMINAL_REFUSALS.iter().any(|words| lower.contains(words));
+            if of_terminal && (refused || lower.contains(TERMINAL_REFUSALS[0])) {
+                return self.denial(Path::new("/dev/pts"));
+            }
+            let bare_cause = lower.trim_start_matches("caused by: ").starts_with(REFUSALS[0])
+                && lower.contains("os error");
+            let above = if bare_cause { LINES_ABOVE_A_CAUSE } else { 0 };
+            let context = &lines[index.saturating_sub(above)..=index];
+            let mut named = context
+                .iter()
+                .rev()
+                .filter(|_| refused)
+                .flat_map(|line| paths(line).into_iter().rev());
+            named.find_map(|path| self.denial(Path::new(path)))
+        })
+    }
+
+    fn denial(&self, named: &Path) -> Option<Denial> {
+        let path = real(named);
+        let remedy = if let Some(hidden) = self.read.denying(&path) {
+            Remedy::Readable(hidden.into())
+        } else if self.allows(&path, Access::Write) {
+            return None;
+        } else if self.write.denying(&path).is_some() {
+            Remedy::Protected
+        } else {
+            Remedy::Writable(self.narrowest_grant(&path))
+        };
+        Some(Denial { path: named.into(), remedy })
+    }
+
+    /// The folder that a tool works in, unless it is one that many share, such as `~` or `~/.cache`.
+    fn narrowest_grant(&self, path: &Path) -> PathBuf {
+        let outermost_missing = path.ancestors().take_while(|path| !path.exists()).last();
+        let entry = outermost_missing.unwrap_or(path);
+        let shared = |folder: &Path| {
+            let mut ruled = self.write.allowed.iter().chain(&self.write.denied);
+            folder.components().count() <= 2 || ruled.any(|path| path.starts_with(folder))
+        };
+        match entry.parent() {
+            // Names there are made up anew each time.
+            Some(folder) if folder == real(Path::new("/tmp")) && outermost_missing.is_some() => {
+                folder.into()
+            }
+            Some(folder) if !entry.is_dir() && !shared(folder) => folder.into(),
+            _ => entry.into(),
+        }
+    }
+}
+
+/// The absolute paths in a message, but for the name of the program that speaks.
+fn paths(line: &str) -> Vec<&str> {
+    let starts = line.match_indices('/').map(|(start, _)| (&line[..start], &line[start..]));
+    let found = starts.filter_map(|(before, rest)| match before.chars().next_back()? {
+        '\'' | '"' | '`' | '‘' => rest.split(['\'', '"', '`', '’']).next(),
+        ' ' => rest.split_once(": ").map(|(path, _)| path).or_else(|| rest.split(' ').next()),
+        _ => None,
+    });
+    found.collect()
+}

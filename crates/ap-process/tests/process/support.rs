@@ -1,0 +1,100 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use ap_process::{Captured, Child, Environment, Spec};
+use rustix::process::{Pid, Signal};
+
+/// Longer than any test may take.
+pub const FOREVER: Duration = Duration::from_secs(600);
+
+/// Leaves a process that ignores TERM and has neither its parent, its session nor its environment. Prints its pid.
+pub const ESCAPEE: &str = r#"(env -i setsid sh -c 'trap "" TERM; echo $$; exec sleep 600' &)"#;
+
+pub struct Folder {
+    pub root: PathBuf,
+    _removed_on_drop: tempfile::TempDir,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { root: folder.path().canonicalize().unwrap(), _removed_on_drop: folder }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// A stand-in in `bin`, which starts in this folder and can use the system's tools.
+    pub fn program(&self, name: &str, script: &str) -> PathBuf {
+        let text =
+            format!("#!/bin/sh\nPATH=/usr/bin:/bin; cd '{}'\n{script}\n", self.root.display());
+        let draft = self.write(&format!("bin/{name}.txt"), text);
+        let path = draft.with_extension("");
+        // Copied by another process: a file that this one has open for writing during a fork cannot be executed.
+        assert!(Command::new("/bin/cp").arg(&draft).arg(&path).status().unwrap().success());
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+
+    /// Finds the stand-ins and nothing else.
+    pub fn private_env(&self) -> Environment {
+        Environment::default()
+            .with("HOME", &self.root)
+            .with("PATH", self.path("bin"))
+            .with("XDG_RUNTIME_DIR", &self.root)
+    }
+}
+
+pub fn sh(script: &str) -> Spec {
+    Spec::shell(script).env(Environment::default().with("PATH", "/usr/bin:/bin"))
+}
+
+pub fn run(spec: Spec) -> Captured {
+    spec.capture(1 << 20).unwrap()
+}
+
+pub fn next_pid(child: &mut Child) -> u32 {
+    child.next_line().unwrap().text.parse().unwrap()
+}
+
+pub fn state(pid: u32) -> Option<char> {
+    fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.chars().next()
+}
+
+pub fn alive(pid: u32) -> bool {
+    state(pid).is_some_and(|state| !"ZX".contains(state))
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    rustix::process::kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+#[track_caller]
+pub fn eventually(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "the condition never came true");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn lines_of(file: &Path, count: usize) -> Vec<String> {
+    let read = || fs::read_to_string(file).unwrap_or_default();
+    eventually(|| read().matches('\n').count() >= count);
+    read().lines().map(String::from).collect()
+}
