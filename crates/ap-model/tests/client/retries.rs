@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ap_model::{Api, Error};
+use ap_model::{Api, Config, Error};
 use ap_testkit::model_server::ModelServer;
 use jiff::fmt::rfc2822::DateTimePrinter;
 use jiff::{SignedDuration, Timestamp};
@@ -100,6 +100,18 @@ async fn silence_is_an_outage() {
         assert!(matches!(&error, Error::Outage { message } if message.contains("timed out")));
         assert_eq!(chat.heard.retries.len(), RETRIES as usize);
     }
+}
+
+#[tokio::test]
+async fn a_server_that_is_not_running_is_an_outage_that_names_it() {
+    let not_listening = tokio::net::TcpSocket::new_v4().unwrap();
+    not_listening.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}", not_listening.local_addr().unwrap());
+    let mut config = Config { base_url: Some(url.clone()), ..Config::new(Api::OpenaiChat) };
+    config.patience.retries = 0;
+    config.patience.silence = Duration::from_secs(5);
+    let error = Chat::with(config).step().await.unwrap_err();
+    assert!(matches!(&error, Error::Outage { message } if message.contains(&url)), "{error}");
 }
 
 #[tokio::test]
