@@ -4,6 +4,7 @@ pub mod agents;
 pub mod config;
 pub mod detect;
 pub mod durable;
+pub mod import;
 pub mod notes;
 mod outline;
 pub mod suggest;
