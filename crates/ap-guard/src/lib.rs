@@ -22,16 +22,11 @@ pub use secrets::{LineMasker, MASK, Secrets};
 /// Fills in `violations`, `flags` and `tests`. The caller knows `files` and `digest` from git.
 pub fn inspect(change: &Change<'_>) -> Inspection {
     let tests = tamper::Tests::new(change);
-    let mut flags = tests.flags();
-    flags.extend(gates::flags(change));
-    flags.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    flags.dedup();
-    let mut inspection = Inspection {
-        violations: screen::violations(change),
-        flags,
-        tests: tests.changes(),
-        ..Inspection::default()
-    };
+    let mut inspection = Inspection { tests: tests.changes(), ..screen::screen(change) };
+    inspection.flags.extend(tests.flags());
+    inspection.flags.extend(gates::flags(change));
+    inspection.flags.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    inspection.flags.dedup();
     // Problems quote names from the repository, which an agent chose.
     for flag in inspection.violations.iter_mut().chain(&mut inspection.flags) {
         flag.problem = change.secrets.mask(&printable(&flag.problem)).into_owned();

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ap_core::Flag;
+use ap_core::{Flag, Inspection};
 
 use crate::bag::surplus;
+use crate::secrets::Found;
 use crate::{Change, Content, FileChange, MAX_FILE_BYTES, paths};
 
 /// Committed samples that a `.env` is copied from. A value in one of them is public already.
@@ -13,7 +14,8 @@ const ENV_SAMPLES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
 /// As many links as Linux follows in one path.
 const MAX_LINK_HOPS: usize = 40;
 
-pub(crate) fn violations(change: &Change<'_>) -> Vec<Flag> {
+/// Gives violations, and flags for what may be a fixture rather than a credential.
+pub(crate) fn screen(change: &Change<'_>) -> Inspection {
     let untracked = untracked_dependency_folders(change);
     let links: HashMap<&str, &str> = change
         .files
@@ -30,6 +32,7 @@ pub(crate) fn violations(change: &Change<'_>) -> Vec<Flag> {
                     .into(),
         })
         .collect();
+    let mut flags = Vec::new();
     for file in change.files {
         if paths::dependency_folder(&file.path)
             .is_some_and(|folder| untracked.binary_search(&folder).is_ok())
@@ -39,9 +42,11 @@ pub(crate) fn violations(change: &Change<'_>) -> Vec<Flag> {
         found.extend(huge_file(file));
         found.extend(escaping_link(file, &links));
         found.extend(conflict_marker(file));
-        found.extend(credential(file, change));
+        let (violation, flag) = credentials(file, change);
+        found.extend(violation);
+        flags.extend(flag);
     }
-    found
+    Inspection { violations: found, flags, ..Inspection::default() }
 }
 
 /// In sorted order.
@@ -122,17 +127,23 @@ fn marker_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
     })
 }
 
-/// The first one in the file, as the remedy is the same for all.
-fn credential(file: &FileChange, change: &Change<'_>) -> Option<Flag> {
-    let text = file.new_text()?;
-    let mut found = change.secrets.find(text).into_iter().filter(|found| found.certain);
-    let first = found.find(|found| !was_committed(&text[found.range.clone()], change))?;
-    let line = u32::try_from(text[..first.range.start].matches('\n').count() + 1).ok();
-    let problem = format!(
-        "This line holds {}: read it from the environment, or use an obvious placeholder.",
-        first.kind
-    );
-    Some(file.flag(line, problem))
+/// The first violation and the first doubt in the file, as the remedy is the same for all.
+fn credentials(file: &FileChange, change: &Change<'_>) -> (Option<Flag>, Option<Flag>) {
+    let text = file.new_text().unwrap_or_default();
+    let in_tests = paths::is_test_path(change.local(&file.path));
+    let certain = change.secrets.find(text).into_iter().filter(|found| found.certain);
+    let (doubtful, refused): (Vec<_>, Vec<_>) =
+        certain.partition(|found| in_tests && found.is_usual_in_tests());
+    let first = |found: Vec<Found>, advice: &str| {
+        let found =
+            found.into_iter().find(|found| !was_committed(&text[found.range.clone()], change))?;
+        let line = u32::try_from(text[..found.range.start].matches('\n').count() + 1).ok();
+        Some(file.flag(line, format!("This line holds {}: {advice}.", found.kind)))
+    };
+    (
+        first(refused, "read it from the environment, or use an obvious placeholder"),
+        first(doubtful, "it may land only if it was made up for the tests"),
+    )
 }
 
 /// Keeping or moving what the repository already holds gives nothing away.

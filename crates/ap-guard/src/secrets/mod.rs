@@ -28,6 +28,13 @@ pub(crate) struct Found {
     pub certain: bool,
 }
 
+impl Found {
+    /// Tests of TLS and of URL parsers need their own keys and passwords, which look like real ones.
+    pub fn is_usual_in_tests(&self) -> bool {
+        [private_key::KIND, urls::KIND].contains(&self.kind)
+    }
+}
+
 impl Secrets {
     /// Learns the secret values in a copied file: `.env`, JSON, YAML, TOML, INI or a bare key.
     pub fn add_file(&mut self, content: &str) {

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::{Found, looks_random, runs};
 
+pub(super) const KIND: &str = "a private key";
+
 /// The width of the lines in a key: OpenSSL writes 64, OpenSSH 70.
 const LINE_WIDTHS: [usize; 2] = [64, 70];
 
@@ -27,7 +29,7 @@ impl Body {
         let range = self.range?;
         Some(Found {
             range: offset + range.start..offset + range.end,
-            kind: "a private key",
+            kind: KIND,
             certain: self.real,
         })
     }
@@ -93,7 +95,7 @@ fn lone_line(text: &str) -> Option<Found> {
         && has(u8::is_ascii_uppercase)
         && has(u8::is_ascii_lowercase)
         && looks_random(line);
-    is_key.then_some(Found { range: 0..line.len(), kind: "a private key", certain: false })
+    is_key.then_some(Found { range: 0..line.len(), kind: KIND, certain: false })
 }
 
 fn is_base64(byte: u8) -> bool {

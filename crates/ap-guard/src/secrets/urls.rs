@@ -2,6 +2,8 @@
 
 use super::{Found, is_made_up, known, mentions};
 
+pub(super) const KIND: &str = "a URL with a password";
+
 const PRIVATE_HOST_ENDINGS: &[&str] =
     &[".local", ".localhost", ".test", ".invalid", ".docker.internal"];
 
@@ -28,7 +30,7 @@ fn password_at(text: &str, start: usize) -> Option<Found> {
     let start = start + user.len() + 1;
     Some(Found {
         range: start..start + password.len(),
-        kind: "a URL with a password",
+        kind: KIND,
         certain: strong && !is_variable && password != user && is_real_host(host),
     })
 }

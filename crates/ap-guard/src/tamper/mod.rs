@@ -150,7 +150,8 @@ impl<'a> Tests<'a> {
                 );
             }
         }
-        let flags = self.files.iter().flat_map(|Versions { file, old, new, .. }| {
+        let kept = self.files.iter().filter(|versions| versions.file.new.is_some());
+        let flags = kept.flat_map(|Versions { file, old, new, .. }| {
             let dropped = surplus(&old.modules, &new.modules, |(name, _)| name)
                 .into_iter()
                 .filter(|(name, _)| !accounted.contains(name));

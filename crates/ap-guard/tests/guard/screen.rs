@@ -51,6 +51,15 @@ fn credentials_are_refused_in_every_language_and_never_quoted() {
 }
 
 #[test]
+fn a_key_among_the_tests_is_put_to_the_reviewer_unless_it_was_copied() {
+    let mut project = Project::default().write("tests/certs/server.key", &private_key());
+    assert_eq!(project.violations(), NONE);
+    project.assert_flagged("a private key");
+    project.secrets.add_file(&private_key());
+    assert_eq!(project.violations(), ["tests/certs/server.key:2"]);
+}
+
+#[test]
 fn placeholders_and_documented_keys_pass() {
     for text in [
         "AKIAIOSFODNN7EXAMPLE",
