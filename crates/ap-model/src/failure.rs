@@ -34,6 +34,11 @@ const MISSING_WORDS: &[&str] = &["not found", "not exist", "not a valid model", 
 /// How vLLM, llama.cpp, Ollama and OpenRouter say that tools are not available.
 const TOOLLESS_WORDS: &[&str] =
     &["--enable-auto-tool-choice", "--jinja", "does not support tools", "support tool use"];
+/// What rustls says, and what it means for the user. Waiting mends neither.
+const TLS_FAULTS: [(&str, &str); 2] = [
+    ("invalid peer certificate", "its certificate is not trusted (SSL_CERT_FILE names your own)"),
+    ("corrupt message", "it does not speak TLS, so try http://"),
+];
 
 /// One failed attempt.
 #[derive(Debug)]
@@ -57,10 +62,12 @@ impl Failure {
     /// The connection could not be made, broke or fell silent.
     pub fn of_connection(error: &dyn std::error::Error) -> Self {
         let message = causes(error);
-        if message.contains("invalid peer certificate") || message.contains("corrupt message") {
-            return Self::lasting(Error::Config { message });
+        match TLS_FAULTS.iter().find(|(words, _)| message.contains(words)) {
+            Some((_, meaning)) => {
+                Self::lasting(Error::Config { message: format!("{meaning}: {message}") })
+            }
+            None => Self::outage(message),
         }
-        Self::outage(message)
     }
 
     /// An HTTP response that is no stream.

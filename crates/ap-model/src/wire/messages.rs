@@ -170,6 +170,9 @@ pub fn settle(blocks: &mut Vec<Value>) -> Content {
                 let streamed = block.as_object_mut().and_then(|it| it.shift_remove(PARTIAL_JSON));
                 if let Some(arguments) = streamed {
                     block["input"] = parse_arguments(&arguments);
+                } else if block["input"].is_null() {
+                    // llama.cpp starts a call without `input`.
+                    block["input"] = json!({});
                 }
                 let (id, name) = (text(&block["id"]).into(), text(&block["name"]).into());
                 content.calls.push(ToolCall { id, name, input: block["input"].clone() });

@@ -146,3 +146,14 @@ async fn anthropics_redacted_and_empty_thinking_is_kept_in_order() {
     let reply = outcome(Api::Anthropic, events(&starts.chain(rest).collect::<Vec<_>>())).await;
     assert_eq!(json!(reply.unwrap().turn)["native"]["blocks"], json!(blocks));
 }
+
+#[tokio::test]
+async fn llamas_call_without_any_input_has_an_empty_one() {
+    let block = json!({"type": "tool_use", "id": "a", "name": "List"});
+    let stream = events(&[
+        json!({"type": "content_block_start", "content_block": block}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}),
+        json!({"type": "message_stop"}),
+    ]);
+    assert_eq!(outcome(Api::Anthropic, stream).await.unwrap().turn.calls()[0].input, json!({}));
+}
