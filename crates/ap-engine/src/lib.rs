@@ -9,3 +9,6 @@ pub mod notes;
 mod outline;
 pub mod suggest;
 pub mod user_file;
+
+#[cfg(test)]
+ap_process::supervisor_in_tests!();

@@ -25,4 +25,4 @@ pub use error::Error;
 pub use estimate::estimate_tokens;
 pub use exchange::{Event, Reply, Request, Stop, Tool};
 pub use history::{Image, Message, Part, ToolCall, ToolResult, Turn, strip_thinking};
-pub use price::Prices;
+pub use price::{Prices, estimate_cost};

@@ -1,5 +1,6 @@
 //! What tokens cost.
 
+use ap_core::Usage;
 use serde::{Deserialize, Serialize};
 
 /// US dollars per million tokens.
@@ -42,4 +43,16 @@ impl Tokens {
         let millionths: f64 = classes.iter().map(|&(count, price)| count as f64 * price).sum();
         (self.prompt() > 0).then_some(millionths / 1e6)
     }
+}
+
+/// What the summed `usage` of another program's requests costs, by `prices` or else by the list.
+/// A sum hides cache writes and long prompts, so their surcharges are left out.
+pub fn estimate_cost(usage: &Usage, model: &str, prices: Option<Prices>) -> Option<f64> {
+    let tokens = Tokens {
+        fresh: usage.input_tokens,
+        cache_read: usage.cached_tokens,
+        cache_write: 0,
+        output: usage.output_tokens,
+    };
+    tokens.cost(prices.or_else(|| Some(crate::known::find(model)?.prices(0)))?)
 }

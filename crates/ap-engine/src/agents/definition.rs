@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ap_model::{Api, Prices};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,29 +49,6 @@ pub enum Kind {
     Acp,
     Command,
     Builtin,
-}
-
-/// The protocol that a `builtin` agent speaks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Api {
-    Anthropic,
-    OpenaiResponses,
-    OpenaiChat,
-}
-
-/// US dollars per million tokens, for agents that report tokens but no cost.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Prices {
-    pub input: f64,
-    pub output: f64,
-    /// Defaults to `input`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cache_read: Option<f64>,
-    /// Defaults to `input`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cache_write: Option<f64>,
 }
 
 impl Definition {

@@ -1,5 +1,29 @@
 //! Agent adapters: how each kind of agent is configured, started and understood.
+//!
+//! A [`Roster`] knows the agents by name. [`Roster::resolve`] checks one at the start of a run and
+//! gives the [`Resolved`] record to keep; [`Roster::run`] then does one [`Job`] with it.
+//!
+//! Each kind prepares a `Launch` and reads its output with a pure `Protocol`; `driver` alone
+//! handles processes.
 
+mod acp;
+mod catalog;
+mod claude;
+mod codex;
+mod command;
 mod definition;
+mod driver;
+mod job;
+mod login;
+mod profile;
+mod protocol;
 
-pub use definition::{Api, Definition, Kind, Prices};
+mod roster;
+#[cfg(test)]
+mod tests;
+
+pub use ap_model::{Api, Prices};
+pub use definition::{Definition, Kind};
+pub use job::{Answer, Job, Outcome, Progress};
+pub use profile::{Billing, Unavailable};
+pub use roster::{Resolved, Roster};

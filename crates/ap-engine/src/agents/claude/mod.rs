@@ -1,0 +1,117 @@
+//! Kind `claude`: Claude Code in print mode, on the user's own login.
+
+mod account;
+mod stream;
+
+use ap_core::Setback;
+
+pub(super) use self::account::probe;
+use self::account::{Connection, config_folder};
+pub(super) use self::stream::Stream;
+use super::catalog::CLAUDE_CODE;
+use super::driver::{Launch, cannot_prepare};
+use super::login::Login;
+use super::profile::Profile;
+use super::{Billing, Job};
+
+const LOG_IN: &str = "run `claude auth login`, or correct the key that Claude Code is given";
+
+/// The variables that say where Claude Code finds its model and its login.
+pub(super) const OWN: &[&str] = &[
+    "ANTHROPIC_*",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_USE_*",
+    "CLAUDE_CODE_SKIP_*",
+    "CLAUDE_CODE_CLIENT_*",
+];
+
+/// None of the user's or the project's hooks, skills, servers or settings.
+const UNATTENDED: &str = "-p --output-format stream-json --verbose --no-session-persistence \
+    --safe-mode --strict-mcp-config --disable-slash-commands --permission-prompts none";
+const READING: &str = "--restricted --tools Read,Grep,Glob --permission-mode dontAsk";
+/// `bypassPermissions` would be refused for root.
+const WRITING: &str = "--tools Bash,Read,Edit,Write --permission-mode acceptEdits";
+
+pub(super) fn launch(
+    profile: &Profile,
+    billing: &Billing,
+    job: &mut Job,
+) -> Result<Launch, Setback> {
+    let connection = Connection::of(profile)?;
+    let mut launch = Launch::new(Stream::new(job.allow_overage), prompt(job.prompt));
+    launch.args(UNATTENDED.split_whitespace());
+    launch.option("--setting-sources", "");
+    let with_key = !billing.is_subscription() || profile.definition.use_api_key;
+    if let Some(settings) = connection.apply(&mut job.env, with_key) {
+        launch.option_file("--settings", &settings.to_string(), job)?;
+    }
+    permit(&mut launch, job);
+    let model = profile.model(job).or(connection.model()).unwrap_or(CLAUDE_CODE.strong);
+    launch.option("--model", model);
+    if let Some(effort) = &profile.definition.effort {
+        launch.option("--effort", effort);
+        job.env.remove("CLAUDE_CODE_EFFORT_LEVEL");
+    }
+    if let Some(budget) = job.budget_usd {
+        // The flag refuses 0.
+        launch.option("--max-budget-usd", format!("{:.4}", budget.max(0.0001)));
+    }
+    if let Some(schema) = job.schema {
+        launch.option("--json-schema", schema.to_string());
+    }
+    launch.option_file("--append-system-prompt-file", job.instructions, job)?;
+    keep_to_one_turn(job);
+    if job.policy.is_some() {
+        lend_login(&mut launch, profile, job)?;
+    }
+    Ok(launch)
+}
+
+/// Claude Code takes a prompt that starts with a slash for one of its own commands.
+fn prompt(text: &str) -> String {
+    if text.trim_start().starts_with('/') { format!("Your job:\n\n{text}") } else { text.into() }
+}
+
+fn permit(launch: &mut Launch, job: &Job) {
+    if !job.role.may_write() {
+        return launch.args(READING.split_whitespace());
+    }
+    launch.args(WRITING.split_whitespace());
+    // Under confinement the kernel decides, so that `sandbox.writable` holds for every tool.
+    let allowed = if job.policy.is_some() { "Bash,Read,Edit,Write" } else { "Bash,Read" };
+    launch.option("--allowedTools", allowed);
+}
+
+/// No second turn from a background task, no `@path` inlined, and waiting is left to the run.
+fn keep_to_one_turn(job: &mut Job) {
+    job.env.set("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+    job.env.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    job.env.remove("CLAUDE_CODE_RETRY_WATCHDOG");
+    if job.env.get("CLAUDE_CODE_MAX_RETRIES").is_none() {
+        job.env.set("CLAUDE_CODE_MAX_RETRIES", "3");
+    }
+}
+
+/// To refresh its token, Claude Code takes locks inside and beside the folder of its login, then
+/// renames a new file into it. All jobs share one stand-in, so that those locks still work.
+fn lend_login(launch: &mut Launch, profile: &Profile, job: &mut Job) -> Result<(), Setback> {
+    const FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
+    let real = profile.variable(FOLDER).map_or_else(|| config_folder(profile), Into::into);
+    let name = real.to_string_lossy().replace('/', "-");
+    let shared = profile.logins.join(format!("claude{name}"));
+    let stand_in = shared.join("login");
+    launch.login =
+        Login::lend(&real.join(".credentials.json"), &stand_in).map_err(cannot_prepare)?;
+    if launch.login.is_some() {
+        job.env.set(FOLDER, stand_in);
+        launch.writable.push(shared);
+    } else if cfg!(target_os = "macos") {
+        // The login is in the keychain, and there a policy can name files that do not exist yet.
+        let locks = [".oauth_refresh.lock", ".storage-write.lock"].map(|lock| real.join(lock));
+        launch.writable.extend(locks);
+        launch.writable.push(real.with_added_extension("lock"));
+        launch.writable.push(profile.home().join("Library/Keychains"));
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! Kind `codex`: `codex exec`, on the user's own login and provider.
+
+mod stream;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use ap_core::Setback;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+pub(super) use self::stream::Stream;
+use self::stream::Tariff;
+use super::catalog::OPENAI;
+use super::driver::{Launch, cannot_prepare};
+use super::login::{Login, make_private, mirror};
+use super::profile::{Account, Profile, read_settings};
+use super::{Billing, Job, Unavailable};
+
+const LOG_IN: &str = "run `codex login`, or correct the key that Codex is given";
+
+pub(super) const OWN: &[&str] =
+    &["CODEX_HOME", "OPENAI_BASE_URL", "OPENAI_ORG*", "OPENAI_PROJECT*"];
+/// `codex exec` reads only the first.
+const KEYS: [&str; 2] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
+
+const UNATTENDED: &str = "exec --json --ephemeral --ignore-rules --skip-git-repo-check";
+/// Features go by `-c`, since `--disable` fails on a name that an older version does not know.
+const OVERRIDES: [&str; 11] = [
+    "approval_policy=\"never\"",
+    "agents.enabled=false",
+    "web_search=\"disabled\"",
+    "notify=[]",
+    "check_for_update_on_startup=false",
+    // Hides the API key from commands.
+    "shell_environment_policy.ignore_default_excludes=false",
+    "sandbox_workspace_write.network_access=true",
+    "features.unbounded_connection_retries=false",
+    "features.hooks=false",
+    "features.plugins=false",
+    "features.apps=false",
+];
+
+/// Linux refuses an argument of more than 128 KiB.
+const LONGEST_INSTRUCTIONS: usize = 32 << 10;
+
+/// The parts of the user's `config.toml` that matter here.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    model: Option<String>,
+    model_provider: Option<String>,
+    model_providers: BTreeMap<String, Provider>,
+    mcp_servers: BTreeMap<String, IgnoredAny>,
+    cli_auth_credentials_store: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Provider {
+    base_url: Option<String>,
+    env_key: Option<String>,
+    env_http_headers: BTreeMap<String, String>,
+}
+
+impl Settings {
+    fn read(profile: &Profile) -> Result<Self, Unavailable> {
+        read_settings(&home(profile).join("config.toml"), |text| toml::from_str(text))
+    }
+
+    /// The name of the provider, if it is not OpenAI.
+    fn other_provider(&self) -> Option<&str> {
+        self.model_provider.as_deref().filter(|name| *name != "openai")
+    }
+
+    fn provider(&self) -> Option<&Provider> {
+        self.model_providers.get(self.other_provider()?)
+    }
+}
+
+fn home(profile: &Profile) -> PathBuf {
+    profile.folder("CODEX_HOME", ".codex")
+}
+
+pub(super) fn probe(profile: &Profile) -> Result<Account, Unavailable> {
+    let settings = Settings::read(profile)?;
+    if let Some(name) = settings.other_provider() {
+        let provider = settings.provider();
+        let url = provider.and_then(|provider| provider.base_url.as_deref());
+        let key_variable = provider.and_then(|provider| provider.env_key.clone());
+        return Ok(Account { billing: Billing::gateway(url.unwrap_or(name)), key_variable });
+    }
+    let login: Value =
+        read_settings(&home(profile).join("auth.json"), |text| serde_json::from_str(text))?;
+    let keyed =
+        |key: &str| Account { billing: Billing::key_in(key), key_variable: Some(key.into()) };
+    let key = profile.key_variable(&KEYS);
+    let in_keyring = settings.cli_auth_credentials_store.is_some_and(|store| store != "file");
+    if profile.prefers_key(&KEYS) {
+        Ok(keyed(key.unwrap_or(KEYS[1])))
+    } else if login["tokens"].is_object() && login["auth_mode"] != "apikey" {
+        Ok(Billing::Subscription { plan: "ChatGPT".into() }.into())
+    } else if login["OPENAI_API_KEY"].is_string() {
+        Ok(Billing::key_in("Codex's own login").into())
+    } else if in_keyring || profile.definition.command.len() > 1 {
+        // The keyring may hold a subscription, and the arguments may name another provider.
+        Ok(Billing::Unknown.into())
+    } else {
+        key.map(keyed).ok_or_else(|| Unavailable::new("Codex is not logged in", LOG_IN))
+    }
+}
+
+pub(super) fn launch(
+    profile: &Profile,
+    billing: &Billing,
+    job: &mut Job,
+) -> Result<Launch, Setback> {
+    let settings = Settings::read(profile)?;
+    let chosen = profile.model(job);
+    let default = settings.other_provider().is_none().then_some(OPENAI.strong);
+    let model = chosen.or(settings.model.as_deref()).or(default).map(Into::into);
+    let stream = Stream::new(Tariff { model, prices: profile.definition.prices });
+    let fits = job.instructions.len() <= LONGEST_INSTRUCTIONS;
+    let mut launch = Launch::new(stream, if fits { job.prompt.into() } else { job.whole_prompt() });
+    launch.args(UNATTENDED.split_whitespace());
+    OVERRIDES.iter().for_each(|setting| launch.option("-c", setting));
+    for server in settings.mcp_servers.keys() {
+        launch.option("-c", format!("mcp_servers.{server}.enabled=false"));
+    }
+    let texts = [
+        ("developer_instructions", fits.then_some(job.instructions)),
+        ("model_reasoning_effort", profile.definition.effort.as_deref()),
+        ("model", chosen),
+    ];
+    for (key, text) in texts.into_iter().filter_map(|(key, text)| Some((key, text?))) {
+        launch.option("-c", format!("{key}={}", toml::Value::from(text)));
+    }
+    if let Some(schema) = job.schema {
+        launch.option_file("--output-schema", &schema.to_string(), job)?;
+    }
+    launch.option("--sandbox", sandbox(job));
+    launch.args(["-"]);
+    pass_keys(profile, &settings, billing, job);
+    if job.policy.is_some() {
+        lend_home(&mut launch, profile, job).map_err(cannot_prepare)?;
+    }
+    Ok(launch)
+}
+
+/// Codex's own sandbox fails without a word inside ours, so exactly one of the two is on.
+fn sandbox(job: &Job) -> &'static str {
+    match (job.policy.is_some(), job.role.may_write()) {
+        (true, _) => "danger-full-access",
+        (false, true) => "workspace-write",
+        (false, false) => "read-only",
+    }
+}
+
+fn pass_keys(profile: &Profile, settings: &Settings, billing: &Billing, job: &mut Job) {
+    job.env.extend(profile.matching(OWN));
+    if let Some(provider) = settings.provider() {
+        let names = provider.env_key.iter().chain(provider.env_http_headers.values());
+        job.env.extend(profile.matching(&Vec::from_iter(names.map(String::as_str))));
+    }
+    job.env.remove(KEYS[0]);
+    let key = profile.key_variable(&KEYS);
+    let approved = key.filter(|key| profile.prefers_key(&KEYS) || *billing == Billing::key_in(key));
+    job.env.extend(approved.and_then(|key| profile.variable(key)).map(|key| (KEYS[0], key)));
+}
+
+/// Codex cannot start without writing to its home, where its settings and skills are.
+fn lend_home(launch: &mut Launch, profile: &Profile, job: &mut Job) -> std::io::Result<()> {
+    let (real, stand_in) = (home(profile), job.scratch.path().join("codex"));
+    let names = std::fs::read_dir(&real).into_iter().flatten().flatten();
+    let names: Vec<_> = names.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let settings =
+        names.iter().filter(|name| name.ends_with("config.toml") || *name == "AGENTS.md");
+    mirror(&real, &stand_in, &Vec::from_iter(settings.map(String::as_str)))?;
+    launch.login = Login::lend(&real.join("auth.json"), &stand_in)?;
+    launch.writable.extend(launch.login.as_ref().map(|login| login.file().into()));
+    job.env.set("CODEX_HOME", stand_in);
+    // It refuses to put its helper programs into a home that lies inside TMPDIR.
+    let temporary = job.scratch.path().join("tmp");
+    job.env.set("TMPDIR", &temporary);
+    make_private(&temporary)
+}

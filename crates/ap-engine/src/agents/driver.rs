@@ -1,0 +1,183 @@
+//! Runs an agent's program under supervision and feeds its output to its protocol.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ap_core::Setback;
+use ap_process::{Child, Excerpt, Spec, Stdin, Stream};
+use jiff::{SignedDuration, ZonedDateTime};
+
+use super::login::Login;
+use super::protocol::{Ending, Protocol, Step, conclude};
+use super::{Job, Outcome, Progress};
+
+/// How long an agent may linger after its result.
+const GRACE: Duration = Duration::from_secs(2);
+const KEPT_STDERR_BYTES: usize = 800;
+
+/// What one kind of agent needs beyond the job itself.
+pub(super) struct Launch {
+    protocol: Box<dyn Protocol>,
+    args: Vec<OsString>,
+    input: String,
+    /// Standard input stays open after `input`.
+    pub converses: bool,
+    pub writable: Vec<PathBuf>,
+    pub login: Option<Login>,
+}
+
+impl Launch {
+    pub fn new(protocol: impl Protocol + 'static, input: String) -> Self {
+        let protocol = Box::new(protocol);
+        Self { protocol, args: vec![], input, converses: false, writable: vec![], login: None }
+    }
+
+    pub fn args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {
+        self.args.extend(args.into_iter().map(Into::into));
+    }
+
+    pub fn option(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.args.extend([name.into(), value.as_ref().into()]);
+    }
+
+    /// For a value that is too long or too private for a command line.
+    pub fn option_file(&mut self, name: &str, content: &str, job: &Job) -> Result<(), Setback> {
+        let path = job.scratch.path().join(name.trim_start_matches('-'));
+        std::fs::write(&path, content).map_err(cannot_prepare)?;
+        self.option(name, path);
+        Ok(())
+    }
+}
+
+pub(super) fn cannot_prepare(error: io::Error) -> Setback {
+    Setback::Broken { cause: format!("cannot prepare the agent's files: {error}") }
+}
+
+pub(super) fn run(
+    command: Spec,
+    mut launch: Launch,
+    job: Job,
+    report: &mut dyn FnMut(Progress),
+) -> Result<Outcome, Setback> {
+    let mut child = start(command, &mut launch, &job).map_err(setback_of_start)?;
+    let mut display = Display::new(&job, report);
+    let mut stderr = Excerpt::new(KEPT_STDERR_BYTES);
+    while let Some(line) = child.next_line() {
+        // At once, since the old token stops working when the new one is issued.
+        launch.login.iter().for_each(|login| drop(login.save()));
+        if line.stream == Stream::Stderr {
+            stderr.push(&format!("{}\n", line.text));
+            display.show(Progress::Transcript(line.text));
+            continue;
+        }
+        for step in launch.protocol.read(&line.text) {
+            match step {
+                Step::Show(progress) => display.show(progress),
+                Step::Send(line) => child.input().iter().for_each(|input| input.send_line(&line)),
+                Step::Finish => dismiss(&mut child, GRACE),
+                Step::Stop => dismiss(&mut child, Duration::ZERO),
+            }
+        }
+    }
+    let ending = describe(child.wait(), &job);
+    if let Some(Err(error)) = launch.login.as_ref().map(Login::save) {
+        display.show(Progress::Transcript(format!("[the refreshed login was not saved: {error}]")));
+    }
+    Ok(conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &ZonedDateTime::now()))
+}
+
+fn start(command: Spec, launch: &mut Launch, job: &Job) -> Result<Child, ap_process::Error> {
+    let mut spec = command
+        .args(&launch.args)
+        .cwd(job.folder)
+        .env(job.env.clone())
+        .confine(job.policy.clone().map(|policy| policy.writable(&launch.writable).build()))
+        .stdin(Stdin::Open)
+        .idle_timeout(job.idle_timeout)
+        .total_timeout(job.total_timeout)
+        .cancel(job.cancel);
+    if let Some(lock) = job.lock {
+        spec = spec.lock(lock);
+    }
+    let child = spec.spawn()?;
+    if let Some(input) = child.input() {
+        input.send(std::mem::take(&mut launch.input));
+        if !launch.converses {
+            input.close();
+        }
+    }
+    Ok(child)
+}
+
+fn dismiss(child: &mut Child, grace: Duration) {
+    child.input().iter().for_each(ap_process::Input::close);
+    child.end_after(grace);
+}
+
+fn setback_of_start(error: ap_process::Error) -> Setback {
+    use ap_process::Error::{CannotRun, ProgramNotFound, SupervisorLost};
+    let cause = error.to_string();
+    match error {
+        ProgramNotFound { .. } | CannotRun { .. } => Setback::NoAccess {
+            cause,
+            remedy: "install the agent again, or correct its `command` in the configuration".into(),
+        },
+        SupervisorLost => Setback::Crashed { cause },
+        _ => Setback::Broken { cause },
+    }
+}
+
+fn describe(ending: ap_process::Ending, job: &Job) -> Ending {
+    use ap_process::Ending as Process;
+    let reached = |limit: Duration, setting: &str| {
+        let limit = SignedDuration::try_from(limit).unwrap_or(SignedDuration::MAX);
+        Ending::TimedOut(format!("the agent {ending} (`limits.{setting}` is {limit:#})"))
+    };
+    match ending {
+        Process::Exited(code) => Ending::Exited(code),
+        Process::Signalled(_) | Process::SupervisorLost => {
+            Ending::Killed(format!("the agent {ending}"))
+        }
+        Process::IdleTimeout => reached(job.idle_timeout, "idle_timeout"),
+        Process::TotalTimeout => reached(job.total_timeout, "job_timeout"),
+        Process::Cancelled => Ending::Cancelled,
+        Process::Dismissed => Ending::Dismissed,
+    }
+}
+
+/// Passes progress on, with short paths and a note on the first access that the kernel refused.
+struct Display<'a> {
+    report: &'a mut dyn FnMut(Progress),
+    folder: String,
+    owes_hint: bool,
+}
+
+impl<'a> Display<'a> {
+    fn new(job: &Job, report: &'a mut dyn FnMut(Progress)) -> Self {
+        Self {
+            report,
+            folder: format!("{}/", job.folder.display()),
+            owes_hint: job.policy.is_some() && job.role.may_write(),
+        }
+    }
+
+    fn show(&mut self, progress: Progress) {
+        const DENIALS: [&str; 3] = ["Permission denied", "EACCES", "Operation not permitted"];
+        const HINT: &str = "[if confinement refused this, `sandbox.writable` or `sandbox.readable` \
+                            in your own config.toml allows the path]";
+        match progress {
+            Progress::Activity(text) => {
+                (self.report)(Progress::Activity(text.replace(&self.folder, "")));
+            }
+            Progress::Transcript(text)
+                if self.owes_hint && DENIALS.iter().any(|denial| text.contains(denial)) =>
+            {
+                self.owes_hint = false;
+                (self.report)(Progress::Transcript(format!("{text}\n{HINT}")));
+            }
+            other => (self.report)(other),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! One piece of work for an agent, and what comes of it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use ap_core::{Role, Setback, Spend, Todo};
+use ap_process::{Cancel, Environment, Lock, PolicyBuilder, Scratch};
+use serde_json::Value;
+
+pub struct Job<'a> {
+    pub role: Role,
+    /// `None` when the job is not about one task.
+    pub task: Option<&'a str>,
+    pub attempt: u32,
+    /// The `MODEL` of `NAME:MODEL`; `None` is the agent's strong model.
+    pub model: Option<&'a str>,
+    /// The role's fixed text. Providers cache it as long as it is byte-identical across tasks.
+    pub instructions: &'a str,
+    pub prompt: &'a str,
+    /// A strict JSON schema of the answer, for agents that can be held to one.
+    pub schema: Option<&'a Value>,
+    pub folder: &'a Path,
+    /// The job's own temporary folder, which `policy` makes writable.
+    pub scratch: &'a Scratch,
+    /// Already scrubbed. The adapter adds the agent's own variables and `AP_ROLE` and the like.
+    pub env: Environment,
+    /// `None` when confinement is off. The adapter adds what the agent itself must write.
+    pub policy: Option<PolicyBuilder>,
+    pub lock: Option<&'a Lock>,
+    pub idle_timeout: Duration,
+    pub total_timeout: Duration,
+    pub cancel: &'a Cancel,
+    /// What is left under the run's cap. An agent that reaches it is [`Setback::Interrupted`].
+    pub budget_usd: Option<f64>,
+    pub allow_overage: bool,
+}
+
+impl Job<'_> {
+    /// For agents that take no system prompt.
+    pub(super) fn whole_prompt(&self) -> String {
+        match self.instructions.trim_end() {
+            "" => self.prompt.into(),
+            instructions => format!("{instructions}\n\n{}", self.prompt),
+        }
+    }
+}
+
+/// News from a running job. Its text is the agent's own: neither masked nor free of escapes.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Progress {
+    /// What the agent is doing now, in one short line.
+    Activity(String),
+    /// Replaces the earlier list.
+    Todos(Vec<Todo>),
+    /// One or more whole lines for the log, without the last line ending.
+    Transcript(String),
+}
+
+impl Progress {
+    pub(super) fn activity(text: &str) -> Self {
+        const LONGEST: usize = 160;
+        let line = text.trim_start().lines().next().unwrap_or_default();
+        Self::Activity(line.chars().take(LONGEST).collect())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    pub spend: Spend,
+    pub result: Result<Answer, Setback>,
+}
+
+impl From<Setback> for Outcome {
+    fn from(setback: Setback) -> Self {
+        Self { spend: Spend::default(), result: Err(setback) }
+    }
+}
+
+/// Neither part has been checked against the job's schema.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Answer {
+    /// The agent's last message, which may be empty.
+    pub text: String,
+    pub structured: Option<Value>,
+}
+
+impl Answer {
+    pub(super) fn text(text: &str) -> Self {
+        Self { text: text.into(), structured: None }
+    }
+}

@@ -1,0 +1,165 @@
+//! What every agent's output format has in common. Nothing here touches a process.
+
+use ap_core::{Setback, Spend};
+use jiff::ZonedDateTime;
+
+use super::{Answer, Outcome, Progress};
+
+/// Reads one job's standard output, a line at a time.
+pub(super) trait Protocol {
+    fn read(&mut self, line: &str) -> Vec<Step>;
+
+    fn spend(&self) -> Spend;
+
+    /// Where the output leaves the job, now that the process is gone.
+    fn standing(&self, ending: &Ending, now: &ZonedDateTime) -> Standing;
+}
+
+/// What a line of output asks of whoever drives the process.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Step {
+    Show(Progress),
+    /// Write this line to the agent.
+    Send(String),
+    /// The agent has said its last word and gets a short grace to exit.
+    Finish,
+    /// Stop the agent at once, because it is spending what it must not.
+    Stop,
+}
+
+impl Step {
+    pub fn log(text: impl Into<String>) -> Self {
+        Step::Show(Progress::Transcript(text.into()))
+    }
+
+    /// A line for both the board and the log.
+    pub fn announce(action: &str) -> Vec<Self> {
+        vec![Step::Show(Progress::activity(action)), Step::log(format!("> {action}"))]
+    }
+
+    /// A tool's output, indented under its call.
+    pub fn log_output(output: &str) -> Self {
+        let output = abridge(output.trim_end(), LOGGED_OUTPUT_BYTES);
+        Step::log(output.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+const LOGGED_OUTPUT_BYTES: usize = 4_000;
+const CAUSE_BYTES: usize = 1_000;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Standing {
+    /// The program never spoke its protocol.
+    NotStarted,
+    /// The model has not answered yet, or its requests are being retried.
+    AwaitingModel,
+    Working,
+    Settled(Result<Answer, Setback>),
+}
+
+/// How the process ended.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Ending {
+    Exited(i32),
+    /// By a signal that `ap` did not send; the text says which.
+    Killed(String),
+    /// The text names the limit that was reached.
+    TimedOut(String),
+    Cancelled,
+    /// After [`Step::Finish`] or [`Step::Stop`].
+    Dismissed,
+}
+
+pub(super) fn conclude(
+    protocol: &dyn Protocol,
+    ending: &Ending,
+    stderr: &str,
+    now: &ZonedDateTime,
+) -> Outcome {
+    let result = match (protocol.standing(ending, now), ending) {
+        (Standing::Settled(Ok(answer)), _) => Ok(answer),
+        // An agent that is told to stop may report that as an error of its own.
+        (_, Ending::Cancelled) => Err(Setback::Interrupted),
+        (Standing::AwaitingModel, Ending::TimedOut(limit)) => {
+            Err(Setback::Outage { cause: format!("the model did not answer: {limit}") })
+        }
+        (Standing::NotStarted | Standing::Working, Ending::TimedOut(limit)) => {
+            Err(Setback::Failed { cause: limit.clone() })
+        }
+        (Standing::Settled(Err(setback)), _) => Err(setback),
+        (_, Ending::Killed(cause)) => Err(Setback::Crashed { cause: cause.clone() }),
+        (Standing::NotStarted, _) => Err(Setback::NoAccess {
+            cause: with_stderr("the agent's program did not start", stderr),
+            remedy: "update the program, or correct its `command` in the configuration".into(),
+        }),
+        _ => Err(Setback::Crashed {
+            cause: with_stderr("the agent exited without a result", stderr),
+        }),
+    };
+    let result = result.map_err(|setback| match setback {
+        Setback::Failed { cause } => Setback::Failed { cause: with_stderr(&cause, stderr) },
+        other => other,
+    });
+    Outcome { spend: protocol.spend(), result }
+}
+
+fn with_stderr(cause: &str, stderr: &str) -> String {
+    let cause = abridge(cause, CAUSE_BYTES);
+    match stderr.trim() {
+        "" => cause,
+        said => format!("{cause}: {}", abridge(said, CAUSE_BYTES)),
+    }
+}
+
+/// What a provider's HTTP status means for a job. `login` says how to sign in to this agent.
+pub(super) fn setback_of_status(status: u64, cause: &str, login: &str) -> Setback {
+    let cause = cause.to_owned();
+    match status {
+        401 | 403 => Setback::NoAccess { cause, remedy: login.into() },
+        402 => Setback::NoAccess { cause, remedy: ADD_CREDIT.into() },
+        404 => Setback::NoAccess { cause, remedy: CHOOSE_MODEL.into() },
+        408 | 429 | 500.. => Setback::Outage { cause },
+        _ => Setback::Failed { cause },
+    }
+}
+
+pub(super) const ADD_CREDIT: &str = "add credit to the account that this agent bills";
+pub(super) const CHOOSE_MODEL: &str =
+    "name a model that the account can use, as in `--agent NAME:MODEL`";
+
+/// Keeps both ends, since errors stand at the start or the end of an output.
+fn abridge(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(bytes / 2);
+    let tail = text.ceil_char_boundary(text.len() - bytes / 2);
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
+}
+
+/// Lenient reading of JSON events, whose fields come and go between an agent's versions.
+pub(super) trait Fields {
+    fn text(&self, key: &str) -> &str;
+    fn count(&self, key: &str) -> u64;
+    fn list(&self, key: &str) -> &[serde_json::Value];
+}
+
+impl Fields for serde_json::Value {
+    fn text(&self, key: &str) -> &str {
+        self[key].as_str().unwrap_or_default()
+    }
+
+    fn count(&self, key: &str) -> u64 {
+        self[key].as_u64().unwrap_or_default()
+    }
+
+    fn list(&self, key: &str) -> &[serde_json::Value] {
+        self[key].as_array().map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A list of `{content, status}`, which Claude Code and ACP spell alike.
+pub(super) fn todos(entries: &[serde_json::Value]) -> Step {
+    let todos = entries.iter().filter_map(|entry| serde::Deserialize::deserialize(entry).ok());
+    Step::Show(Progress::Todos(todos.collect()))
+}
