@@ -1,10 +1,10 @@
-//! Measures what supervision and confinement add to running `true`.
+//! Measures what supervision and confinement add to running `true`, and how long cancelling takes.
 
 use std::error::Error;
 use std::process::Command;
 use std::time::Instant;
 
-use ap_process::{Access, Environment, Policy, Scratch, Scrub, Spec};
+use ap_process::{Access, Cancel, Environment, Policy, Scratch, Scrub, Spec};
 
 type Outcome = Result<bool, Box<dyn Error>>;
 
@@ -20,7 +20,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         let env = user.for_job(&scratch, &Scrub::default())?;
         let policy = Policy::builder(&env).workspace(".", Access::Write).scratch(&scratch).build();
         Ok(Spec::new("true").env(env).confine(policy).spawn()?.wait().success())
-    })
+    })?;
+    let cancel = Cancel::new();
+    let stubborn = Spec::shell("trap '' TERM; setsid sleep 60 & echo; sleep 60");
+    let mut child = stubborn.env(user).cancel(&cancel).spawn()?;
+    child.next_line();
+    let start = Instant::now();
+    cancel.cancel();
+    let ending = child.wait();
+    println!("a job that ignores TERM {ending} in {:.2?}", start.elapsed());
+    Ok(())
 }
 
 fn measure(name: &str, run: impl Fn() -> Outcome) -> Result<(), Box<dyn Error>> {

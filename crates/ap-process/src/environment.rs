@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::{Error, Scratch, registries};
 
@@ -115,7 +116,12 @@ impl Scrub {
 
 /// A complete set of variables. Its `Debug` form shows names alone.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Environment(BTreeMap<OsString, OsString>);
+pub struct Environment {
+    variables: BTreeMap<OsString, OsString>,
+    /// What [`for_job`](Self::for_job) made this from. The variables that it dropped or replaced may name the very
+    /// files that a policy has to hide.
+    unscrubbed: Option<Arc<Self>>,
+}
 
 impl Environment {
     /// This process's own.
@@ -129,6 +135,7 @@ impl Environment {
             Some((name, scrub.filter(&name.to_string_lossy(), value)?))
         });
         let mut env: Self = kept.collect();
+        env.unscrubbed = Some(Arc::new(self.clone()));
         env.extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
         env.set("PORT", scratch.port().to_string());
         if !scrub.setup {
@@ -139,11 +146,11 @@ impl Environment {
     }
 
     pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
-        self.0.get(name.as_ref()).map(OsString::as_os_str)
+        self.variables.get(name.as_ref()).map(OsString::as_os_str)
     }
 
     pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
-        self.0.insert(name.as_ref().into(), value.as_ref().into());
+        self.variables.insert(name.as_ref().into(), value.as_ref().into());
     }
 
     #[must_use]
@@ -153,11 +160,11 @@ impl Environment {
     }
 
     pub fn remove(&mut self, name: impl AsRef<OsStr>) {
-        self.0.remove(name.as_ref());
+        self.variables.remove(name.as_ref());
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+        self.variables.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
     /// Looks a bare name up on this PATH.
@@ -170,6 +177,11 @@ impl Environment {
     pub(crate) fn path_folders(&self) -> impl Iterator<Item = PathBuf> {
         std::env::split_paths(self.get("PATH").unwrap_or("/usr/bin:/bin".as_ref()))
             .filter(|entry| entry.is_absolute())
+    }
+
+    /// This environment, then those that it was made from.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |env| env.unscrubbed.as_deref())
     }
 
     /// Says where the user's session bus is, which cron and some remote logins leave unsaid.
@@ -204,6 +216,6 @@ impl<K: AsRef<OsStr>, V: AsRef<OsStr>> FromIterator<(K, V)> for Environment {
 
 impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
+        f.debug_set().entries(self.variables.keys()).finish()
     }
 }

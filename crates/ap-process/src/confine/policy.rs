@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +116,7 @@ impl PolicyBuilder {
     /// Also creates the missing caches of the package managers on PATH, which a confined job could not.
     pub fn build(self) -> Policy {
         let workspace = self.workspace.as_ref().map(|(path, access)| (real(path), *access));
-        let mut writable = self.resolve(&self.writable);
+        let mut writable = self.resolve(&self.without_planted_links(&self.writable));
         writable.extend(self.scratch.clone());
         writable.extend(
             workspace
@@ -124,7 +124,7 @@ impl PolicyBuilder {
                 .filter(|(_, access)| *access == Access::Write)
                 .map(|(path, _)| path.clone()),
         );
-        let mut readable = self.resolve(&self.readable);
+        let mut readable = self.resolve(&self.without_planted_links(&self.readable));
         readable.extend(writable.iter().cloned());
 
         let mut hidden = self.credentials(&readable);
@@ -158,8 +158,28 @@ impl PolicyBuilder {
         paths.iter().filter_map(absolute).map(|path| real(&path)).collect()
     }
 
+    /// One job could turn `build` into a link, and so choose what the next is granted.
+    fn without_planted_links(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let Some((workspace, _)) = &self.workspace else { return paths.into() };
+        let planted = |path: &Path| {
+            let names_only = path
+                .components()
+                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+            names_only
+                && !path.starts_with("~")
+                && !real(&workspace.join(path)).starts_with(real(workspace))
+        };
+        paths.iter().filter(|path| !planted(path)).cloned().collect()
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        self.env.path("HOME").map(|home| real(&home))
+    }
+
     fn locate(&self, places: &[&str]) -> impl Iterator<Item = PathBuf> {
-        places.iter().filter_map(|place| places::locate(place, &self.env)).map(|path| real(&path))
+        let located = |env| places.iter().filter_map(move |place| places::locate(place, env));
+        let distinct: BTreeSet<_> = self.env.lineage().flat_map(located).collect();
+        distinct.into_iter().map(|path| real(&path))
     }
 
     fn credentials(&self, opened: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
@@ -172,7 +192,7 @@ impl PolicyBuilder {
         }
         hidden.retain(|path| !opened.contains(path) && !path.starts_with("/dev"));
         // Dotfile managers leave links in ~/.ssh and keep the keys elsewhere in the home folder.
-        let home = self.locate(&["~"]).next();
+        let home = self.home();
         let in_home = |target: &PathBuf| {
             home.as_ref().is_some_and(|home| target.starts_with(home) && target != home)
         };
@@ -185,7 +205,7 @@ impl PolicyBuilder {
 
     /// Settings and PATH folders, but for the job's own: a workspace's `.venv/bin`, an agent's throwaway home.
     fn settings(&self) -> BTreeSet<PathBuf> {
-        let home = self.locate(&["~"]).next();
+        let home = self.home();
         let workspace = self.workspace.as_ref().map(|(path, _)| real(path));
         let project = workspace
             .filter(|workspace| !home.as_ref().is_some_and(|home| home.starts_with(workspace)));

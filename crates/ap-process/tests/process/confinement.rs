@@ -102,6 +102,27 @@ fn setup_commands_and_settings_open_only_what_they_name() {
 }
 
 #[test]
+fn credentials_that_variables_point_to_are_hidden_although_the_variables_are_scrubbed() {
+    let home = Home::new();
+    let user = home
+        .folder
+        .private_env()
+        .with("NPM_CONFIG_USERCONFIG", home.folder.write("work/npmrc", "_auth=abc\n"))
+        .with("AWS_SHARED_CREDENTIALS_FILE", home.folder.write("work/aws", ""));
+    let env = user.for_job(&home.scratch, &Scrub::default()).unwrap();
+    home.expect(&Policy::builder(&env).build(), Access::Read, ".bashrc", "work/npmrc work/aws");
+}
+
+#[test]
+fn a_link_left_in_the_workspace_does_not_redirect_a_grant() {
+    let home = Home::new();
+    symlink(home.folder.path("project"), home.folder.path(WORKSPACE).join("build")).unwrap();
+    home.folder.write(".ap/workspaces/one/out/file", "");
+    let policy = home.policy(Access::Read).writable(["build", "out"]).build();
+    home.expect(&policy, Access::Write, ".ap/workspaces/one/out/file", "project/file");
+}
+
+#[test]
 fn only_the_workspace_and_caches_are_writable() {
     let home = Home::new();
     let outside = "new project/file .bashrc .cargo/bin/cargo .cargo/config.toml .ap/workspaces/two/file .ssh/new";
