@@ -1,5 +1,7 @@
 //! The one operation that changes the user's checkout.
 
+use std::collections::HashSet;
+
 use crate::branch::RunBranch;
 use crate::command::{records, text};
 use crate::error::{Error, Result};
@@ -55,13 +57,17 @@ impl RunBranch {
         let options = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash"];
         let call = self.repo.call(&["merge", "--quiet", "--no-verify-signatures"]).args(options);
         let call = call.env("GIT_REFLOG_ACTION", format!("ap merge {}", self.name()));
+        let undo_point = self.repo.resolve("ORIG_HEAD")?;
         let reply = call.args([target]).reply()?;
+        if reply.succeeded() {
+            return Ok(());
+        }
+        // Git sets ORIG_HEAD before it checks. If this fails too, the refusal matters more.
+        let restore = undo_point.as_deref().map_or(["-d", "ORIG_HEAD"], |id| ["ORIG_HEAD", id]);
+        let _ = self.repo.call(&["update-ref"]).args(restore).run();
         let listed = reply.stderr.lines().filter_map(|line| line.strip_prefix('\t'));
         let paths: Vec<_> = listed.map(str::to_owned).collect();
-        if !reply.succeeded() && !paths.is_empty() {
-            return Err(Error::LocalChanges { paths });
-        }
-        reply.checked().map(drop)
+        Err(if paths.is_empty() { reply.into_error() } else { Error::LocalChanges { paths } })
     }
 }
 
@@ -69,7 +75,7 @@ impl Repository {
     /// Onto an unborn branch, `git merge` overwrites ignored files whatever it is told.
     fn refuse_to_overwrite_on_unborn_branch(&self, tip: &str) -> Result<()> {
         let listing = self.call(&["ls-files", "-z", "--cached", "--others"]).bytes()?;
-        let present: std::collections::HashSet<_> = records(&listing).map(text).collect();
+        let present: HashSet<_> = records(&listing).map(text).collect();
         let arriving = self.list_files(tip)?.into_iter().map(|entry| entry.path);
         let paths: Vec<_> = arriving.filter(|path| present.contains(path)).collect();
         if paths.is_empty() { Ok(()) } else { Err(Error::LocalChanges { paths }) }

@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -206,7 +206,7 @@ impl Call {
 
 pub(crate) struct Reply {
     name: String,
-    status: std::process::ExitStatus,
+    status: ExitStatus,
     pub stdout: Vec<u8>,
     pub stderr: String,
 }

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
-use crate::command::{path, records};
+use crate::command::{path, records, text};
 use crate::commit::storable_message;
 use crate::error::{At, Result};
 use crate::files;
@@ -51,8 +51,7 @@ impl Repository {
             path: self.top().join(&folder).join(name),
             in_checkout: stays_inside.then(|| folder.join(name)),
         });
-        let runs = |hook: &Hook| hook.path.is_file() && access(&hook.path, Access::EXEC_OK).is_ok();
-        Ok(hooks.into_iter().filter(runs).collect())
+        Ok(hooks.into_iter().filter(|hook| is_executable(&hook.path)).collect())
     }
 
     fn hooks_folder(&self) -> Result<PathBuf> {
@@ -90,7 +89,7 @@ impl Workspace {
         if !file.is_file() || !file.canonicalize().is_ok_and(|real| real == file) {
             return Ok(None);
         }
-        Ok(Some(crate::command::text(&fs::read(&file).at(&file)?)))
+        Ok(Some(text(&fs::read(&file).at(&file)?)))
     }
 
     /// Hook managers such as husky generate their entry points, so no commit has them. They are
@@ -117,7 +116,7 @@ impl Workspace {
         // The workspace's copy finds the workspace's files beside it. If the change deleted or
         // disabled that copy, the user's own still runs.
         let local = hook.in_checkout.as_ref().map(|path| self.files().join(path));
-        let local = local.filter(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok());
+        let local = local.filter(|path| is_executable(path));
         // Through a shell, which like git also runs a script that lacks a `#!` line.
         let mut args: Vec<OsString> = vec!["-c".into(), r#""$0" "$@""#.into()];
         args.push(local.unwrap_or_else(|| hook.path.clone()).into());
@@ -131,4 +130,8 @@ impl Workspace {
             env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
         }
     }
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.is_file() && access(path, Access::EXEC_OK).is_ok()
 }

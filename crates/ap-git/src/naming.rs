@@ -1,5 +1,7 @@
 //! Turning a title into a branch name.
 
+use std::path::Path;
+
 use crate::error::Result;
 use crate::repository::Repository;
 
@@ -18,7 +20,7 @@ impl Repository {
         let stem = format!("ap{separator}{}", slug(title));
         let mut name = stem.clone();
         let mut number = 1;
-        while taken.iter().any(|other| std::path::Path::new(other).starts_with(&name)) {
+        while taken.iter().any(|other| Path::new(other).starts_with(&name)) {
             number += 1;
             name = format!("{stem}-{number}");
         }

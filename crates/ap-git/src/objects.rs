@@ -22,23 +22,41 @@ pub struct Blob {
     pub contents: Option<Vec<u8>>,
 }
 
+pub(crate) struct Folder {
+    pub path: PathBuf,
+    /// The commit that it points to, if it is a submodule.
+    pub submodule: Option<String>,
+}
+
 impl Repository {
     /// Every file, link and submodule of a commit or tree.
     pub fn list_files(&self, commit: &str) -> Result<Vec<TreeEntry>> {
-        let entries = self.list_exactly(commit)?.into_iter();
-        Ok(entries
-            .map(|(path, mode, id)| TreeEntry { path: path.to_string_lossy().into(), mode, id })
-            .collect())
+        self.list_tree(&[], commit, |mode, id, name| {
+            Some(TreeEntry { path: text(name), mode: Mode::parse(mode)?, id: text(id) })
+        })
     }
 
-    /// Like [`Self::list_files`], with paths that need not be UTF-8.
-    pub(crate) fn list_exactly(&self, commit: &str) -> Result<Vec<(PathBuf, Mode, String)>> {
-        let listing = self.call(&["ls-tree", "-r", "-z", "--end-of-options", commit]).bytes()?;
+    /// Every folder of a commit or tree, below its top level.
+    pub(crate) fn list_folders(&self, commit: &str) -> Result<Vec<Folder>> {
+        self.list_tree(&["-d"], commit, |mode, id, name| {
+            let submodule = (Mode::parse(mode) == Some(Mode::Submodule)).then(|| text(id));
+            Some(Folder { path: path(name).to_owned(), submodule })
+        })
+    }
+
+    fn list_tree<T>(
+        &self,
+        options: &[&str],
+        commit: &str,
+        entry: impl Fn(&[u8], &[u8], &[u8]) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let call = self.call(&["ls-tree", "-r", "-z"]).args(options);
+        let listing = call.args(["--end-of-options", commit]).bytes()?;
         let parse = |record| {
             let (fields, name) = split_once(record, b'\t')?;
             let (mode, rest) = split_once(fields, b' ')?;
             let (_kind, id) = split_once(rest, b' ')?;
-            Some((path(name).to_owned(), Mode::parse(mode)?, text(id)))
+            entry(mode, id, name)
         };
         records(&listing).map(parse).collect::<Option<_>>().ok_or(Error::Unreadable("ls-tree"))
     }

@@ -8,7 +8,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::site::{Site, strictly};
-use crate::changes::Mode;
 use crate::command::{path, records};
 use crate::error::{Error, Result};
 use crate::files;
@@ -65,9 +64,9 @@ impl Site {
     fn keep_submodules(&self, base: &str, mut changed: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let is_folder = |path: &Path| files::is_real_folder(&self.files.join(path));
         if changed.iter().any(|path| is_folder(path)) {
-            for (submodule, mode, _) in self.repo.list_exactly(base)? {
-                if mode == Mode::Submodule && is_folder(&submodule) {
-                    changed.retain(|path| *path != submodule);
+            for folder in self.repo.list_folders(base)? {
+                if folder.submodule.is_some() && is_folder(&folder.path) {
+                    changed.retain(|path| *path != folder.path);
                 }
             }
         }

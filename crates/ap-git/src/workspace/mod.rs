@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::repository::Repository;
-use site::{Site, Target};
+use site::{Site, Target, literal_pattern};
 
 /// Its presence marks a folder as a workspace. What it holds can be rebuilt, and an index carries
 /// its own format version.
@@ -164,11 +164,6 @@ impl Workspace {
         if !pattern.trim_end_matches('/').contains('/') {
             return pattern.to_owned();
         }
-        let mut anchored = String::from("/");
-        for c in self.repo.prefix().join("").to_string_lossy().chars() {
-            anchored
-                .extend(matches!(c, '*' | '?' | '[' | '\\').then_some('\\').into_iter().chain([c]));
-        }
-        anchored + pattern.trim_start_matches('/')
+        literal_pattern(&self.repo.prefix().join("")) + pattern.trim_start_matches('/')
     }
 }

@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::changes::Mode;
 use crate::command::{Call, Reply};
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::objects::Folder;
 use crate::repository::Repository;
 
 /// Each round of cleaning can uncover more; past this many, something is still writing files.
@@ -54,10 +54,15 @@ impl Site {
     }
 
     pub fn reset(&self, target: &Target) -> Result<()> {
-        self.with_repair(|_| self.restore_files(target))?;
+        let folders = self.repo.list_folders(target.files)?;
+        self.with_repair(|_| self.restore_files(target, &folders))?;
         self.renew_private_git(target)?;
-        if self.files.join(".gitmodules").exists() {
-            self.reset_submodules(target)?;
+        for Folder { path, submodule } in &folders {
+            match submodule {
+                Some(commit) => self.reset_submodule(path, commit, target.keep)?,
+                // Git never cleans this, and a stale repository would mislead the next agent.
+                None => files::remove(&self.files.join(path).join(".git"))?,
+            }
         }
         Ok(())
     }
@@ -82,11 +87,12 @@ impl Site {
 
     /// Removing a stray `.gitignore` uncovers what it hid, and removing a link that stood in for a
     /// folder leaves a gap, so this goes on until there is nothing to remove.
-    fn restore_files(&self, target: &Target) -> Result<()> {
+    fn restore_files(&self, target: &Target, folders: &[Folder]) -> Result<()> {
+        let exposing = self.exposing_ignore_files(folders);
         for _ in 0..MAX_CLEANING_ROUNDS {
             let checkout = ["read-tree", "--reset", "-u", "--end-of-options", target.files];
             strictly(self.call(&checkout)?.reply()?)?;
-            let mut removed = strictly(self.call(&["clean", "-ffd"])?.reply()?)?;
+            let mut removed = strictly(self.call(&["clean", "-ffd"])?.args(&exposing).reply()?)?;
             if let Some(keep) = target.keep {
                 let kept = keep.iter().map(|pattern| format!("--exclude={pattern}"));
                 removed.extend(strictly(self.call(&["clean", "-ffdx"])?.args(kept).reply()?)?);
@@ -99,44 +105,59 @@ impl Site {
         Err(Error::Failed { command: "clean".to_owned(), message })
     }
 
-    /// Fills each submodule from the user's clone of it. One that they have not checked out stays
-    /// empty, as it is for them.
-    fn reset_submodules(&self, target: &Target) -> Result<()> {
-        let entries = self.repo.list_exactly(target.files)?;
-        for (path, _, commit) in entries.iter().filter(|(_, mode, _)| *mode == Mode::Submodule) {
-            let clone = self.repo.top().join(path);
-            if !clone.join(".git").exists() {
-                files::remove(&self.files.join(path))?;
-                files::make_real_folder(&self.files, path)?;
-                continue;
-            }
-            let site = self.submodule(Repository::open(&self.repo.git, &clone)?, path)?;
-            if site.repo.resolve(commit)?.is_none() {
-                let path = path.display().to_string();
-                return Err(Error::SubmoduleCommitMissing { path, commit: commit.clone() });
-            }
-            site.reset(&Target { base: commit, files: commit, staged: commit, ..*target })?;
-        }
-        Ok(())
+    /// Arguments that make `git clean` see a stray `.gitignore` among tracked files even if it
+    /// ignores itself; it would hide later tasks' new files. One in a folder of its own, as in
+    /// `.venv/`, marks build output and stays.
+    fn exposing_ignore_files(&self, folders: &[Folder]) -> Vec<String> {
+        let folders = folders.iter().map(|folder| folder.path.as_path()).chain([Path::new("")]);
+        let candidates = folders.map(|folder| folder.join(".gitignore"));
+        let present = candidates.filter(|file| self.files.join(file).exists());
+        present.map(|file| format!("--exclude=!{}", literal_pattern(&file))).collect()
     }
 
-    fn submodule(&self, repo: Repository, path: &Path) -> Result<Self> {
+    /// Fills a submodule from the user's clone of it. One that they have not checked out stays
+    /// empty, as it is for them.
+    fn reset_submodule(&self, path: &Path, commit: &str, keep: Option<&[String]>) -> Result<()> {
+        let (clone, files) = (self.repo.top().join(path), self.files.join(path));
+        if !clone.join(".git").exists() {
+            files::remove(&files)?;
+            return files::make_real_folder(&self.files, path);
+        }
+        let repo = Repository::open(&self.repo.git, &clone)?;
+        if repo.resolve(commit)?.is_none() {
+            let path = path.display().to_string();
+            return Err(Error::SubmoduleCommitMissing { path, commit: commit.to_owned() });
+        }
         files::make_real_folder(&self.files, path)?;
         let metadata = self.metadata.join("modules").join(path);
         fs::create_dir_all(&metadata).at(&metadata)?;
-        Self::new(repo, self.files.join(path), metadata, Arc::clone(&self.lock))
+        let site = Self::new(repo, files, metadata, Arc::clone(&self.lock))?;
+        site.reset(&Target { base: commit, files: commit, staged: commit, keep })
     }
+}
+
+/// An ignore pattern that matches `path`, from the top level, and nothing else.
+pub(super) fn literal_pattern(path: &Path) -> String {
+    let mut pattern = String::from("/");
+    for character in path.to_string_lossy().chars() {
+        if matches!(character, '*' | '?' | '[' | '\\') {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    pattern
 }
 
 /// Git exits with 0 after an optional filter failed or a folder could not be read, though the
 /// files or the listing are then wrong.
 pub(super) fn strictly(reply: Reply) -> Result<Vec<u8>> {
-    let complaints = || reply.stderr.lines().filter(|line| !line.starts_with("warning:"));
-    if complaints().any(|line| line.contains("filter") && line.contains("fail")) {
+    let mut complaints = reply.stderr.lines().filter(|line| !line.starts_with("warning:"));
+    if complaints.any(|line| line.contains("filter") && line.contains("fail")) {
         return Err(Error::Filter(reply.stderr));
     }
-    let is_error = |line: &str| line.starts_with("error:");
-    if reply.stderr.contains("Permission denied") || complaints().any(is_error) {
+    // A full path is one of the user's settings files, which git does well enough without.
+    let is_denied = |line: &str| line.contains("Permission denied") && !line.contains(" '/");
+    if reply.stderr.lines().any(|line| line.starts_with("error:") || is_denied(line)) {
         return Err(reply.into_error());
     }
     reply.checked()
