@@ -31,12 +31,13 @@ pub fn read(path: &Path, limit: usize) -> Result<Option<String>, FileError> {
         return Err(FileError::new(path, None, cause));
     }
     let (text, damaged) = decode(&bytes);
-    let flaw = if damaged { char::REPLACEMENT_CHARACTER } else { '\0' };
+    let (flaw, cause) = if damaged {
+        (char::REPLACEMENT_CHARACTER, "this is not UTF-8 text; save the file as UTF-8")
+    } else {
+        ('\0', "this line holds a NUL byte; remove it, or save the file as UTF-8 text")
+    };
     match text.find(flaw) {
-        Some(at) => {
-            let cause = "this is not UTF-8 text; save the file as UTF-8";
-            Err(FileError::new(path, Some(line_at(&text, at)), cause))
-        }
+        Some(at) => Err(FileError::new(path, Some(line_at(&text, at)), cause)),
         None => Ok(Some(text)),
     }
 }

@@ -61,8 +61,12 @@ impl<'a> Source<'a> {
     }
 
     fn parse(&self) -> Result<Spanned<DeTable<'_>>, FileError> {
-        DeTable::parse(&self.text)
-            .map_err(|error| self.error(&error, format!("not valid TOML: {}", error.message())))
+        DeTable::parse(&self.text).map_err(|error| {
+            let number = error.span().map(|span| line_at(&self.text, span.start));
+            let line = number.and_then(|number| self.text.lines().nth(number - 1));
+            let cause = line.and_then(suggest::pasted_character).unwrap_or(error.message());
+            FileError::new(self.path, number, format!("not valid TOML: {cause}"))
+        })
     }
 
     fn check(&self, table: Spanned<DeTable>) -> Result<Config, FileError> {
@@ -72,7 +76,8 @@ impl<'a> Source<'a> {
                 Some(unknown) => misplaced(unknown.word).unwrap_or_else(|| unknown.explain()),
                 None => format!("{}: {}", error.path(), suggest::plain(message)),
             };
-            self.error(error.inner(), cause)
+            let line = error.inner().span().map(|span| line_at(&self.text, span.start));
+            FileError::new(self.path, line, cause)
         })
     }
 
@@ -85,11 +90,6 @@ impl<'a> Source<'a> {
             FileError::new(self.path, Some(line), cause).to_string()
         };
         removed.map(warning).collect()
-    }
-
-    fn error(&self, error: &toml::de::Error, cause: String) -> FileError {
-        let line = error.span().map(|span| line_at(&self.text, span.start));
-        FileError::new(self.path, line, cause)
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ap_core::{AgentRef, Role};
+use ap_core::{AgentRef, OnFailure, Role};
 use serde::{Deserialize, Serialize};
 
 use crate::agents::Definition;
@@ -68,15 +68,6 @@ impl Default for Config {
             agents: BTreeMap::new(),
         }
     }
-}
-
-/// What happens to a task that is out of attempts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OnFailure {
-    Ask,
-    Skip,
-    Replan,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -90,6 +90,8 @@ fn a_mistake_is_named_with_its_line_and_remedy() {
         ("gates = ['']", "1: gates: a command is empty"),
         ("sandbox.writable = ['out']", r#"1: sandbox.writable: "out" is a relative path"#),
         ("serve.public_url = 'host'", "1: serve.public_url: give an address"),
+        ("jobs\u{a0}= 1", "1: not valid TOML: the line has a no-break space"),
+        ("agent = “claude”", "1: not valid TOML: the line has curly quotes"),
         ("jobs = 1\nagent = claude", "2: not valid TOML"),
     ];
     for (text, expected) in cases {

@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::{Commands, Place, manifests, quoted};
 
 const CREATE_VENV: &str = "python3 -m venv .venv && echo '*' > .venv/.gitignore";
+/// Installing a project with setuptools leaves this folder among its sources.
+const HIDE_EGG_INFO: &str =
+    r#"for d in *.egg-info src/*.egg-info; do [ ! -d "$d" ] || echo '*' > "$d/.gitignore"; done"#;
 /// The extras, groups and requirements files that hold what tests and linters need.
 const DEVELOPMENT: [&str; 7] = ["dev", "develop", "test", "tests", "testing", "lint", "typing"];
 
@@ -25,8 +28,10 @@ pub fn commands(place: &Place) -> Option<Commands> {
     // A project may be set up for a tool that it leaves each developer to install.
     let uses_pytest = test.as_ref().is_some_and(|command| command.contains("pytest"));
     let tools = checkers.iter().map(|(tool, _)| *tool).chain(uses_pytest.then_some("pytest"));
+    let mut setup = project.setup(&tools.collect::<Vec<_>>());
+    setup.extend(project.shows_egg_info().then(|| HIDE_EGG_INFO.into()));
     Some(Commands {
-        setup: project.setup(&tools.collect::<Vec<_>>()),
+        setup,
         gates: test.into_iter().collect(),
         final_gates: checkers.into_iter().map(|(_, command)| command.into()).collect(),
     })
@@ -50,6 +55,13 @@ impl<'a> Project<'a> {
         self.manifest["tool"][tool].is_object()
             || self.place.has_any(files)
             || ["setup.cfg", "tox.ini"].iter().any(has_section)
+    }
+
+    fn shows_egg_info(&self) -> bool {
+        let backend = self.manifest["build-system"]["build-backend"].as_str();
+        let setuptools =
+            backend.map_or(self.place.has("setup.py"), |name| name.contains("setuptools"));
+        setuptools && !self.place.ancestors().any(|place| place.text(".gitignore").contains(".egg"))
     }
 
     fn test(&self) -> Option<String> {

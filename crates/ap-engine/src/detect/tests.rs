@@ -217,3 +217,15 @@ fn a_missing_tool_is_told_from_work_that_is_yet_to_be_done() {
         }
     }
 }
+
+#[test]
+fn what_setuptools_leaves_behind_is_hidden_from_git() {
+    let root = project(&[("setup.py", ""), ("src/demo.egg-info/PKG-INFO", "")]);
+    let hide = commands(&Folder(root.path()), "").setup.pop().unwrap();
+    assert!(has_manifest(&hide, root.path()));
+    let mut shell = std::process::Command::new("/bin/sh");
+    let status = shell.args(["-c", &hide]).env_clear().current_dir(&root).status().unwrap();
+    assert!(status.success());
+    assert_eq!(fs::read(root.path().join("src/demo.egg-info/.gitignore")).unwrap(), b"*\n");
+    assert!(!detected(&[("setup.py", ""), (".gitignore", "*.egg-info/")]).setup.contains(&hide));
+}

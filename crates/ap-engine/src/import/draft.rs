@@ -40,8 +40,7 @@ impl Draft {
 
     pub fn push(&mut self, task: TaskSpec, offset: usize) -> Result<(), Fault> {
         if self.plan.tasks.len() == limits::TASKS {
-            let limit = limits::TASKS;
-            return Err(Fault::at(offset, format!("a plan has at most {limit} tasks; split it")));
+            return Err(Fault::at(offset, too_many_tasks()));
         }
         self.plan.tasks.push(task);
         self.offsets.push(offset);
@@ -106,6 +105,10 @@ impl Draft {
         };
         self.plan.tasks.iter().rposition(named).map(|at| self.offsets[at])
     }
+}
+
+pub fn too_many_tasks() -> String {
+    format!("a plan has at most {} tasks; split it", limits::TASKS)
 }
 
 fn at_most(limit: usize, mut lines: Vec<String>) -> Vec<String> {

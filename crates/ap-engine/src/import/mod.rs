@@ -18,6 +18,10 @@ use draft::{Draft, Fault};
 use crate::outline::Outline;
 use crate::user_file::{self, FileError, line_at};
 
+/// The start of a large Markdown file is read first, so that a flood of tiny tasks is refused
+/// before it fills the memory.
+const PROBE_BYTES: usize = 512 << 10;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Native,
@@ -66,14 +70,27 @@ pub fn read_edited(path: &Path) -> Result<Imported, FileError> {
     let text = user_file::read(path, limits::PLAN_BYTES)?;
     let text = text.ok_or_else(|| FileError::new(path, None, "there is no such file"))?;
     let text = unfenced(text);
-    let located = |text: &str, fault: Fault| {
-        FileError::new(path, fault.offset.map(|at| line_at(text, at)), fault.cause)
-    };
     if is_json(&text, path) {
-        return json::read(&text, path).and_then(Draft::finish).map_err(|f| located(&text, f));
+        let draft = json::read(&text, path);
+        return draft.and_then(Draft::finish).map_err(|fault| located(fault, &text, path));
     }
-    let text = markdown::visible(&text).map_err(|fault| located(&text, fault))?;
-    markdown::read(&text).and_then(Draft::finish).map_err(|fault| located(&text, fault))
+    // Text from a web page has no-break spaces, after which `###` is no heading.
+    let text = text.replace('\u{a0}', " ");
+    if text.len() > 2 * PROBE_BYTES {
+        let start = &text[..text.floor_char_boundary(PROBE_BYTES)];
+        let too_many = |error: &FileError| error.cause == draft::too_many_tasks();
+        read_markdown(start, path).err().filter(too_many).map_or(Ok(()), Err)?;
+    }
+    read_markdown(&text, path)
+}
+
+fn read_markdown(text: &str, path: &Path) -> Result<Imported, FileError> {
+    let text = markdown::visible(text).map_err(|fault| located(fault, text, path))?;
+    markdown::read(&text).and_then(Draft::finish).map_err(|fault| located(fault, &text, path))
+}
+
+fn located(fault: Fault, text: &str, path: &Path) -> FileError {
+    FileError::new(path, fault.offset.map(|at| line_at(text, at)), fault.cause)
 }
 
 fn is_json(text: &str, path: &Path) -> bool {

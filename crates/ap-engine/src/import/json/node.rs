@@ -54,7 +54,7 @@ impl<'a> Node<'a> {
     /// A number counts as the text that it is written with, so that the id `1.10` stays itself.
     pub fn text(self) -> Result<String, Fault> {
         if self.source.starts_with(|c: char| c.is_ascii_digit()) {
-            return Ok(self.source.into());
+            return Ok(self.source.strip_suffix(".0").unwrap_or(self.source).into());
         }
         self.decode("text in quotes")
     }
@@ -155,11 +155,12 @@ fn syntax_fault(document: &str, error: serde_json::Error) -> Fault {
     let column = document.floor_char_boundary(line_start + error.column().saturating_sub(1));
     let message = error.to_string();
     let cause = match document[column..].chars().next() {
+        _ if document.trim().is_empty() => return Fault::overall("the file is empty"),
         _ if error.is_eof() => "it ends too early; is it cut off?",
         Some('/' | '#') => "JSON has no comments; remove this one",
-        Some('\'' | '“' | '”') => "text needs straight double quotes",
-        Some('\u{a0}') => "this is a no-break space; replace it with a plain one",
-        _ => message.split(" at line ").next().unwrap_or_default(),
+        Some('\'') => "text needs double quotes",
+        _ => suggest::pasted_character(&document[column..document.ceil_char_boundary(column + 1)])
+            .unwrap_or_else(|| message.split(" at line ").next().unwrap_or_default()),
     };
     Fault::at(line_start, format!("not valid JSON at column {}: {cause}", error.column()))
 }

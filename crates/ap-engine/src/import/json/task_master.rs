@@ -158,13 +158,21 @@ fn entry(node: Node) -> Result<Entry, Fault> {
     Ok(Entry { task, status, implied, offset: node.offset() })
 }
 
+/// A word that is not known is refused: taken for open, it would have finished work done again.
 fn status(object: &Object) -> Result<Status, Fault> {
-    Ok(match object.text("status")?.trim().to_lowercase().as_str() {
-        "done" | "completed" | "complete" => Status::Done,
-        "cancelled" | "canceled" => Status::Cancelled,
-        "deferred" => Status::Deferred,
-        _ => Status::Open,
-    })
+    let Some(node) = object.get("status") else { return Ok(Status::Open) };
+    let word = node.text()?.trim().to_lowercase().replace(['_', ' '], "-");
+    match word.as_str() {
+        "done" | "completed" | "complete" => Ok(Status::Done),
+        "cancelled" | "canceled" => Ok(Status::Cancelled),
+        "deferred" => Ok(Status::Deferred),
+        "" | "pending" | "todo" | "not-started" | "in-progress" | "review" | "blocked" => {
+            Ok(Status::Open)
+        }
+        _ => Err(node.fault(&format!(
+            "{word:?} is not known; use pending, in-progress, review, done, deferred or cancelled"
+        ))),
+    }
 }
 
 /// The positions of the open tasks that need a deferred one, directly or not.

@@ -84,6 +84,10 @@ fn add(sheet: &mut Sheet, Family { id, parent, range }: Family) -> Result<(), Fa
     let mut entries = parts::entries(beneath);
     entries.retain(|entry| !is_remark(entry));
     task.criteria = parts::criteria(&entries, task.done);
+    if task.criteria.is_empty() && !task.verify_only {
+        // All beneath it may be optional, but the task itself is not.
+        task.criteria.push(task.title.clone());
+    }
     sheet.draft.push(task, first.offset)
 }
 

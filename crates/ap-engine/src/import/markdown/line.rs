@@ -84,12 +84,21 @@ pub fn split(text: &str) -> Vec<Line<'_>> {
         } else if offset < heading_end || is_blank(raw) {
             Kind::Blank
         } else {
-            item(raw.trim()).map_or(Kind::Text, Kind::Item)
+            loose_heading(raw.trim()).or(item(raw.trim()).map(Kind::Item)).unwrap_or(Kind::Text)
         };
         lines.push(Line { number: at + 1, offset, indent: indent(raw), raw, kind });
         offset = end + 1;
     }
     lines
+}
+
+/// A task's heading that is indented or lacks its space. As text, it would join the task above.
+fn loose_heading(line: &str) -> Option<Kind<'_>> {
+    let title = line.trim_start_matches('#');
+    let level = line.len() - title.len();
+    let is_task =
+        ["Task ", "Iteration ", "Phase "].iter().any(|word| title.trim_start().starts_with(word));
+    (is_task && level > 1).then(|| Kind::Heading { level, title: single_spaced(title) })
 }
 
 /// Empty, or a horizontal rule.

@@ -27,6 +27,13 @@ struct Sheet<'a> {
 
 /// `text` less its front matter and comments. Every line keeps its number.
 pub fn visible(text: &str) -> Result<String, Fault> {
+    if let Some(at) = text.starts_with('\x1b').then_some(0).or(text.find("\n\x1b").map(|at| at + 1))
+    {
+        return Err(Fault::at(
+            at,
+            "this line starts with a terminal colour code; remove the codes",
+        ));
+    }
     let outline = Outline::of(text);
     if let Some((start, mark)) = outline.unclosed_fence(text) {
         let cause =

@@ -125,3 +125,9 @@ fn ralph_runs_by_priority_unless_it_has_dependencies() {
     let with_dependencies = prd.replace("10,", r#"10, "dependsOn": ["B"],"#);
     assert_eq!(shape(&import(&with_dependencies)), ["A", "B x", "C <B"]);
 }
+
+#[test]
+fn an_unclear_status_is_refused_and_a_whole_number_is_one_id() {
+    assert_refused(&TASK_MASTER.replace("completed", "finished?"), Some(2), "is not known");
+    assert_eq!(import(&TASK_MASTER.replace(": 7,", ": 7.0,")), import(TASK_MASTER));
+}

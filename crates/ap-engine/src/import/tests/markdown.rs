@@ -220,3 +220,13 @@ fn a_broken_file_names_the_line_and_the_cause() {
     assert_refused("Build me a shop.\n- fast\n", None, "found no tasks");
     assert_refused("", None, "found no tasks");
 }
+
+#[test]
+fn a_mistyped_heading_does_not_merge_two_tasks() {
+    for heading in ["###\u{a0}Task\u{a0}2:", "###Task 2:", "    ### Task 2 -", "### **Task 2**."] {
+        let imported = import(&format!("### Task 1: A\n- [ ] a\n{heading} B\n- [ ] b"));
+        assert_eq!(shape(&imported), ["1", "2 <1"], "{heading}");
+        assert_eq!(imported.plan.tasks[1].title, "B");
+    }
+    assert_refused("### Task 1: A\n\x1b[32m### Task 2: B", Some(2), "colour code");
+}
