@@ -55,15 +55,15 @@ impl Graph {
     pub fn cycle(&self) -> Option<Vec<usize>> {
         let mut ordered = vec![false; self.dependencies.len()];
         self.order.iter().for_each(|&task| ordered[task] = true);
-        let mut path = vec![ordered.iter().position(|is_ordered| !is_ordered)?];
+        let mut task = ordered.iter().position(|is_ordered| !is_ordered)?;
+        let mut seen_at = vec![None; ordered.len()];
+        let mut path = Vec::new();
         loop {
-            let needed = &self.dependencies[*path.last()?];
-            let next = needed.iter().copied().find(|&task| !ordered[task])?;
-            let seen_at = path.iter().position(|&task| task == next);
-            path.push(next);
-            if let Some(start) = seen_at {
+            path.push(task);
+            if let Some(start) = seen_at[task].replace(path.len() - 1) {
                 return Some(path.split_off(start));
             }
+            task = self.dependencies[task].iter().copied().find(|&next| !ordered[next])?;
         }
     }
 
@@ -97,6 +97,31 @@ impl Graph {
             }
         }
         needed
+    }
+
+    pub(crate) fn ancestry(&self) -> Ancestry {
+        let count = self.dependencies.len();
+        let mut rows = vec![vec![0; count.div_ceil(128)]; count];
+        for &task in &self.order {
+            let mut row = std::mem::take(&mut rows[task]);
+            for &dependency in &self.dependencies[task] {
+                row.iter_mut().zip(&rows[dependency]).for_each(|(own, theirs)| *own |= theirs);
+                row[dependency / 128] |= 1 << (dependency % 128);
+            }
+            rows[task] = row;
+        }
+        Ancestry { rows }
+    }
+}
+
+/// The ancestors of every task at once, one bit for each pair.
+pub(crate) struct Ancestry {
+    rows: Vec<Vec<u128>>,
+}
+
+impl Ancestry {
+    pub(crate) fn needs(&self, task: usize, other: usize) -> bool {
+        self.rows[task][other / 128] & (1 << (other % 128)) != 0
     }
 }
 

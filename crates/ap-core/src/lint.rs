@@ -1,7 +1,8 @@
 //! What makes a plan unusable, and what only makes it weak.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use crate::plan::bare_path;
 use crate::{Graph, Plan, TaskSpec, limits};
 
 /// Why these tasks cannot be run. Each fault is one sentence, for a user or the Architect.
@@ -21,11 +22,12 @@ pub fn faults(tasks: &[TaskSpec]) -> Vec<String> {
         if !is_valid_id(id) {
             faults.push(format!(
                 "the id {id:?} is not usable: give 1 to {} letters or digits, with \"-\", \"_\" or \
-                 a single \".\" between them",
+                 a single \".\" between them, and no \".lock\" at the end",
                 limits::TASK_ID_CHARS
             ));
         }
-        if !seen.insert(id) {
+        // Some file systems cannot tell two names apart by case.
+        if !seen.insert(id.to_lowercase()) {
             faults.push(format!("the id {id:?} is used twice"));
         }
         if task.title.trim().is_empty() {
@@ -49,11 +51,13 @@ fn is_valid_id(id: &str) -> bool {
         && id.chars().count() <= limits::TASK_ID_CHARS
         && !id.contains("..")
         && !id.ends_with('.')
+        && !id.ends_with(".lock")
 }
 
 /// What a better plan would mend. `absent` lists the `read_first` files that the repository lacks.
 pub fn weaknesses(plan: &Plan, absent: &[String]) -> Vec<String> {
-    let graph = Graph::new(&plan.tasks);
+    let (ancestry, owners) = (Graph::new(&plan.tasks).ancestry(), Owners::new(&plan.tasks));
+    let absent: HashSet<&String> = absent.iter().collect();
     let mut weaknesses = Vec::new();
     for (at, task) in plan.tasks.iter().enumerate().filter(|(_, task)| task.delegate && !task.done)
     {
@@ -62,8 +66,7 @@ pub fn weaknesses(plan: &Plan, absent: &[String]) -> Vec<String> {
             weaknesses.push(format!("task {id:?} has neither criteria nor checks"));
         }
         for file in task.read_first.iter().filter(|file| absent.contains(file)) {
-            let mut earlier = plan.tasks.iter().zip(graph.ancestors(at));
-            if !earlier.any(|(other, needed)| needed && other.covers(file)) {
+            if !owners.of(file).any(|owner| ancestry.needs(at, owner)) {
                 weaknesses.push(format!(
                     "task {id:?} reads {file:?} first, but it does not exist and none of the \
                      task's dependencies lists it in `files`"
@@ -76,13 +79,34 @@ pub fn weaknesses(plan: &Plan, absent: &[String]) -> Vec<String> {
 
 /// Pairs of tasks that list the same file although neither waits for the other.
 pub fn unordered_overlaps(tasks: &[TaskSpec]) -> impl Iterator<Item = (&TaskSpec, &TaskSpec)> {
-    let graph = Graph::new(tasks);
-    let order = graph.order().to_vec();
-    (0..order.len()).flat_map(move |rank| {
-        let later = &tasks[order[rank]];
-        let needed = graph.ancestors(order[rank]);
-        let unordered = order[..rank].iter().filter(|&&earlier| !needed[earlier]);
-        let overlapping = unordered.map(|&earlier| &tasks[earlier]).filter(|t| t.overlaps(later));
-        overlapping.map(|earlier| (earlier, later)).collect::<Vec<_>>()
+    let (ancestry, owners) = (Graph::new(tasks).ancestry(), Owners::new(tasks));
+    let mut seen = HashSet::new();
+    tasks.iter().enumerate().flat_map(move |(at, task)| {
+        let others =
+            task.files.iter().flat_map(|file| owners.of(file)).filter(|&other| other != at);
+        let unordered = others.filter(|&o| !ancestry.needs(at, o) && !ancestry.needs(o, at));
+        let pairs = unordered.map(|other| (at.min(other), at.max(other)));
+        let new = pairs.filter(|&pair| seen.insert(pair));
+        new.map(|(first, second)| (&tasks[first], &tasks[second])).collect::<Vec<_>>()
     })
+}
+
+/// For each path in some task's `files`, the tasks that list it.
+struct Owners<'a>(HashMap<&'a str, Vec<usize>>);
+
+impl<'a> Owners<'a> {
+    fn new(tasks: &'a [TaskSpec]) -> Self {
+        let mut owners: HashMap<_, Vec<_>> = HashMap::new();
+        for (at, task) in tasks.iter().enumerate() {
+            task.files.iter().for_each(|file| owners.entry(bare_path(file)).or_default().push(at));
+        }
+        Self(owners)
+    }
+
+    /// The tasks that list `path` or a folder above it.
+    fn of(&self, path: &str) -> impl Iterator<Item = usize> {
+        let path = bare_path(path);
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.chain([path]).filter_map(|listed| self.0.get(listed)).flatten().copied()
+    }
 }

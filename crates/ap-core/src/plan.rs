@@ -93,9 +93,12 @@ impl TaskSpec {
 }
 
 fn contains_path(outer: &str, inner: &str) -> bool {
-    let outer = outer.trim_start_matches("./").trim_end_matches('/');
-    let rest = inner.trim_start_matches("./").strip_prefix(outer);
+    let rest = bare_path(inner).strip_prefix(bare_path(outer));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub(crate) fn bare_path(path: &str) -> &str {
+    path.trim_start_matches("./").trim_end_matches('/')
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

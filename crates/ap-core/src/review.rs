@@ -82,8 +82,8 @@ impl Review {
         findings.chain(unmet).chain(flags).collect()
     }
 
-    /// The verdict that follows from what the review found, or why it has to be asked for again.
-    pub(crate) fn validated(mut self, criteria: usize, flags: usize) -> Result<Self, String> {
+    /// The review if it covers every criterion and flag, or why it has to be asked for again.
+    pub(crate) fn validated(self, criteria: usize, flags: usize) -> Result<Self, String> {
         let shown = |e: &Evidence| !e.met || !e.evidence.trim().is_empty();
         let judged = |n| self.criteria.iter().any(|e| e.criterion == n && shown(e));
         if let Some(skipped) = (1..=criteria).find(|&n| !judged(n)) {
@@ -92,13 +92,18 @@ impl Review {
         if let Some(skipped) = (1..=flags).find(|&n| !self.flags.iter().any(|r| r.flag == n)) {
             return Err(format!("the verdict does not rule on flag {skipped}"));
         }
+        Ok(self)
+    }
+
+    /// With the verdict that follows from what the review found.
+    pub(crate) fn weighed(mut self) -> Self {
         if !self.objections().is_empty() {
             self.verdict = self.verdict.max(Verdict::Revise);
         } else if self.verdict == Verdict::Revise && !self.findings.is_empty() {
             // Minor findings never block.
             self.verdict = Verdict::Pass;
         }
-        Ok(self)
+        self
     }
 
     /// Joins the reviews of a diff's parts: whatever stands against one stands against the whole.

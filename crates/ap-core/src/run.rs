@@ -292,7 +292,10 @@ impl Run {
                 let entries = self.batch.iter().flat_map(|batch| &batch.entries).take(*depth);
                 let tasks = entries.filter_map(|entry| self.task(&entry.task));
                 let checks: Vec<_> = tasks.flat_map(|task| &task.spec.checks).collect();
-                line_up(gates, &self.failing_gates, &checks)
+                // A gate that a lower task has mended blocks the tasks above it.
+                let mut excused = self.failing_gates.clone();
+                excused.retain(|gate| !self.batch.iter().any(|batch| batch.passing.contains(gate)));
+                line_up(gates, &excused, &checks)
             }
             Work::Verify => line_up(gates, &[], &self.brief.final_gates.iter().collect::<Vec<_>>()),
             _ => Vec::new(),

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::command::describe_failures;
-use crate::{AgentRef, CommandResult, Inspection, JobId, Review, TaskSpec, is_default};
+use crate::command::{describe_failures, satisfy};
+use crate::{AgentRef, Command, CommandResult, Inspection, JobId, Review, TaskSpec, is_default};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -216,6 +216,13 @@ impl Task {
     /// The attempts before the latest one, newest first.
     pub fn earlier(&self) -> impl Iterator<Item = &Attempt> {
         self.history.iter().rev().skip(1)
+    }
+
+    /// Results of any attempt with this very tree that make it needless to run `commands`.
+    pub(crate) fn pass_on(&self, tree: &str, commands: &[Command]) -> Option<Vec<CommandResult>> {
+        let same = |attempt: &&Attempt| attempt.snapshot.iter().any(|files| files.tree == tree);
+        let mut known = self.history.iter().filter(same).filter_map(|a| a.checks.as_ref());
+        known.rfind(|results| satisfy(results, commands)).cloned()
     }
 
     /// The attempts since its last fresh start, newest first.

@@ -1,6 +1,7 @@
 //! The scheduler: which jobs should be running now.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
@@ -71,7 +72,7 @@ struct Offer<'a> {
     wanted: Wanted,
 }
 
-impl Offer<'_> {
+impl<'a> Offer<'a> {
     /// Adds the work unless it is running or its agent is not free. Says whether it did.
     fn work(&mut self, work: Work) -> bool {
         if self.run.live_jobs().any(|job| *job.work() == work) {
@@ -119,22 +120,42 @@ impl Offer<'_> {
     }
 
     fn tasks(&mut self) {
+        let active: Vec<&Task> = in_progress(self.run).collect();
+        self.carry_on(&active);
+        if active.len() < self.run.settings.jobs {
+            self.take_up(active);
+        }
+    }
+
+    /// An answer or a lower `jobs` can leave more tasks in progress than may work at once.
+    fn carry_on(&mut self, active: &[&Task]) {
         let run = self.run;
-        let mut active: Vec<&Task> = in_progress(run).collect();
-        for task in &active {
-            self.next_steps(task);
+        let mut busy: HashSet<&str> = run.live_jobs().filter_map(|job| job.work().task()).collect();
+        for task in active {
+            let has_room = busy.contains(task.id()) || busy.len() < run.settings.jobs;
+            if has_room && self.next_steps(task) {
+                busy.insert(task.id());
+            }
         }
-        if active.len() >= run.settings.jobs {
-            return;
-        }
-        let mut ready = ready_tasks(run);
-        while active.len() < run.settings.jobs && !ready.is_empty() {
-            let clear = |task: &&Task| !active.iter().any(|other| other.spec.overlaps(&task.spec));
+    }
+
+    fn take_up(&mut self, mut active: Vec<&'a Task>) {
+        // Untried tasks of one complexity get the same agent, so one refusal stands for them all.
+        let mut held = Vec::new();
+        for task in due_tasks(self.run).into_iter().filter(|task| task.spec.delegate) {
+            if active.len() >= self.run.settings.jobs {
+                break;
+            }
+            let kind = task.history.is_empty().then_some(task.spec.complexity);
             // Two tasks on one file would mostly conflict, which costs more than the wait.
-            let Some(next) = ready.iter().position(clear) else { break };
-            let task = ready.remove(next);
+            let clashes = active.iter().any(|other| other.spec.overlaps(&task.spec));
+            if clashes || kind.is_some_and(|kind| held.contains(&kind)) {
+                continue;
+            }
             if self.next_steps(task) {
                 active.push(task);
+            } else {
+                held.extend(kind);
             }
         }
     }
@@ -182,10 +203,4 @@ pub(crate) fn due_tasks(run: &Run) -> Vec<&Task> {
     }
     let due = due.into_iter().map(|at| &run.tasks[at]);
     due.filter(|task| task.status == TaskStatus::Pending && task.stage != Stage::Replan).collect()
-}
-
-fn ready_tasks(run: &Run) -> Vec<&Task> {
-    let mut ready = due_tasks(run);
-    ready.retain(|task| task.spec.delegate);
-    ready
 }

@@ -18,6 +18,10 @@ impl Step<'_> {
             return Err(ENDED.into());
         }
         if answer.action == Some(Action::Abort) {
+            // An answer to a question that has closed meanwhile must not end the run.
+            if answer.question.is_some() {
+                self.question_for(&answer)?;
+            }
             return self.abort();
         }
         match (self.question_for(&answer)?, answer.task) {
@@ -38,6 +42,8 @@ impl Step<'_> {
 
     fn question_for(&self, answer: &Answer) -> Result<Option<Question>, String> {
         let open = &self.run.questions;
+        let approves_plan =
+            self.run.phase == Phase::Approval && answer.action == Some(Action::Approve);
         match (&answer.question, &answer.task) {
             (Some(id), _) => match open.iter().find(|question| question.id == *id) {
                 None => {
@@ -46,6 +52,7 @@ impl Step<'_> {
                 found => Ok(found.cloned()),
             },
             (None, Some(task)) => Ok(open.iter().find(|q| q.task() == Some(task)).cloned()),
+            (None, None) if approves_plan => Ok(None),
             (None, None) if open.len() > 1 => {
                 let ids: Vec<&str> = open.iter().map(|question| question.id.as_str()).collect();
                 Err(format!(
@@ -109,7 +116,6 @@ impl Step<'_> {
             (Subject::Ending, Action::Replan) => self.plan_fixes(text),
             (Subject::Ending, _) => {
                 self.run.notes.extend(text);
-                self.run.ending.audit_tries = Tries::default();
                 self.run.phase = Phase::Verify;
             }
         }
@@ -162,6 +168,12 @@ impl Step<'_> {
         }
         if action == Action::Approve && !waiting {
             return Err(format!("task {:?} has nothing that waits for approval", task.id()));
+        }
+        if action == Action::Retry && task.status == TaskStatus::Blocked {
+            return Err(format!(
+                "task {:?} waits for a task that failed or was skipped; retry that one",
+                task.id()
+            ));
         }
         let blocked =
             task.latest().filter(|a| matches!(a.rejection, Some(Rejection::Blocked { .. })));

@@ -1,7 +1,7 @@
 //! A task's way from its Implementer to the merge queue.
 
 use super::Step;
-use crate::command::{blocking, satisfy};
+use crate::command::blocking;
 use crate::wanted::needs_bite;
 use crate::{
     Action, Attempt, Bite, Claim, CommandResult, EntryKind, Flag, Inspection, Job, OnFailure,
@@ -92,11 +92,8 @@ impl Step<'_> {
     /// Results of an earlier attempt with the very same tree, if they still suffice.
     fn earlier_pass(&self, at: usize) -> Option<Vec<CommandResult>> {
         let task = &self.run.tasks[at];
-        let tree = |attempt: &Attempt| attempt.snapshot.as_ref().map(|files| files.tree.clone());
-        let current = tree(task.latest()?);
-        let results = task.earlier().find(|earlier| tree(earlier) == current)?.checks.as_ref()?;
         let commands = self.run.commands_for(&Work::Check { task: task.spec.id.clone() });
-        satisfy(results, &commands).then(|| results.clone())
+        task.pass_on(&task.latest()?.snapshot.as_ref()?.tree, &commands)
     }
 
     pub(super) fn checked(&mut self, at: usize, results: Vec<CommandResult>) {
@@ -279,8 +276,8 @@ pub(super) fn whole_review(
     criteria: usize,
     flags: usize,
 ) -> Result<Review, String> {
-    let review = parts.into_iter().reduce(Review::join).ok_or("there is no verdict")?;
-    review.validated(criteria, flags)
+    let parts = parts.into_iter().map(Review::weighed);
+    parts.reduce(Review::join).ok_or("there is no verdict")?.validated(criteria, flags)
 }
 
 fn in_words(flags: &[Flag]) -> Vec<String> {

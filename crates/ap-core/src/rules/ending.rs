@@ -31,6 +31,7 @@ impl Step<'_> {
             ));
         } else if self.run.settings.review {
             self.run.phase = Phase::Audit;
+            self.run.ending.audit_tries = Tries::default();
             self.record(EntryKind::Progress, None, "The Auditor is reading the result");
         } else {
             self.run.phase = Phase::Deliver;
@@ -43,7 +44,6 @@ impl Step<'_> {
             Err(fault) => return self.audit_failed(fault),
         };
         let (verdict, objections) = (audit.verdict, audit.objections().join("; "));
-        self.run.ending.audit_tries = Tries::default();
         self.run.ending.audits.push(audit);
         if verdict == Verdict::Pass {
             self.run.phase = Phase::Deliver;
@@ -114,7 +114,8 @@ impl Step<'_> {
 
     pub(super) fn abort(&mut self) -> Result<(), String> {
         let landing = self.run.batch.as_ref().is_some_and(|batch| batch.is_landing());
-        if landing && !self.run.is_asking(&Subject::Machine) {
+        let under_way = self.run.live_jobs().any(|job| *job.work() == Work::Land);
+        if under_way || (landing && !self.run.is_asking(&Subject::Machine)) {
             return Err(super::steering::LANDING.into());
         }
         self.run.batch = None;

@@ -1,7 +1,7 @@
 //! The merge queue: stack, gate the top, bisect on failure, land.
 
 use super::Step;
-use crate::command::{blocking, satisfy};
+use crate::command::blocking;
 use crate::{Batch, CommandResult, Conflict, EntryKind, Rejection, Stacked, TaskId, Work};
 
 impl Step<'_> {
@@ -47,11 +47,8 @@ impl Step<'_> {
     /// The bottom task's own results, when stacking left its tree as it was.
     fn results_for_bottom(&self) -> Option<Vec<CommandResult>> {
         let bottom = self.run.batch.as_ref()?.entries.first()?;
-        let attempt = self.run.task(&bottom.task)?.latest()?;
-        let results = attempt.checks.as_ref()?;
         let commands = self.run.commands_for(&Work::Gate { depth: 1 });
-        (attempt.snapshot.as_ref()?.tree == bottom.tree && satisfy(results, &commands))
-            .then(|| results.clone())
+        self.run.task(&bottom.task)?.pass_on(&bottom.tree, &commands)
     }
 
     fn conflicted(&mut self, conflict: Conflict) {

@@ -58,9 +58,9 @@ impl Step<'_> {
         if hold.is_some_and(|hold| hold.until >= until) {
             return;
         }
-        let known = hold.is_some_and(|hold| hold.until > self.now);
-        let setbacks = hold.map_or(0, |hold| hold.setbacks) + u32::from(!known);
         let cause = format!("{agent} {state}");
+        let known = hold.is_some_and(|hold| hold.until > self.now && hold.cause == cause);
+        let setbacks = hold.map_or(0, |hold| hold.setbacks) + u32::from(!known);
         if setbacks > limits::WAITS {
             return self.ask_about_agent(agent, format!("{cause}, reset after reset"));
         }

@@ -1,5 +1,7 @@
 //! Requests from the user: pauses, notes, and changes to the plan.
 
+use std::collections::{HashMap, HashSet};
+
 use super::planning::refuse_any;
 use super::{Step, counted};
 use crate::{
@@ -47,6 +49,9 @@ impl Step<'_> {
         if jobs.is_some_and(|jobs| !(1..=limits::JOBS).contains(&jobs)) {
             return Err(format!("jobs must be from 1 to {}", limits::JOBS));
         }
+        if max_cost_usd.is_some_and(|cap| !cap.is_finite() || cap <= 0.0) {
+            return Err("the cost cap must be a number of dollars above 0".into());
+        }
         let settings = &mut self.run.settings;
         settings.jobs = jobs.unwrap_or(settings.jobs);
         settings.max_cost_usd = max_cost_usd.or(settings.max_cost_usd);
@@ -70,7 +75,11 @@ impl Step<'_> {
     /// The position of a task that can still be changed.
     pub(super) fn unfinished(&self, id: &str) -> Result<usize, String> {
         let unknown = || format!("there is no task {id:?}; `ap status` lists them");
-        let at = self.position(id).ok_or_else(unknown)?;
+        self.changeable(self.position(id).ok_or_else(unknown)?)
+    }
+
+    fn changeable(&self, at: usize) -> Result<usize, String> {
+        let id = self.run.tasks[at].id();
         if self.run.tasks[at].status == TaskStatus::Completed {
             Err(format!("task {id:?} is completed and cannot change; add a task with a new id"))
         } else if self.run.is_landing(id) {
@@ -89,7 +98,11 @@ impl Step<'_> {
 
     fn add_tasks(&mut self, tasks: Vec<TaskSpec>) -> Result<(), String> {
         self.need_plan()?;
-        if let Some(taken) = tasks.iter().find(|spec| self.position(&spec.id).is_some()) {
+        if tasks.is_empty() {
+            return Err("there is no task to add".into());
+        }
+        let known = self.positions();
+        if let Some(taken) = tasks.iter().find(|spec| known.contains_key(&spec.id)) {
             return Err(format!("there is already a task {:?}; choose another id", taken.id));
         }
         let text = format!("You added {}", counted(tasks.len(), "task"));
@@ -100,16 +113,19 @@ impl Step<'_> {
 
     fn edit_plan(&mut self, before: Plan, after: Plan) -> Result<(), String> {
         self.need_plan()?;
-        let kept = |spec: &&TaskSpec| after.tasks.iter().any(|other| other.id == spec.id);
-        let removed: Vec<TaskId> =
-            before.tasks.iter().filter(|s| !kept(s)).map(|s| s.id.clone()).collect();
-        let changed = after.tasks.iter().filter(|spec| !before.tasks.contains(spec)).cloned();
-        let changed: Vec<TaskSpec> = changed.collect();
+        // A copied task that kept its id would otherwise pass for a change to the original.
+        refuse_any(faults(&after.tasks)).map_err(|faults| faults.join("; "))?;
+        let old: HashMap<_, _> = before.tasks.iter().map(|spec| (&spec.id, spec)).collect();
+        let ranks: HashMap<_, _> = after.tasks.iter().map(|spec| &spec.id).zip(0..).collect();
+        let removed = before.tasks.iter().map(|spec| &spec.id).filter(|id| !ranks.contains_key(id));
+        let removed: Vec<TaskId> = removed.cloned().collect();
+        let changed = after.tasks.iter().filter(|spec| old.get(&spec.id) != Some(spec));
+        let changed: Vec<TaskSpec> = changed.cloned().collect();
         if !changed.is_empty() || !removed.is_empty() {
             self.change_tasks(changed, &removed).map_err(|faults| faults.join("; "))?;
         }
-        let rank = |task: &Task| after.tasks.iter().position(|spec| spec.id == task.spec.id);
-        self.run.tasks.sort_by_cached_key(|task| rank(task).unwrap_or(usize::MAX));
+        let rank = |task: &Task| ranks.get(&task.spec.id).copied().unwrap_or(usize::MAX);
+        self.run.tasks.sort_by_cached_key(rank);
         if after.brief != before.brief {
             self.replace_brief(after.brief);
         }
@@ -134,19 +150,17 @@ impl Step<'_> {
         changes: Vec<TaskSpec>,
         removed: &[TaskId],
     ) -> Result<(), Vec<String>> {
+        let known = self.positions();
         let touched = changes.iter().map(|spec| &spec.id).chain(removed);
-        let known = touched.filter(|id| self.position(id).is_some());
-        refuse_any(known.filter_map(|id| self.unfinished(id).err()).collect())?;
+        let touched = touched.filter_map(|id| known.get(id));
+        refuse_any(touched.filter_map(|&at| self.changeable(at).err()).collect())?;
         refuse_any(faults(&self.specs_with(&changes, removed)))?;
 
-        for id in removed {
-            if let Some(at) = self.position(id) {
-                self.stop_task(at, "the task was removed");
-                self.run.tasks.remove(at);
-            }
+        for &at in removed.iter().filter_map(|id| known.get(id)) {
+            self.stop_task(at, "the task was removed");
         }
         for spec in changes {
-            let Some(at) = self.position(&spec.id) else {
+            let Some(&at) = known.get(&spec.id) else {
                 self.run.tasks.push(Task::new(spec));
                 continue;
             };
@@ -156,21 +170,29 @@ impl Step<'_> {
             }
             self.run.tasks[at].spec = spec;
         }
+        let removed: HashSet<&TaskId> = removed.iter().collect();
+        self.run.tasks.retain(|task| !removed.contains(&task.spec.id));
         self.reopen();
         Ok(())
     }
 
+    fn positions(&self) -> HashMap<TaskId, usize> {
+        self.run.tasks.iter().map(|task| task.spec.id.clone()).zip(0..).collect()
+    }
+
     /// The tasks as they would be. A repeated id stays repeated, so that it is reported.
     pub(super) fn specs_with(&self, changes: &[TaskSpec], removed: &[TaskId]) -> Vec<TaskSpec> {
-        let replaced = |id: &TaskId| removed.contains(id) || changes.iter().any(|c| c.id == *id);
-        let kept = self.run.tasks.iter().map(|task| &task.spec).filter(|spec| !replaced(&spec.id));
+        let replaced: HashSet<_> = changes.iter().map(|spec| &spec.id).chain(removed).collect();
+        let specs = self.run.tasks.iter().map(|task| &task.spec);
+        let kept = specs.filter(|spec| !replaced.contains(&spec.id));
         kept.chain(changes).cloned().collect()
     }
 
     /// Takes a task out of whatever it is doing, free of charge.
     pub(super) fn stop_task(&mut self, at: usize, cause: &str) {
         let id = self.run.tasks[at].spec.id.clone();
-        if self.run.tasks[at].stage == Stage::Queue {
+        let may_be_stacked = self.run.batch.as_ref().is_none_or(|batch| batch.holds(&id));
+        if self.run.tasks[at].stage == Stage::Queue && may_be_stacked {
             self.unstack();
         }
         self.drop_jobs(|work| work.task() == Some(&id));
