@@ -1,0 +1,115 @@
+//! What must hold, judged by the world's record and not by the run's own.
+
+use std::collections::HashSet;
+
+use ap_core::*;
+use jiff::Timestamp;
+
+use super::world::World;
+
+pub fn always(run: &Run, world: &World) {
+    for task in &run.tasks {
+        let asked = run.questions.iter().filter(|q| q.task() == Some(task.id())).count();
+        assert_eq!(asked, usize::from(task.status == TaskStatus::WaitingForUser), "{task:?}");
+        assert!(task.attempts - task.fresh_start.attempts <= run.settings.attempts);
+        assert!(task.replans <= limits::REPLANS_PER_TASK);
+        assert!(task.commit.is_none() || task.status == TaskStatus::Completed);
+    }
+    assert!(run.failing_gates.iter().all(|gate| world.failed_at_start.contains(gate)));
+    assert_eq!(run.should_run, run.pause.is_none());
+    assert_eq!(run.is_finished(), matches!(run.status, Status::Completed | Status::Failed));
+    if run.status == Status::WaitingForUser {
+        assert!(!run.questions.is_empty(), "it waits for the user but asks nothing");
+        assert!(run.jobs.iter().all(|job| job.stale), "it waits for the user while jobs run");
+    }
+}
+
+/// Checked after every event that is recorded as a landing, and at the end.
+pub fn done_means_landed(run: &Run, world: &World) {
+    for task in &run.tasks {
+        let commits = world.branch.commits_of(task.id());
+        let landing = run.batch.iter().flat_map(|b| &b.entries).any(|e| e.task == task.id());
+        match &task.commit {
+            Some(commit) => assert!(commits == 1 && world.branch.holds(commit), "{task:?}"),
+            None => assert!(commits <= usize::from(landing || run.ending.aborted), "{task:?}"),
+        }
+        if task.status == TaskStatus::Completed && !task.spec.done && !task.completed_by_user {
+            let attempt = task.latest().expect("an attempt completed it");
+            assert!(attempt.rejection.is_none());
+            assert!(task.spec.verify_only || !attempt.inspection.files.is_empty());
+            if attempt.inspection.files.is_empty() {
+                passed(world, &attempt.snapshot.as_ref().unwrap().tree, &task.spec.checks);
+            }
+        }
+    }
+}
+
+fn passed<'a>(world: &World, tree: &str, commands: impl IntoIterator<Item = &'a String>) {
+    for command in commands {
+        let pass = (tree.to_owned(), command.clone());
+        assert!(world.passes.contains(&pass), "`{command}` never passed on {tree:?}");
+    }
+}
+
+/// Checked at the moment when a batch is cleared to land.
+pub fn fit_to_land(run: &Run, batch: &Batch, world: &World) {
+    let tree = world.branch.tree(batch.commit_at(batch.entries.len()));
+    passed(world, &tree, run.brief.gates.iter().filter(|gate| !run.failing_gates.contains(gate)));
+    for entry in &batch.entries {
+        let task = run.task(&entry.task).unwrap();
+        let attempt = task.latest().unwrap();
+        let change = &world.changes[&attempt.inspection.digest];
+        passed(world, &tree, &task.spec.checks);
+        assert!(
+            entry.adds_nothing || world.branch.get(&entry.commit).changes.contains(&change.digest)
+        );
+        assert!(change.violations.is_empty());
+        let reviewed = world.approved.contains(&change.digest);
+        let cleared = if run.settings.review { reviewed } else { change.flags.is_empty() };
+        assert!(cleared || attempt.accepted_by_user, "nobody cleared {task:?}");
+    }
+}
+
+pub fn may_start(run: &Run, assignment: &Assignment, now: Timestamp) {
+    let work = &assignment.work;
+    assert!(!run.is_finished() && run.status != Status::WaitingForUser);
+    assert!(run.should_run || *work == Work::Land, "{work:?} started in a pause");
+    assert!(run.phase > Phase::Approval || matches!(work, Work::Survey { .. } | Work::Plan));
+    let live: Vec<&Work> = run.jobs.iter().filter(|job| !job.stale).map(Job::work).collect();
+    assert!(!live.contains(&work), "{work:?} started twice");
+    assert_eq!(work.role().is_some(), assignment.agent.is_some());
+    if let Some(agent) = &assignment.agent {
+        let asked = Subject::Agent { agent: agent.name.clone() };
+        assert!(run.questions.iter().all(|question| question.subject != asked));
+        assert!(run.holds.get(&agent.name).is_none_or(|hold| hold.until <= now));
+        assert!(run.budget_left().is_none_or(|left| left > 0.0));
+    }
+    if let Some(task) = work.task().map(|id| run.task(id).unwrap()) {
+        let busy: HashSet<&str> = live.iter().filter_map(|work| work.task()).collect();
+        assert!(busy.contains(task.id()) || busy.len() < run.settings.jobs, "too many jobs");
+        assert!(task.spec.delegate && !task.status.is_settled());
+        let landed = |id: &TaskId| run.task(id).unwrap().status == TaskStatus::Completed;
+        assert!(task.spec.depends_on.iter().all(landed), "{task:?} started too early");
+    }
+}
+
+/// Nothing runs, and nothing will without the user.
+pub fn at_rest(run: &Run) {
+    let waits = matches!(run.status, Status::WaitingForUser | Status::AwaitingApproval);
+    assert!(run.is_finished() || waits || !run.should_run, "deadlock: {run:#?}");
+}
+
+pub fn at_the_end(run: &Run, world: &World) {
+    done_means_landed(run, world);
+    assert!(run.questions.is_empty() && run.jobs.is_empty() && run.ended_at.is_some());
+    assert!(run.tasks.iter().all(|task| task.status.is_settled()));
+    assert!(world.branch.holds(&run.tip));
+    if run.status == Status::Completed && !run.tasks.is_empty() {
+        assert_eq!(run.count(TaskStatus::Completed), run.tasks.len());
+        assert!(world.verified.contains(&run.tip), "the tip was never verified");
+        let gates = run.brief.gates.iter().chain(&run.brief.final_gates);
+        passed(world, &world.branch.tree(&run.tip), gates);
+        let audited = world.audited.contains(&run.tip);
+        assert!(audited || !run.settings.review || run.ending.accepted_by_user);
+    }
+}

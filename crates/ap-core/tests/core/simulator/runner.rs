@@ -1,0 +1,313 @@
+//! A model of the runner: it saves when the real one must, and may crash after any event.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use ap_core::*;
+use jiff::{SignedDuration, Timestamp};
+
+use super::dice::Dice;
+use super::world::World;
+use super::{promises, user};
+use crate::support::{answer, steer, strings};
+
+pub const BISECTED: &str = "<bisected>";
+pub const FELL_BACK: &str = "<fell back>";
+pub const LANDED_AGAIN: &str = "<landing repeated after a crash>";
+pub const REOPENED: &str = "<reopened>";
+pub const REPEATED_REQUEST: &str = "<repeated request>";
+pub const STALE_RESULT: &str = "<stale result>";
+
+/// Steps that a run may take with no word from the user.
+const LONGEST_ALONE: usize = 2_000;
+/// Requests after which the user gives up.
+const PATIENCE: usize = 20;
+
+struct Runner {
+    run: Run,
+    saved: Run,
+    world: World,
+    now: Timestamp,
+    /// How each running job will end.
+    running: Vec<(JobId, JobResult)>,
+    /// Trees with the commands that the run has seen pass on them.
+    known_passes: HashSet<(String, Vec<String>)>,
+    requests: Vec<Request>,
+    steps_alone: usize,
+    /// Chances in percent at each step.
+    crashes: usize,
+    whims: usize,
+    through_json: bool,
+    verbose: bool,
+    story: String,
+    entries: u64,
+}
+
+/// Plays one run to its end and returns its story.
+pub fn play(seed: u64, verbose: bool) -> String {
+    let mut runner = Runner::new(Dice::new(seed), verbose);
+    runner.begin();
+    while runner.step() {
+        runner.steps_alone += 1;
+        assert!(runner.steps_alone < LONGEST_ALONE, "the run spins");
+    }
+    runner.save();
+    promises::at_the_end(&runner.run, &runner.world);
+    runner.story
+}
+
+impl Runner {
+    fn new(mut dice: Dice, verbose: bool) -> Self {
+        let (settings, now) = (dice.settings(), Timestamp::UNIX_EPOCH);
+        let goal = if settings.preset == Preset::Adopt && dice.percent(10) { "" } else { "Build" };
+        let run = Run::new("run".into(), goal.into(), "0".into(), settings, now);
+        Self {
+            saved: run.clone(),
+            run,
+            now,
+            running: Vec::new(),
+            known_passes: HashSet::new(),
+            requests: Vec::new(),
+            steps_alone: 0,
+            crashes: dice.pick(&[0, 0, 3, 10]),
+            whims: dice.pick(&[0, 3, 15]),
+            through_json: dice.percent(10),
+            verbose,
+            story: String::new(),
+            entries: 0,
+            world: World::new(dice),
+        }
+    }
+
+    fn begin(&mut self) {
+        let adopts = self.run.settings.preset == Preset::Adopt;
+        let surveys = strings(if adopts { &["layout", "tests", "style"] } else { &[] });
+        let dice = &mut self.world.dice;
+        let plan = dice.percent(40).then(|| (dice.plan(), "ap/work".into()));
+        self.apply(Event::Began { surveys, plan });
+        self.save();
+    }
+
+    /// Makes one thing happen. False once the run is over.
+    fn step(&mut self) -> bool {
+        let wanted = wanted(&self.run, self.now);
+        for assignment in wanted.start {
+            self.start(assignment);
+            if self.crashes_now() {
+                return true;
+            }
+        }
+        if self.requests.len() < PATIENCE && self.world.dice.percent(self.whims) {
+            self.act_on_a_whim();
+        } else if !self.running.is_empty() {
+            self.finish_a_job();
+        } else if let Some(time) = wanted.wake_at {
+            assert!(time > self.now && self.run.status != Status::WaitingForUser);
+            self.now = time;
+        } else {
+            promises::at_rest(&self.run);
+            return self.call_the_user();
+        }
+        if self.world.dice.percent(10) {
+            self.save();
+        }
+        self.crashes_now();
+        true
+    }
+
+    fn apply(&mut self, event: Event) {
+        if self.verbose {
+            println!("{event:?}");
+        }
+        let was_landing = self.run.batch.as_ref().is_some_and(Batch::is_landing);
+        let completed = self.run.count(TaskStatus::Completed);
+        apply(&mut self.run, event, self.now);
+        promises::always(&self.run, &self.world);
+        if let Some(batch) = self.run.batch.as_ref().filter(|b| b.is_landing() && !was_landing) {
+            promises::fit_to_land(&self.run, batch, &self.world);
+        }
+        if self.run.count(TaskStatus::Completed) != completed {
+            promises::done_means_landed(&self.run, &self.world);
+        }
+    }
+
+    fn mark(&mut self, happened: bool, mark: &str) {
+        self.story.extend(happened.then_some(mark));
+    }
+
+    fn save(&mut self) {
+        for entry in self.run.timeline.drain(..) {
+            self.entries += 1;
+            assert_eq!(entry.seq, self.entries);
+            self.story += &entry.text;
+        }
+        if self.crashes > 0 {
+            self.saved = self.run.clone();
+        }
+    }
+
+    fn crashes_now(&mut self) -> bool {
+        if !self.world.dice.percent(self.crashes) {
+            return false;
+        }
+        if self.through_json {
+            let text = serde_json::to_string(&self.saved).unwrap();
+            assert_eq!(serde_json::from_str::<Run>(&text).unwrap(), self.saved);
+        }
+        self.run = self.saved.clone();
+        self.running.clear();
+        self.known_passes.clear();
+        for job in self.run.jobs.clone() {
+            self.interrupt(&job);
+        }
+        true
+    }
+
+    fn start(&mut self, assignment: Assignment) {
+        promises::may_start(&self.run, &assignment, self.now);
+        let work = assignment.work.clone();
+        self.mark(assignment.agent.iter().any(|agent| agent.name == "spare"), FELL_BACK);
+        if let Some(batch) = &self.run.batch {
+            let (height, top) = (batch.entries.len(), batch.entries.last().unwrap().clone());
+            let again = work == Work::Land && self.world.branch.holds(&top.commit);
+            self.mark(again && !top.adds_nothing, LANDED_AGAIN);
+            self.mark(matches!(work, Work::Gate { depth } if depth < height), BISECTED);
+        }
+        let repeated = self.pass_sought(&work).filter(|pass| self.known_passes.contains(pass));
+        assert_eq!(repeated, None, "{work:?} repeats a pass");
+        self.apply(Event::Started(assignment));
+        if matches!(work, Work::Implement { .. } | Work::Land) {
+            self.save();
+        }
+        let result = self.world.perform(&self.run, &work, self.now);
+        self.running.push((self.run.issued.job, result));
+    }
+
+    /// The tree and the commands of a job that runs the gates on a change.
+    fn pass_sought(&self, work: &Work) -> Option<(String, Vec<String>)> {
+        let changes_something = match work {
+            Work::Check { task } => !self.run.task(task)?.latest()?.inspection.files.is_empty(),
+            Work::Gate { depth } => !self.run.batch.as_ref()?.entries[depth - 1].adds_nothing,
+            _ => false,
+        };
+        changes_something.then(|| {
+            let lines = self.run.commands_for(work).into_iter().map(|command| command.line);
+            (self.world.tree_under_test(&self.run, work), lines.collect())
+        })
+    }
+
+    fn finish_a_job(&mut self) {
+        self.now += SignedDuration::from_secs(1);
+        if self.run.settings.max_seconds.is_some() {
+            self.apply(Event::Worked(Duration::from_secs(1)));
+        }
+        let (id, result) = self.running.remove(self.world.dice.below(self.running.len()));
+        let job = self.run.jobs.iter().find(|job| job.id == id).unwrap().clone();
+        let doubtful = job.stale || !self.run.should_run;
+        let unwanted = doubtful && !wanted(&self.run, self.now).keep.contains(&id);
+        // A job that is told to stop may still get its result in first.
+        if unwanted && self.world.dice.percent(60) {
+            self.interrupt(&job);
+        } else {
+            self.report(&job, result);
+        }
+    }
+
+    fn interrupt(&mut self, job: &Job) {
+        let mut result = JobResult::from(Err(Setback::Interrupted));
+        if matches!(job.work(), Work::Implement { .. }) && self.world.dice.percent(50) {
+            result.snapshot = Some(self.world.snapshot(&self.run, None));
+        }
+        self.report(job, result);
+    }
+
+    fn report(&mut self, job: &Job, result: JobResult) {
+        let finished = |result| Event::Finished { job: job.id, result: Box::new(result) };
+        if job.stale {
+            self.mark(result.outcome.is_ok(), STALE_RESULT);
+            let before = (self.run.tasks.clone(), self.run.batch.clone(), self.run.phase);
+            self.apply(finished(result));
+            return assert_eq!(
+                before,
+                (self.run.tasks.clone(), self.run.batch.clone(), self.run.phase)
+            );
+        }
+        self.track_passes(job.work(), &result);
+        let blameless =
+            result.outcome.as_ref().is_err_and(|s| !matches!(s, Setback::Failed { .. }));
+        let charged = |run: &Run| run.tasks.iter().map(|task| task.attempts).sum::<u32>();
+        let refund = u32::from(matches!(job.work(), Work::Implement { .. }));
+        let (before, files) = (charged(&self.run), result.snapshot.clone());
+        self.apply(finished(result));
+        if blameless {
+            assert_eq!(charged(&self.run), before - refund, "a setback was charged");
+        }
+        if let (Some(task), Some(_)) = (job.work().task(), &files) {
+            assert_eq!(self.run.task(task).unwrap().latest().unwrap().snapshot, files);
+        }
+    }
+
+    fn track_passes(&mut self, work: &Work, result: &JobResult) {
+        match &result.outcome {
+            Ok(Outcome::Checked(results) | Outcome::Gated(results))
+                if results.iter().all(CommandResult::passed) =>
+            {
+                self.known_passes.extend(self.pass_sought(work));
+            }
+            // A changed task takes its batch apart, and what that batch had passed is forgotten.
+            Ok(Outcome::Planned { .. }) => self.known_passes.clear(),
+            _ => {}
+        }
+    }
+
+    fn act_on_a_whim(&mut self) {
+        match self.world.dice.below(20) {
+            0 => self.apply(Event::DiskLow),
+            1 | 2 => self.world.branch.commit_as_user(),
+            3 if !self.requests.is_empty() => self.repeat_a_request(),
+            _ => {
+                let request = user::whim(&mut self.world.dice, &self.run);
+                self.request(request);
+            }
+        }
+    }
+
+    fn repeat_a_request(&mut self) {
+        let at = self.world.dice.below(self.requests.len());
+        let before = self.run.clone();
+        self.apply(Event::Requested { id: at.to_string(), request: self.requests[at].clone() });
+        assert_eq!(self.run, before);
+        self.mark(true, REPEATED_REQUEST);
+    }
+
+    /// Returns the refusal, if there is one.
+    fn request(&mut self, request: Request) -> Option<String> {
+        let before = self.run.clone();
+        let id = self.requests.len().to_string();
+        self.requests.push(request.clone());
+        self.apply(Event::Requested { id, request });
+        let refusal = self.run.receipts.last().unwrap().refusal.clone();
+        if refusal.is_some() {
+            assert_eq!(self.run, Run { receipts: self.run.receipts.clone(), ..before });
+        } else {
+            self.mark(before.is_finished() && !self.run.is_finished(), REOPENED);
+            self.known_passes.clear();
+            self.steps_alone = 0;
+        }
+        self.save();
+        refusal
+    }
+
+    /// False if the user has nothing more to say.
+    fn call_the_user(&mut self) -> bool {
+        let patient = self.requests.len() < PATIENCE;
+        if self.run.is_finished() {
+            let undone = self.run.tasks.iter().find(|task| task.status.is_given_up());
+            let retry = undone.map(|task| steer(task.id(), Action::Retry));
+            return retry.is_some_and(|retry| patient && self.request(retry).is_none());
+        }
+        let step = user::next_step(&mut self.world.dice, &self.run);
+        assert_eq!(self.request(if patient { step } else { answer(Action::Abort) }), None);
+        true
+    }
+}

@@ -1,0 +1,64 @@
+//! What a user asks for, sensibly or not.
+
+use ap_core::*;
+
+use super::dice::Dice;
+use crate::support::{answer, edit, steer};
+
+const ACTIONS: [Action; 5] =
+    [Action::Approve, Action::Retry, Action::Replan, Action::Skip, Action::Done];
+
+/// Anything, at any moment.
+pub fn whim(dice: &mut Dice, run: &Run) -> Request {
+    let task = format!("t{}", dice.below(4));
+    match dice.below(16) {
+        0 | 1 => Request::Pause,
+        2 => Request::Resume,
+        3 => Request::Adjust(Adjustment { jobs: Some(dice.below(5)), ..Adjustment::default() }),
+        4 => Request::Note { task: dice.percent(50).then_some(task), text: "Mind this".into() },
+        5 => Request::AddTasks { tasks: vec![dice.repair(run)] },
+        6..=8 => edit(run, |plan| scribble(dice, run, plan)),
+        9 if dice.percent(30) => answer(Action::Abort),
+        10 => answer(dice.pick(&ACTIONS)),
+        11 if !run.questions.is_empty() => reply(dice, run),
+        _ => steer(&task, dice.pick(&ACTIONS)),
+    }
+}
+
+fn scribble(dice: &mut Dice, run: &Run, plan: &mut Plan) {
+    match dice.below(5) {
+        0 => plan.brief = dice.plan().brief,
+        1 => plan.tasks.reverse(),
+        2 => plan.tasks.retain(|_| dice.percent(70)),
+        _ => {
+            let spec = dice.repair(run);
+            plan.tasks.retain(|other| other.id != spec.id);
+            plan.tasks.push(spec);
+        }
+    }
+}
+
+/// What a run that has come to rest tells its user to do. It must never be refused.
+pub fn next_step(dice: &mut Dice, run: &Run) -> Request {
+    match run.pause {
+        Some(Pause::CostCap) if run.budget_left() <= Some(0.0) => {
+            let max_cost_usd = run.usage().cost_usd.map(|spent| spent + 10.0);
+            Request::Adjust(Adjustment { max_cost_usd, ..Adjustment::default() })
+        }
+        Some(Pause::TimeCap) if run.settings.max_seconds <= Some(run.worked_millis / 1000) => {
+            let max_seconds = Some(run.worked_millis / 1000 + 100);
+            Request::Adjust(Adjustment { max_seconds, ..Adjustment::default() })
+        }
+        Some(_) => Request::Resume,
+        None if !run.questions.is_empty() => reply(dice, run),
+        None if dice.percent(85) => answer(Action::Approve),
+        None => Request::Answer(Answer { text: "Smaller tasks".into(), ..Answer::default() }),
+    }
+}
+
+fn reply(dice: &mut Dice, run: &Run) -> Request {
+    let question = dice.pick(&run.questions);
+    let actions: Vec<_> = question.actions.into_iter().filter(|a| *a != Action::Abort).collect();
+    let (action, text) = (Some(dice.pick(&actions)), dice.pick(&["", "Like so"]).into());
+    Request::Answer(Answer { question: Some(question.id), task: None, action, text })
+}

@@ -1,0 +1,245 @@
+//! What jobs do: agents, gates and git, with their own record of what really happened.
+
+use std::collections::{HashMap, HashSet};
+
+use ap_core::*;
+use jiff::{SignedDuration, Timestamp};
+
+use super::branch::Branch;
+use super::dice::Dice;
+use crate::support::{change, finding, flag, objection, plan, planned, result, review};
+
+pub struct World {
+    pub dice: Dice,
+    pub branch: Branch,
+    /// Chances in percent that a job gives no result, that work is bad, and that a command fails.
+    setbacks: usize,
+    bad_work: usize,
+    failures: usize,
+    /// Trees and the commands that passed on them.
+    pub passes: HashSet<(String, String)>,
+    pub failed_at_start: HashSet<String>,
+    /// Every change by its digest, and those that a Reviewer passed.
+    pub changes: HashMap<String, Inspection>,
+    pub approved: HashSet<String>,
+    /// Commits that passed the final verification, and the audit.
+    pub verified: HashSet<String>,
+    pub audited: HashSet<String>,
+}
+
+impl World {
+    pub fn new(mut dice: Dice) -> Self {
+        Self {
+            setbacks: dice.pick(&[0, 0, 0, 5, 5, 15, 15, 40, 100]),
+            bad_work: dice.pick(&[0, 0, 10, 10, 30, 30, 60, 100]),
+            failures: dice.pick(&[0, 0, 10, 10, 30, 30, 100]),
+            dice,
+            branch: Branch::new(),
+            passes: HashSet::new(),
+            failed_at_start: HashSet::new(),
+            changes: HashMap::new(),
+            approved: HashSet::new(),
+            verified: HashSet::new(),
+            audited: HashSet::new(),
+        }
+    }
+
+    /// Decides at a job's start how it will end, if it is left to finish.
+    pub fn perform(&mut self, run: &Run, work: &Work, now: Timestamp) -> JobResult {
+        let mut snapshot = None;
+        let outcome = match work {
+            _ if self.dice.percent(self.setbacks) => Err(self.setback(work, now)),
+            Work::Implement { task } => {
+                let (report, inspection) = self.implement(run.task(task).unwrap());
+                snapshot = Some(self.snapshot(run, inspection.files.first().map(|_| &inspection)));
+                Ok(Outcome::Implemented { report, inspection })
+            }
+            _ => Ok(self.outcome(run, work)),
+        };
+        let mut spend = Spend::default();
+        if work.role().is_some() {
+            spend.usage.cost_usd = self.dice.percent(80).then_some(1.0);
+            let resets_at = now + SignedDuration::from_hours(1);
+            spend.quota = self.dice.percent(3).then_some(Quota { used: 0.9, resets_at });
+        }
+        JobResult { outcome, spend, snapshot }
+    }
+
+    fn setback(&mut self, work: &Work, now: Timestamp) -> Setback {
+        let cause = String::from("trouble");
+        match self.dice.below(if work.role().is_some() { 9 } else { 4 }) {
+            0 => Setback::Broken { cause },
+            1 => Setback::Crashed { cause },
+            2 | 3 => Setback::Failed { cause },
+            4 => Setback::NoAccess { cause, remedy: "Log in".into() },
+            5 => Setback::Outage { cause },
+            6 => Setback::UsageLimit { resets_at: None },
+            _ => {
+                let wait = SignedDuration::from_mins(self.dice.pick(&[-1, 1, 300]));
+                Setback::UsageLimit { resets_at: Some(now + wait) }
+            }
+        }
+    }
+
+    fn outcome(&mut self, run: &Run, work: &Work) -> Outcome {
+        match work {
+            Work::Survey { .. } => Outcome::Surveyed,
+            Work::Plan => planned(self.plan(run)),
+            Work::Prepare => Outcome::Prepared(self.prepare(run)),
+            Work::Check { .. } => Outcome::Checked(self.run_commands(run, work)),
+            Work::Bite { .. } => Outcome::Bitten(Bite::Passed),
+            Work::Review { task } => Outcome::Reviewed(self.review(run.task(task).unwrap())),
+            Work::Stack { tasks } => self.stack(run, tasks),
+            Work::Gate { .. } => Outcome::Gated(self.run_commands(run, work)),
+            Work::Land => self.land(run.batch.as_ref().unwrap()),
+            Work::Verify => self.verify(run),
+            Work::Audit => Outcome::Audited(self.audit(run)),
+            Work::Deliver => Outcome::Delivered(Delivery::OnBranch),
+            Work::Implement { .. } => unreachable!("it also leaves a snapshot"),
+        }
+    }
+
+    fn is_bad(&mut self) -> bool {
+        self.dice.percent(self.bad_work)
+    }
+
+    fn plan(&mut self, run: &Run) -> Plan {
+        let mut plan = match run.planning.as_ref().unwrap().purpose {
+            Purpose::Start => self.dice.plan(),
+            _ => plan((0..=self.dice.below(2)).map(|_| self.dice.repair(run)).collect()),
+        };
+        if self.is_bad() {
+            let first = plan.tasks[0].clone();
+            match self.dice.below(7) {
+                0 => plan.tasks.clear(),
+                1 => plan.tasks[0].depends_on.push(first.id),
+                2 => plan.tasks[0].id = "../x".into(),
+                3 => plan.tasks.push(first),
+                _ => plan.tasks[0].done = true,
+            }
+        }
+        plan
+    }
+
+    fn prepare(&mut self, run: &Run) -> Vec<CommandResult> {
+        let mut results = self.run_commands(run, &Work::Prepare);
+        for failed in results.iter_mut().filter(|result| !result.passed()) {
+            failed.tool_missing = self.dice.percent(20);
+            self.failed_at_start.insert(failed.command.clone());
+        }
+        results
+    }
+
+    fn implement(&mut self, task: &Task) -> (Report, Inspection) {
+        let mut report = Report::default();
+        let mut inspection = change(&format!("change{}", self.changes.len()));
+        inspection.tests.separate.extend(self.dice.percent(20).then(|| "test".into()));
+        let earlier = task.earlier().find(|attempt| !attempt.inspection.files.is_empty());
+        match self.is_bad().then(|| self.dice.below(9)) {
+            Some(0) => inspection.files.clear(),
+            Some(1) => inspection.violations.push(flag()),
+            Some(2 | 3) => inspection.flags.push(flag()),
+            Some(4 | 5) => {
+                report.status = Claim::Blocked;
+                report.question = self.dice.percent(30).then(|| "Which one?".into());
+            }
+            Some(_) => inspection = earlier.map_or(inspection, |e| e.inspection.clone()),
+            None if task.spec.verify_only => inspection.files.clear(),
+            None => {}
+        }
+        self.changes.insert(inspection.digest.clone(), inspection.clone());
+        (report, inspection)
+    }
+
+    pub fn snapshot(&mut self, run: &Run, inspection: Option<&Inspection>) -> Snapshot {
+        let change = inspection.map(|inspection| inspection.digest.as_str());
+        let commit = self.branch.commit(&run.tip, None, change);
+        Snapshot { base: run.tip.clone(), tree: self.branch.tree(&commit), commit }
+    }
+
+    pub fn tree_under_test(&self, run: &Run, work: &Work) -> String {
+        self.branch.tree(match work {
+            Work::Check { task } => {
+                &run.task(task).unwrap().latest().unwrap().snapshot.as_ref().unwrap().commit
+            }
+            Work::Gate { depth } => run.batch.as_ref().unwrap().commit_at(*depth),
+            _ => &self.branch.tip,
+        })
+    }
+
+    fn run_commands(&mut self, run: &Run, work: &Work) -> Vec<CommandResult> {
+        let tree = self.tree_under_test(run, work);
+        let run_one = |command: &Command| {
+            let passes = !self.dice.percent(self.failures);
+            self.passes.extend(passes.then(|| (tree.clone(), command.line.clone())));
+            result(command, passes)
+        };
+        run.commands_for(work).iter().map(run_one).collect()
+    }
+
+    /// The reviews of a diff's parts, and whether they amount to a pass.
+    fn verdict(&mut self, flags: usize) -> (Vec<Review>, bool) {
+        let mut good = review(Verdict::Pass, vec![finding(Severity::Minor, "a long name")]);
+        let justified = |flag| Ruling { flag, justified: true, reason: "it moved".into() };
+        good.flags = (1..=flags).map(justified).collect();
+        if !self.is_bad() {
+            return (vec![good], true);
+        }
+        let problem = format!("fault {}", self.dice.below(4));
+        let bad = match self.dice.below(6) {
+            0 | 1 => return (Vec::new(), false),
+            2 => review(Verdict::Revise, Vec::new()),
+            3 => objection(Verdict::Pass, &problem),
+            4 => objection(Verdict::Redo, &problem),
+            _ => objection(Verdict::Revise, &problem),
+        };
+        (vec![bad, good], false)
+    }
+
+    fn review(&mut self, task: &Task) -> Vec<Review> {
+        let inspection = &task.latest().unwrap().inspection;
+        let (parts, passes) = self.verdict(inspection.flags.len());
+        self.approved.extend(passes.then(|| inspection.digest.clone()));
+        parts
+    }
+
+    fn stack(&mut self, run: &Run, tasks: &[TaskId]) -> Outcome {
+        let base = self.branch.tip.clone();
+        let (mut top, mut entries, mut conflicts) = (base.clone(), Vec::new(), Vec::new());
+        for task in tasks.iter().cloned() {
+            let attempt = run.task(&task).unwrap().latest().unwrap();
+            let moved = attempt.snapshot.as_ref().unwrap().base != top;
+            if moved && self.dice.percent(15) {
+                conflicts.push(Conflict { task, files: vec!["file".into()] });
+                continue;
+            }
+            let adds_nothing = moved && self.dice.percent(3);
+            if !adds_nothing {
+                top = self.branch.commit(&top, Some(&task), Some(&attempt.inspection.digest));
+            }
+            let (commit, tree) = (top.clone(), self.branch.tree(&top));
+            entries.push(Stacked { task, commit, tree, adds_nothing });
+        }
+        Outcome::Stacked { base, entries, conflicts }
+    }
+
+    fn land(&mut self, batch: &Batch) -> Outcome {
+        let top = batch.commit_at(batch.entries.len());
+        if self.branch.tip == batch.base {
+            self.branch.tip = top.into();
+        }
+        if self.branch.holds(top) { Outcome::Landed } else { Outcome::BranchMoved }
+    }
+
+    fn verify(&mut self, run: &Run) -> Outcome {
+        let (commit, results) = (self.branch.tip.clone(), self.run_commands(run, &Work::Verify));
+        self.verified.extend(results.iter().all(CommandResult::passed).then(|| commit.clone()));
+        Outcome::Verified { commit, results }
+    }
+
+    fn audit(&mut self, run: &Run) -> Vec<Review> {
+        let (parts, passes) = self.verdict(0);
+        self.audited.extend(passes.then(|| run.tip.clone()));
+        parts
+    }
+}
