@@ -2,5 +2,13 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agents;
+mod attempts;
+mod ending;
+mod plans;
+mod queue;
+mod scheduling;
 mod simulator;
+mod steering;
+mod story;
 mod support;

@@ -48,7 +48,13 @@ impl World {
     pub fn perform(&mut self, run: &Run, work: &Work, now: Timestamp) -> JobResult {
         let mut snapshot = None;
         let outcome = match work {
-            _ if self.dice.percent(self.setbacks) => Err(self.setback(work, now)),
+            _ if self.dice.percent(self.setbacks) => {
+                // A landing can fail after it has moved the branch.
+                if *work == Work::Land && self.dice.percent(50) {
+                    self.outcome(run, work);
+                }
+                Err(self.setback(work, now))
+            }
             Work::Implement { task } => {
                 let (report, inspection) = self.implement(run.task(task).unwrap());
                 snapshot = Some(self.snapshot(run, inspection.files.first().map(|_| &inspection)));

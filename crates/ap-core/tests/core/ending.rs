@@ -1,0 +1,60 @@
+//! The final verification, the audit and rounds of fixes.
+
+use ap_core::*;
+
+use crate::story::Story;
+use crate::support::*;
+
+/// Ends `job` badly through every round of fixes, until the user is asked.
+fn never_satisfied(job: &str, end_badly: impl Fn(&mut Story)) -> Story {
+    let mut story = Story::independent(settings(), &["a"]);
+    for round in 0..=limits::FIX_ROUNDS {
+        story.pass_until(job);
+        end_badly(&mut story);
+        if round < limits::FIX_ROUNDS {
+            story.finish("plan", planned(plan(vec![task(&format!("fix{round}"), &[])])));
+        }
+    }
+    assert_eq!(story.question().subject, Subject::Ending);
+    assert_eq!(story.run.count(TaskStatus::Completed), 3);
+    story
+}
+
+#[test]
+fn a_failing_final_gate_becomes_fixes_and_cannot_be_overruled() {
+    let mut story = never_satisfied("verify", |story| story.fail("verify"));
+    assert!(story.request(answer(Action::Approve)).is_err());
+    story.request(answer(Action::Retry)).unwrap();
+    story.pass_all();
+    assert_eq!(story.run.status, Status::Completed);
+}
+
+#[test]
+fn what_the_auditor_misses_becomes_fixes_and_can_be_overruled() {
+    let missing = Outcome::Audited(vec![objection(Verdict::Revise, "no logout")]);
+    let mut story = never_satisfied("audit", |story| story.finish("audit", missing.clone()));
+    story.request(answer(Action::Approve)).unwrap();
+    story.pass("deliver");
+    assert!(story.run.status == Status::Completed && story.run.ending.accepted_by_user);
+}
+
+#[test]
+fn a_gate_that_failed_at_the_start_must_pass_at_the_end() {
+    let mut story = Story::begin(settings(), Some(plan(vec![task("a", &[])])));
+    story.fail("prepare");
+    story.pass("implement a");
+    story.fail("check a");
+    story.pass_until("verify");
+    story.fail("verify");
+    assert_eq!(story.running(), ["plan"]);
+}
+
+#[test]
+fn a_task_added_during_the_audit_is_verified_too() {
+    let mut story = Story::independent(settings(), &["a"]);
+    story.pass_until("audit");
+    story.request(Request::AddTasks { tasks: vec![task("b", &[])] }).unwrap();
+    assert_eq!(story.running(), ["implement b"]);
+    story.pass_all();
+    assert_eq!((story.started("verify").len(), story.run.status), (2, Status::Completed));
+}

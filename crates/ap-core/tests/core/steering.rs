@@ -1,0 +1,77 @@
+//! Changes that the user makes to a live run.
+
+use ap_core::*;
+
+use crate::story::Story;
+use crate::support::*;
+
+#[test]
+fn an_edit_restarts_only_the_task_that_changed_and_charges_nothing() {
+    let mut story = Story::independent(settings(), &["a", "b", "c"]);
+    let request = edit(&story.run, |plan| {
+        plan.tasks[0].title = "Do it better".into();
+        plan.tasks[2] = task("d", &["b"]);
+    });
+    story.request(request).unwrap();
+    assert_eq!(story.running(), ["implement b", "implement a"]);
+    assert_eq!(story.run.tasks.iter().map(Task::id).collect::<Vec<_>>(), ["a", "b", "d"]);
+    assert_eq!(story.task("a").attempts, 1);
+}
+
+#[test]
+fn the_run_may_move_on_during_an_edit_but_a_landed_task_is_fixed() {
+    let mut story = Story::building(settings(), vec![task("a", &[]), task("b", &["a"])]);
+    let retitle = |at: usize| edit(&story.run, |plan| plan.tasks[at].title = "New".into());
+    let (of_a, of_b) = (retitle(0), retitle(1));
+    story.pass_until("implement b");
+    assert!(story.request(of_a).unwrap_err().contains("is completed"));
+    story.request(of_b).unwrap();
+    assert_eq!(story.task("a").status, TaskStatus::Completed);
+    assert_eq!(story.task("b").spec.title, "New");
+}
+
+#[test]
+fn a_bad_request_is_refused_with_its_cause() {
+    let mut story = Story::building(settings(), vec![task("a", &[]), task("b", &["a"])]);
+    let closed =
+        Answer { question: Some("q9".into()), action: Some(Action::Abort), ..Answer::default() };
+    for (request, cause) in [
+        (edit(&story.run, |plan| plan.tasks.push(TaskSpec::new("a", "A copy"))), "used twice"),
+        (edit(&story.run, |plan| drop(plan.tasks.remove(0))), "not in the plan"),
+        (edit(&story.run, |plan| plan.tasks[0] = task("a", &["b"])), "cycle"),
+        (Request::AddTasks { tasks: vec![task("a", &[])] }, "already a task"),
+        (Request::AddTasks { tasks: Vec::new() }, "no task to add"),
+        (Request::Adjust(Adjustment { jobs: Some(33), ..Adjustment::default() }), "1 to 32"),
+        (
+            Request::Adjust(Adjustment { max_cost_usd: Some(-1.0), ..Adjustment::default() }),
+            "above 0",
+        ),
+        (Request::Answer(closed), "not open"),
+        (steer("z", Action::Skip), "no task \"z\""),
+        (answer(Action::Retry), "nothing waits"),
+    ] {
+        let refusal = story.request(request).unwrap_err();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn new_gates_apply_to_work_that_passed_the_old_ones() {
+    let mut story = Story::independent(settings(), &["a"]);
+    story.pass_until("review a");
+    story.request(edit(&story.run, |plan| plan.brief.gates.push("lint".into()))).unwrap();
+    story.pass_all();
+    assert_eq!(story.started("gate"), ["gate 1"]);
+}
+
+#[test]
+fn an_implementers_question_holds_up_only_its_task_and_the_answer_reaches_it() {
+    let mut story = Story::independent(settings(), &["a", "b"]);
+    story.block("a", Some("Which port?"));
+    assert_eq!(story.run.status, Status::Running);
+    story.pass_all();
+    assert_eq!(story.run.status, Status::WaitingForUser);
+    story.request(Request::Answer(Answer { text: "8080".into(), ..Answer::default() })).unwrap();
+    let note = Note { text: "8080".into(), answers: Some("Which port?".into()) };
+    assert_eq!((story.running(), &story.task("a").notes), (strings(&["implement a"]), &vec![note]));
+}
