@@ -47,19 +47,16 @@ impl Protocol for Printed {
     }
 
     fn standing(&self, ending: &Ending, now: &ZonedDateTime) -> Standing {
-        let result = match *ending {
-            Ending::Exited(0) => Ok(Answer::text(self.text.trim())),
+        match *ending {
+            Ending::Exited(0) => Standing::Settled(Ok(Answer::text(self.text.trim()))),
             Ending::Exited(OUT_OF_QUOTA) => {
-                Err(Setback::UsageLimit { resets_at: self.resets_at(now) })
+                Standing::Settled(Err(Setback::UsageLimit { resets_at: self.resets_at(now) }))
             }
             Ending::Exited(code) if NOT_RUNNABLE.contains(&code) && self.text.is_empty() => {
-                return Standing::NotStarted;
+                Standing::NotStarted
             }
-            Ending::Exited(code) => {
-                Err(Setback::Failed { cause: format!("the agent exited with code {code}") })
-            }
-            _ => return Standing::Working,
-        };
-        Standing::Settled(result)
+            Ending::Exited(code) => Standing::GaveUp(code),
+            _ => Standing::Working,
+        }
     }
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use ap_core::Setback;
 use ap_process::{Child, Excerpt, Spec, Stdin, Stream};
-use jiff::{SignedDuration, ZonedDateTime};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::login::Login;
 use super::protocol::{Ending, Protocol, Step, conclude};
@@ -66,7 +67,7 @@ pub(super) fn run(
     let mut stderr = Excerpt::new(KEPT_STDERR_BYTES);
     while let Some(line) = child.next_line() {
         // At once, since the old token stops working when the new one is issued.
-        launch.login.iter().for_each(|login| drop(login.save()));
+        launch.login.iter().for_each(|login| drop(login.sync()));
         if line.stream == Stream::Stderr {
             stderr.push(&format!("{}\n", line.text));
             display.show(Progress::Transcript(line.text));
@@ -82,13 +83,20 @@ pub(super) fn run(
         }
     }
     let ending = describe(child.wait(), &job);
-    if let Some(Err(error)) = launch.login.as_ref().map(Login::save) {
+    if let Some(Err(error)) = launch.login.as_ref().map(Login::sync) {
         display.show(Progress::Transcript(format!("[the refreshed login was not saved: {error}]")));
     }
-    Ok(conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &ZonedDateTime::now()))
+    Ok(conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &local_time(&job)))
+}
+
+/// As the agent sees it, since Codex states a limit's end without a zone.
+fn local_time(job: &Job) -> ZonedDateTime {
+    let zone = job.env.get("TZ").and_then(|name| TimeZone::get(name.to_str()?).ok());
+    Timestamp::now().to_zoned_datetime(zone.unwrap_or_else(TimeZone::system))
 }
 
 fn start(command: Spec, launch: &mut Launch, job: &Job) -> Result<Child, ap_process::Error> {
+    launch.writable.extend(launch.login.as_ref().map(|login| login.writable.clone()));
     let mut spec = command
         .args(&launch.args)
         .cwd(job.folder)

@@ -45,7 +45,6 @@ impl Step {
 }
 
 const LOGGED_OUTPUT_BYTES: usize = 4_000;
-const CAUSE_BYTES: usize = 1_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Standing {
@@ -54,6 +53,8 @@ pub(super) enum Standing {
     /// The model has not answered yet, or its requests are being retried.
     AwaitingModel,
     Working,
+    /// It failed without saying why, unless on standard error.
+    GaveUp(i32),
     Settled(Result<Answer, Setback>),
 }
 
@@ -84,9 +85,12 @@ pub(super) fn conclude(
             Err(Setback::Outage { cause: format!("the model did not answer: {limit}") })
         }
         (Standing::NotStarted | Standing::Working, Ending::TimedOut(limit)) => {
-            Err(Setback::Failed { cause: limit.clone() })
+            Err(Setback::Failed { cause: with_stderr(limit, stderr) })
         }
         (Standing::Settled(Err(setback)), _) => Err(setback),
+        (Standing::GaveUp(code), _) => Err(Setback::Failed {
+            cause: with_stderr(&format!("the agent exited with code {code}"), stderr),
+        }),
         (_, Ending::Killed(cause)) => Err(Setback::Crashed { cause: cause.clone() }),
         (Standing::NotStarted, _) => Err(Setback::NoAccess {
             cause: with_stderr("the agent's program did not start", stderr),
@@ -96,18 +100,13 @@ pub(super) fn conclude(
             cause: with_stderr("the agent exited without a result", stderr),
         }),
     };
-    let result = result.map_err(|setback| match setback {
-        Setback::Failed { cause } => Setback::Failed { cause: with_stderr(&cause, stderr) },
-        other => other,
-    });
     Outcome { spend: protocol.spend(), result }
 }
 
 fn with_stderr(cause: &str, stderr: &str) -> String {
-    let cause = abridge(cause, CAUSE_BYTES);
     match stderr.trim() {
-        "" => cause,
-        said => format!("{cause}: {}", abridge(said, CAUSE_BYTES)),
+        "" => cause.into(),
+        said => format!("{cause}: {said}"),
     }
 }
 
@@ -156,10 +155,4 @@ impl Fields for serde_json::Value {
     fn list(&self, key: &str) -> &[serde_json::Value] {
         self[key].as_array().map_or(&[], Vec::as_slice)
     }
-}
-
-/// A list of `{content, status}`, which Claude Code and ACP spell alike.
-pub(super) fn todos(entries: &[serde_json::Value]) -> Step {
-    let todos = entries.iter().filter_map(|entry| serde::Deserialize::deserialize(entry).ok());
-    Step::Show(Progress::Todos(todos.collect()))
 }

@@ -35,7 +35,7 @@ pub struct Resolved {
     variables: BTreeMap<String, String>,
     /// Without it, the agent would fall back on another login than the one that was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    key_variable: Option<String>,
+    pub(super) key_variable: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -154,7 +154,7 @@ impl Roster {
         job.env.extend(profile.model(&job).map(|model| ("AP_MODEL", model)));
         let launch = match definition.kind {
             Kind::Claude => claude::launch(&profile, &agent.billing, &mut job)?,
-            Kind::Codex => codex::launch(&profile, &agent.billing, &mut job)?,
+            Kind::Codex => codex::launch(&profile, agent, &mut job)?,
             Kind::Acp => acp::launch(&profile, &mut job)?,
             Kind::Command => command::launch(&job),
             Kind::Builtin => {

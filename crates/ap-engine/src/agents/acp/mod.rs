@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 pub(super) use self::session::{Request, Session};
 use super::driver::{Launch, cannot_prepare};
-use super::login::{Login, make_private, mirror};
+use super::login::{Form, Login, make_private, mirror_home};
 use super::profile::{Account, Profile};
 use super::{Billing, Definition, Job};
 
@@ -128,9 +128,10 @@ fn prepare_gemini(launch: &mut Launch, profile: &Profile, job: &mut Job) -> io::
             "google_accounts.json",
             "gemini-credentials.json",
         ];
-        mirror(&real, &stand_in, &settings)?;
-        launch.login = Login::lend(&real.join("oauth_creds.json"), &stand_in)?;
-        launch.writable.extend(launch.login.as_ref().map(|login| login.file().into()));
+        launch.login = Login::lend(&real.join("oauth_creds.json"), &profile.logins, Form::Copy)?;
+        mirror_home(&real, &stand_in, &settings, launch.login.as_ref())?;
+        // A confined job has no terminals, and every command would fail for want of one.
+        job.env.set("GEMINI_PTY_INFO", "child_process");
         job.env.set(HOME, home);
     }
     Ok(())

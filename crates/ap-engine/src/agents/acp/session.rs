@@ -1,13 +1,14 @@
 //! The client's side of the Agent Client Protocol: one session with one prompt, over JSON-RPC.
 
-use ap_core::{Setback, Spend, Usage};
+use ap_core::{Setback, Spend, Todo, Usage};
 use jiff::ZonedDateTime;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::agents::Answer;
 use crate::agents::protocol::{
-    CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status, todos,
+    CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status,
 };
+use crate::agents::{Answer, Progress};
 
 const LOG_IN: &str = "run the agent's program by itself and log in, or set its API key";
 const LONGEST_MESSAGE: usize = 16 << 20;
@@ -189,6 +190,8 @@ impl Session {
         self.standing = Standing::Working;
         let is_new = call.text("sessionUpdate") == "tool_call";
         let mut steps = Vec::from_iter(is_new.then(|| self.flush_message()).flatten());
+        // opencode keeps its list by a tool, not by `plan` updates.
+        steps.extend(call["rawInput"]["todos"].as_array().map(|entries| todos(entries)));
         if matches!(call.text("status"), "completed" | "failed") {
             let parts = call.list("content").iter().map(|part| part["content"].text("text"));
             steps.push(Step::log_output(&parts.collect::<String>()));
@@ -258,6 +261,11 @@ impl Protocol for Session {
     fn standing(&self, _: &Ending, _: &ZonedDateTime) -> Standing {
         self.standing.clone()
     }
+}
+
+fn todos(entries: &[Value]) -> Step {
+    let todos = entries.iter().filter_map(|entry| Todo::deserialize(entry).ok());
+    Step::Show(Progress::Todos(todos.collect()))
 }
 
 fn names_a_bad_key(provider_message: &str) -> bool {

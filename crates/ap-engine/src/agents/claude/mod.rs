@@ -10,7 +10,7 @@ use self::account::{Connection, config_folder};
 pub(super) use self::stream::Stream;
 use super::catalog::CLAUDE_CODE;
 use super::driver::{Launch, cannot_prepare};
-use super::login::Login;
+use super::login::{Form, Login};
 use super::profile::Profile;
 use super::{Billing, Job};
 
@@ -98,14 +98,10 @@ fn keep_to_one_turn(job: &mut Job) {
 fn lend_login(launch: &mut Launch, profile: &Profile, job: &mut Job) -> Result<(), Setback> {
     const FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
     let real = profile.variable(FOLDER).map_or_else(|| config_folder(profile), Into::into);
-    let name = real.to_string_lossy().replace('/', "-");
-    let shared = profile.logins.join(format!("claude{name}"));
-    let stand_in = shared.join("login");
-    launch.login =
-        Login::lend(&real.join(".credentials.json"), &stand_in).map_err(cannot_prepare)?;
-    if launch.login.is_some() {
-        job.env.set(FOLDER, stand_in);
-        launch.writable.push(shared);
+    let file = real.join(".credentials.json");
+    launch.login = Login::lend(&file, &profile.logins, Form::Link).map_err(cannot_prepare)?;
+    if let Some(login) = &launch.login {
+        job.env.set(FOLDER, login.folder());
     } else if cfg!(target_os = "macos") {
         // The login is in the keychain, and there a policy can name files that do not exist yet.
         let locks = [".oauth_refresh.lock", ".storage-write.lock"].map(|lock| real.join(lock));

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::LOG_IN;
 use crate::agents::Answer;
 use crate::agents::protocol::{
-    ADD_CREDIT, CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status, todos,
+    ADD_CREDIT, CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status,
 };
 
 pub(in crate::agents) struct Stream {
@@ -175,7 +175,6 @@ fn describe_block(block: &Value) -> Vec<Step> {
     let input = &block["input"];
     match (block.text("type"), block.text("name")) {
         ("text", _) => vec![Step::log(block.text("text"))],
-        ("tool_use", "TodoWrite") => vec![todos(input.list("todos"))],
         ("tool_use", "StructuredOutput") => vec![Step::log(format!("{input:#}"))],
         ("tool_use", tool) => {
             let subject =

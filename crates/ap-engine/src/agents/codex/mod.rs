@@ -14,25 +14,27 @@ pub(super) use self::stream::Stream;
 use self::stream::Tariff;
 use super::catalog::OPENAI;
 use super::driver::{Launch, cannot_prepare};
-use super::login::{Login, make_private, mirror};
+use super::login::{Form, Login, make_private, mirror_home};
 use super::profile::{Account, Profile, read_settings};
-use super::{Billing, Job, Unavailable};
+use super::{Billing, Job, Resolved, Unavailable};
 
 const LOG_IN: &str = "run `codex login`, or correct the key that Codex is given";
 
-pub(super) const OWN: &[&str] =
-    &["CODEX_HOME", "OPENAI_BASE_URL", "OPENAI_ORG*", "OPENAI_PROJECT*"];
+pub(super) const OWN: &[&str] = &["CODEX_HOME", BASE_URL, "OPENAI_ORG*", "OPENAI_PROJECT*"];
+const BASE_URL: &str = "OPENAI_BASE_URL";
 /// `codex exec` reads only the first.
 const KEYS: [&str; 2] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
 const UNATTENDED: &str = "exec --json --ephemeral --ignore-rules --skip-git-repo-check";
 /// Features go by `-c`, since `--disable` fails on a name that an older version does not know.
-const OVERRIDES: [&str; 11] = [
+const OVERRIDES: &[&str] = &[
     "approval_policy=\"never\"",
     "agents.enabled=false",
     "web_search=\"disabled\"",
     "notify=[]",
     "check_for_update_on_startup=false",
+    // Sending them holds up its exit.
+    "analytics.enabled=false",
     // Hides the API key from commands.
     "shell_environment_policy.ignore_default_excludes=false",
     "sandbox_workspace_write.network_access=true",
@@ -51,6 +53,7 @@ const LONGEST_INSTRUCTIONS: usize = 32 << 10;
 struct Settings {
     model: Option<String>,
     model_provider: Option<String>,
+    openai_base_url: Option<String>,
     model_providers: BTreeMap<String, Provider>,
     mcp_servers: BTreeMap<String, IgnoredAny>,
     cli_auth_credentials_store: Option<String>,
@@ -93,8 +96,9 @@ pub(super) fn probe(profile: &Profile) -> Result<Account, Unavailable> {
     }
     let login: Value =
         read_settings(&home(profile).join("auth.json"), |text| serde_json::from_str(text))?;
-    let keyed =
-        |key: &str| Account { billing: Billing::key_in(key), key_variable: Some(key.into()) };
+    let gateway = settings.openai_base_url.as_deref().or(profile.variable(BASE_URL));
+    let per_token = |place: &str| gateway.map_or_else(|| Billing::key_in(place), Billing::gateway);
+    let keyed = |key: &str| Account { billing: per_token(key), key_variable: Some(key.into()) };
     let key = profile.key_variable(&KEYS);
     let in_keyring = settings.cli_auth_credentials_store.is_some_and(|store| store != "file");
     if profile.prefers_key(&KEYS) {
@@ -102,7 +106,7 @@ pub(super) fn probe(profile: &Profile) -> Result<Account, Unavailable> {
     } else if login["tokens"].is_object() && login["auth_mode"] != "apikey" {
         Ok(Billing::Subscription { plan: "ChatGPT".into() }.into())
     } else if login["OPENAI_API_KEY"].is_string() {
-        Ok(Billing::key_in("Codex's own login").into())
+        Ok(per_token("Codex's own login").into())
     } else if in_keyring || profile.definition.command.len() > 1 {
         // The keyring may hold a subscription, and the arguments may name another provider.
         Ok(Billing::Unknown.into())
@@ -113,12 +117,14 @@ pub(super) fn probe(profile: &Profile) -> Result<Account, Unavailable> {
 
 pub(super) fn launch(
     profile: &Profile,
-    billing: &Billing,
+    agent: &Resolved,
     job: &mut Job,
 ) -> Result<Launch, Setback> {
     let settings = Settings::read(profile)?;
+    let key = agent.key_variable.as_deref().filter(|_| settings.other_provider().is_none());
     let chosen = profile.model(job);
-    let default = settings.other_provider().is_none().then_some(OPENAI.strong);
+    // Left to itself, Codex takes its strongest model, whichever the provider.
+    let default = (profile.definition.command.len() <= 1).then_some(OPENAI.strong);
     let model = chosen.or(settings.model.as_deref()).or(default).map(Into::into);
     let stream = Stream::new(Tariff { model, prices: profile.definition.prices });
     let fits = job.instructions.len() <= LONGEST_INSTRUCTIONS;
@@ -132,6 +138,11 @@ pub(super) fn launch(
         ("developer_instructions", fits.then_some(job.instructions)),
         ("model_reasoning_effort", profile.definition.effort.as_deref()),
         ("model", chosen),
+        // A key from the shell goes to the server that the shell names.
+        (
+            "openai_base_url",
+            key.and(profile.variable(BASE_URL)).filter(|_| settings.openai_base_url.is_none()),
+        ),
     ];
     for (key, text) in texts.into_iter().filter_map(|(key, text)| Some((key, text?))) {
         launch.option("-c", format!("{key}={}", toml::Value::from(text)));
@@ -141,7 +152,7 @@ pub(super) fn launch(
     }
     launch.option("--sandbox", sandbox(job));
     launch.args(["-"]);
-    pass_keys(profile, &settings, billing, job);
+    pass_keys(profile, &settings, key, job);
     if job.policy.is_some() {
         lend_home(&mut launch, profile, job).map_err(cannot_prepare)?;
     }
@@ -157,16 +168,14 @@ fn sandbox(job: &Job) -> &'static str {
     }
 }
 
-fn pass_keys(profile: &Profile, settings: &Settings, billing: &Billing, job: &mut Job) {
+fn pass_keys(profile: &Profile, settings: &Settings, key: Option<&str>, job: &mut Job) {
     job.env.extend(profile.matching(OWN));
     if let Some(provider) = settings.provider() {
         let names = provider.env_key.iter().chain(provider.env_http_headers.values());
         job.env.extend(profile.matching(&Vec::from_iter(names.map(String::as_str))));
     }
     job.env.remove(KEYS[0]);
-    let key = profile.key_variable(&KEYS);
-    let approved = key.filter(|key| profile.prefers_key(&KEYS) || *billing == Billing::key_in(key));
-    job.env.extend(approved.and_then(|key| profile.variable(key)).map(|key| (KEYS[0], key)));
+    job.env.extend(key.and_then(|key| profile.variable(key)).map(|key| (KEYS[0], key)));
 }
 
 /// Codex cannot start without writing to its home, where its settings and skills are.
@@ -176,9 +185,9 @@ fn lend_home(launch: &mut Launch, profile: &Profile, job: &mut Job) -> std::io::
     let names: Vec<_> = names.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     let settings =
         names.iter().filter(|name| name.ends_with("config.toml") || *name == "AGENTS.md");
-    mirror(&real, &stand_in, &Vec::from_iter(settings.map(String::as_str)))?;
-    launch.login = Login::lend(&real.join("auth.json"), &stand_in)?;
-    launch.writable.extend(launch.login.as_ref().map(|login| login.file().into()));
+    let settings = Vec::from_iter(settings.map(String::as_str));
+    launch.login = Login::lend(&real.join("auth.json"), &profile.logins, Form::Copy)?;
+    mirror_home(&real, &stand_in, &settings, launch.login.as_ref())?;
     job.env.set("CODEX_HOME", stand_in);
     // It refuses to put its helper programs into a home that lies inside TMPDIR.
     let temporary = job.scratch.path().join("tmp");

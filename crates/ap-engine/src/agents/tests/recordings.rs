@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ap_core::{Setback, Usage};
+use ap_core::{Setback, Todo, TodoStatus, Usage};
 use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
@@ -277,4 +277,23 @@ fn an_acp_agent_is_stopped_at_the_budget() {
     let replay = acp_with(request, "opencode_success", &Ending::Dismissed);
     assert_eq!(replay.class(), "interrupted");
     assert!(replay.steps.contains(&Step::Stop));
+}
+
+#[test]
+fn todo_lists_are_passed_on() {
+    let todo = Todo { content: "Add the route".into(), status: TodoStatus::Completed };
+    let shown = Step::Show(Progress::Todos(vec![todo]));
+    let items = json!([{"text": "Add the route", "completed": true}]);
+    let event = json!({"type": "item.updated", "item": {"type": "todo_list", "items": items}});
+    assert!(codex::Stream::new(Default::default()).read(&event.to_string()).contains(&shown));
+
+    let entries = json!([{"content": "Add the route", "status": "completed", "priority": "high"}]);
+    for update in [
+        json!({"sessionUpdate": "plan", "entries": entries}),
+        json!({"sessionUpdate": "tool_call_update", "rawInput": {"todos": entries}}),
+    ] {
+        let message = json!({"method": "session/update", "params": {"update": update}});
+        let (mut session, _) = acp::Session::open(Default::default());
+        assert!(session.read(&message.to_string()).contains(&shown));
+    }
 }
