@@ -89,7 +89,7 @@ impl Repository {
         }
         let folder = tempfile::tempdir().at(&std::env::temp_dir())?;
         let index = folder.path().join("index");
-        let call = |args: &[&str]| self.call_on_index(self.top(), &index, args);
+        let call = |args: &[&str]| self.call_on_index(self.top(), &index, &[], args);
         call(&["read-tree", "--end-of-options", base]).run()?;
         call(&["update-index", "-z", "--index-info"]).input(updates).run()?;
         call(&["write-tree"]).line()

@@ -26,7 +26,7 @@ pub struct Identity {
 impl Repository {
     /// Who the run's commits will be by, or [`Error::NoIdentity`].
     pub fn identity(&self) -> Result<Identity> {
-        let ask = |role| self.call(&["var", role]).line().map_err(explain);
+        let ask = |role| self.call(&["var", role]).line().map_err(|error| self.explain(error));
         ask("GIT_COMMITTER_IDENT")?;
         let author = ask("GIT_AUTHOR_IDENT")?;
         let parts = author.split_once('>').and_then(|(person, _)| person.split_once(" <"));
@@ -63,7 +63,8 @@ impl Repository {
     /// A commit by the user, signed if they sign. No ref moves.
     pub(crate) fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
         let signing = if self.signs() { "--gpg-sign" } else { "--no-gpg-sign" };
-        self.write_commit(self.commit_call(signing), tree, parents, message).map_err(explain)
+        self.write_commit(self.commit_call(signing), tree, parents, message)
+            .map_err(|error| self.explain(error))
     }
 
     /// An unsigned commit by ap, which can be made whatever the user's settings are.
@@ -89,6 +90,18 @@ impl Repository {
         self.commit(&self.call(&["mktree"]).line()?, &[], message)
     }
 
+    fn explain(&self, error: Error) -> Error {
+        let Error::Failed { message, .. } = &error else { return error };
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        if says(&["identity unknown", "empty ident name"]) {
+            Error::NoIdentity
+        } else if self.signs() && says(&["sign", "gpg", "ssh", "key"]) {
+            Error::Signing(message.clone())
+        } else {
+            error
+        }
+    }
+
     fn signs(&self) -> bool {
         self.is_on("commit.gpgsign")
     }
@@ -102,16 +115,4 @@ impl Repository {
 pub(crate) fn storable_message(message: &str) -> String {
     let message = message.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
     format!("{}\n", message.trim())
-}
-
-fn explain(error: Error) -> Error {
-    let Error::Failed { message, .. } = &error else { return error };
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    if says(&["identity unknown", "empty ident name"]) {
-        Error::NoIdentity
-    } else if says(&["sign", "gpg", "ssh", "key"]) {
-        Error::Signing(message.clone())
-    } else {
-        error
-    }
 }

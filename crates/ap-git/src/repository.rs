@@ -10,7 +10,6 @@ use crate::error::{Error, Result};
 /// Undoes settings that are meant for the user's own index and files.
 const OWN_INDEX: &[&str] = &[
     "core.checkStat=default",
-    "core.fsyncMethod=batch",
     "core.ignoreStat=false",
     "core.safecrlf=false",
     "core.sparseCheckout=false",
@@ -21,6 +20,9 @@ const OWN_INDEX: &[&str] = &[
 ];
 
 /// The user's repository, as seen from the project folder. Cheap to clone.
+///
+/// Whether to sign and where hooks are is read once: discover it again after the user has been
+/// asked to change a setting.
 #[derive(Clone, Debug)]
 pub struct Repository {
     pub(crate) git: Git,
@@ -141,8 +143,14 @@ impl Repository {
     }
 
     /// A command on an index of ap's own, which covers every file and stands alone.
-    pub(crate) fn call_on_index(&self, files: &Path, index: &Path, args: &[&str]) -> Call {
-        self.call_in(files, OWN_INDEX, args).env("GIT_INDEX_FILE", index)
+    pub(crate) fn call_on_index(
+        &self,
+        files: &Path,
+        index: &Path,
+        settings: &[&str],
+        args: &[&str],
+    ) -> Call {
+        self.call_in(files, &[OWN_INDEX, settings].concat(), args).env("GIT_INDEX_FILE", index)
     }
 
     pub(crate) fn is_object_id(&self, name: &str) -> bool {

@@ -12,6 +12,9 @@ use crate::command::{path, records};
 use crate::error::{Error, Result};
 use crate::files;
 
+/// From this many files on, one flush for all their objects is cheaper than one for each.
+const MANY_FILES: usize = 8;
+
 impl Site {
     /// The tree of the files, where `never` stays as in `base`. `at_base` says that the index
     /// holds `base` already.
@@ -22,12 +25,15 @@ impl Site {
                 self.call(&["read-tree", "--reset", base])?.run()?;
             }
             let changed = self.keep_submodules(base, self.changed_files(never)?)?;
+            let syncing: &[&str] =
+                if changed.len() >= MANY_FILES { &["core.fsyncMethod=batch"] } else { &[] };
             if !changed.is_empty() {
                 let list = changed.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]);
                 let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-                strictly(self.call(&update)?.input(list.collect::<Vec<_>>().concat()).reply()?)?;
+                let call = self.call_with(syncing, &update)?;
+                strictly(call.input(list.collect::<Vec<_>>().concat()).reply()?)?;
             }
-            self.call(&["write-tree"])?.line()
+            self.call_with(syncing, &["write-tree"])?.line()
         })
     }
 

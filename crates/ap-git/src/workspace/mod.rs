@@ -42,12 +42,18 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Opens the workspace in `folder`, making it if need be. A new one is empty until it is reset.
+    /// Opens the workspace in `folder`, making it if that is absent or empty. A new one has no
+    /// files until it is reset.
     pub fn open(repo: &Repository, folder: &Path) -> Result<Self> {
         let folder = std::path::absolute(folder).at(folder)?;
         let existing = folder.ancestors().find_map(|above| above.canonicalize().ok());
         if existing.is_some_and(|existing| existing.starts_with(repo.top().join(repo.prefix()))) {
             return Err(Error::WorkspaceInsideProject(folder));
+        }
+        // Listed before the marker is looked for, in case another thread is making it right now.
+        let in_use = fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some());
+        if in_use && !files::is_real_folder(&folder.join(METADATA)) {
+            return Err(Error::NotAWorkspace(folder));
         }
         fs::create_dir_all(folder.join(METADATA)).at(&folder)?;
         let folder = folder.canonicalize().at(&folder)?;

@@ -49,8 +49,12 @@ impl Site {
     }
 
     pub fn call(&self, args: &[&str]) -> Result<Call> {
+        self.call_with(&[], args)
+    }
+
+    pub fn call_with(&self, settings: &[&str], args: &[&str]) -> Result<Call> {
         let lock = self.lock.try_clone().at(&self.metadata)?;
-        Ok(self.repo.call_on_index(&self.files, &self.index(), args).holding(lock))
+        Ok(self.repo.call_on_index(&self.files, &self.index(), settings, args).holding(lock))
     }
 
     pub fn reset(&self, target: &Target) -> Result<()> {

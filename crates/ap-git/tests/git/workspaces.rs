@@ -107,6 +107,7 @@ fn a_snapshot_takes_every_shape_of_change() {
         ),
         ("touch ./-f '*' ':(top)x' 'a\nb' 文件", &["*", "-f", ":(top)x", "a\nb", "文件"]),
         ("echo damaged >../.ap-git/index; touch x", &["x"]),
+        ("touch 1 2 3 4 5 6 7 8 9", &["1", "2", "3", "4", "5", "6", "7", "8", "9"]),
         ("rm ../.ap-git/index; touch x", &["x"]),
     ] {
         assert_eq!(f.changed_by(script), expected, "{script}");
@@ -210,9 +211,10 @@ fn clean_up_never_follows_a_link() {
 }
 
 #[test]
-fn a_workspace_inside_the_project_is_refused() {
+fn a_workspace_inside_the_project_or_among_other_files_is_refused() {
     let f = Fixture::new();
     let opened = Workspace::open(&f.repo, &f.path("deep/workspace"));
     assert!(matches!(opened, Err(Error::WorkspaceInsideProject(_))));
     assert!(!f.path("deep").exists());
+    assert!(matches!(Workspace::open(&f.repo, f.root()), Err(Error::NotAWorkspace(_))));
 }
