@@ -1,0 +1,84 @@
+//! What the agent needs from whoever shows it: somewhere to report, and someone to ask.
+
+use ap_core::{Todo, Usage};
+use ap_model::{ToolCall, ToolResult};
+
+use crate::Reduction;
+
+/// All text in events and questions may come from the model or the repository.
+pub trait Host {
+    /// `subagent` is `None` for the agent itself.
+    fn report(&self, subagent: Option<&str>, event: Event<'_>);
+    /// Blocks until the user answers, so questions never overlap.
+    fn ask(&self, question: Question<'_>) -> Answer;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Event<'a> {
+    /// A reply is streaming in.
+    Streaming(ap_model::Event<'a>),
+    /// A reply is whole. `usage` is that of the conversation so far, subagents included.
+    Replied {
+        text: &'a str,
+        usage: &'a Usage,
+    },
+    /// `label` is one short line, such as `Read src/main.rs`.
+    Calling {
+        call: &'a ToolCall,
+        label: &'a str,
+    },
+    Called {
+        label: &'a str,
+        result: &'a ToolResult,
+    },
+    Todos(&'a [Todo]),
+    /// The history went from `before` to `after` tokens.
+    Reduced {
+        how: Reduction,
+        before: u64,
+        after: u64,
+    },
+    Warning(&'a str),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Question<'a> {
+    Permission {
+        /// The whole command, or the tool and what it would touch.
+        action: &'a str,
+        /// What would change, as a unified diff.
+        diff: Option<&'a str>,
+        /// Why this is asked although such calls are usually allowed.
+        caution: Option<&'a str>,
+        /// What [`Answer::Always`] would allow until the program ends, if it is on offer.
+        always: Option<&'a str>,
+    },
+    Plan(&'a str),
+    /// The project's own files ask for these powers.
+    Trust(&'a [String]),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    /// To a plan: carry it out in auto mode.
+    Always,
+    /// With what to do instead; without that, the agent stops and waits for the user.
+    No(Option<String>),
+    /// To a plan: approve it, and leave carrying it out to the caller.
+    HandOver,
+    /// There is no user to ask.
+    Nobody,
+}
+
+/// How the work on one prompt ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    Answer(String),
+    /// A plan that nobody was there to approve.
+    Proposed(String),
+    /// An approved plan, for the caller to carry out.
+    HandedOver(String),
+    /// The user said no, and nothing more.
+    Declined,
+}

@@ -1,0 +1,69 @@
+//! What the agent must not forget, however much of its history goes.
+
+use std::path::{Path, PathBuf};
+
+use ap_core::{Todo, TodoStatus};
+use serde::{Deserialize, Serialize};
+
+const MOST_REQUESTS: usize = 20;
+const MOST_FILES: usize = 5;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    /// The user's first prompt and their latest ones, oldest first.
+    pub requests: Vec<String>,
+    pub todos: Vec<Todo>,
+    /// Whether the model was last told that plan mode is on.
+    pub planning: bool,
+    pub approved_plan: Option<String>,
+    /// Skills and subfolders' instructions, oldest first.
+    pub loaded: Vec<Loaded>,
+    /// Oldest first.
+    pub recent_files: Vec<PathBuf>,
+    pub summary: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Loaded {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Notes {
+    pub fn add_request(&mut self, prompt: &str) {
+        if self.requests.len() == MOST_REQUESTS {
+            self.requests.remove(1);
+        }
+        self.requests.push(prompt.into());
+    }
+
+    pub fn load(&mut self, path: &Path, text: &str) {
+        self.loaded.retain(|loaded| loaded.path != path);
+        self.loaded.push(Loaded { path: path.into(), text: text.into() });
+    }
+
+    pub fn add_file(&mut self, path: &Path) {
+        self.recent_files.retain(|recent| recent != path);
+        if self.recent_files.len() == MOST_FILES {
+            self.recent_files.remove(0);
+        }
+        self.recent_files.push(path.into());
+    }
+
+    pub fn has_open_todos(&self) -> bool {
+        self.todos.iter().any(|todo| todo.status != TodoStatus::Completed)
+    }
+
+    pub fn todo_list(&self) -> String {
+        let lines = self.todos.iter().map(|todo| {
+            let status = match todo.status {
+                TodoStatus::Pending => "pending",
+                TodoStatus::InProgress => "in_progress",
+                TodoStatus::Completed => "completed",
+            };
+            format!("- [{status}] {}", todo.content)
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+}

@@ -1,0 +1,79 @@
+//! Permission rules from Claude Code's settings files and from flags.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::rule::Rule;
+use crate::front_matter::split_list;
+use crate::{Error, Places, disk};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SettingsFile {
+    permissions: WrittenRules,
+}
+
+/// Rules as people write them, such as `Bash(npm test *)`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct WrittenRules {
+    pub allow: Vec<String>,
+    pub ask: Vec<String>,
+    pub deny: Vec<String>,
+}
+
+impl WrittenRules {
+    /// Each flag may hold several rules, with commas or spaces between them.
+    pub fn from_flags(allow: &[String], deny: &[String]) -> Self {
+        let split = |flags: &[String]| flags.iter().flat_map(|flag| split_list(flag)).collect();
+        Self { allow: split(allow), ask: Vec::new(), deny: split(deny) }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Rules {
+    pub allow: Vec<Rule>,
+    pub ask: Vec<Rule>,
+    pub deny: Vec<Rule>,
+}
+
+impl Rules {
+    pub fn parse(written: &WrittenRules, base: &Path, places: &Places) -> Result<Self, String> {
+        let parse = |entries: &[String]| -> Result<Vec<_>, _> {
+            entries.iter().map(|rule| Rule::parse(rule, base, places)).collect()
+        };
+        Ok(Self {
+            allow: parse(&written.allow)?,
+            ask: parse(&written.ask)?,
+            deny: parse(&written.deny)?,
+        })
+    }
+
+    /// A file that cannot be read is an error, since going on would drop its deny rules.
+    fn read(path: &Path, base: &Path, places: &Places) -> Result<Self, Error> {
+        let file: SettingsFile = disk::read_json(path)?;
+        Self::parse(&file.permissions, base, places).map_err(|cause| Error::bad_file(path, cause))
+    }
+
+    pub fn of_user(places: &Places) -> Result<Self, Error> {
+        let folder = places.home.join(".claude");
+        Self::read(&folder.join("settings.json"), &folder, places)
+    }
+
+    pub fn of_project(places: &Places) -> Result<Self, Error> {
+        let mut rules = Self::default();
+        for top in places.project_folders().filter(|top| *top != places.home) {
+            for name in [".claude/settings.json", ".claude/settings.local.json"] {
+                rules.extend(Self::read(&top.join(name), top, places)?);
+            }
+        }
+        Ok(rules)
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.allow.extend(other.allow);
+        self.ask.extend(other.ask);
+        self.deny.extend(other.deny);
+    }
+}

@@ -1,0 +1,87 @@
+//! The folders that the agent works in and takes its settings from.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Linux gives up after as many.
+const MOST_LINKS: u32 = 40;
+
+#[derive(Debug, Clone)]
+pub struct Places {
+    /// Where commands start and relative paths begin.
+    pub cwd: PathBuf,
+    /// The repository that holds `cwd`, or else `cwd` itself.
+    pub project: PathBuf,
+    pub home: PathBuf,
+    pub ap_home: PathBuf,
+}
+
+impl Places {
+    /// Every path must be absolute.
+    pub fn new(cwd: &Path, home: &Path, ap_home: &Path) -> Self {
+        let (cwd, home) = (real_path(cwd), real_path(home));
+        // A repository of dotfiles must not turn the whole home into one project.
+        let mut candidates = cwd.ancestors().take_while(|folder| *folder != home);
+        let project = candidates.find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).into();
+        Self { cwd, project, home, ap_home: real_path(ap_home) }
+    }
+
+    /// The folders from `cwd` up to the project's top, nearest first.
+    pub(crate) fn project_folders(&self) -> impl Iterator<Item = &Path> {
+        self.cwd.ancestors().take_while(|folder| folder.starts_with(&self.project))
+    }
+
+    pub(crate) fn locate(&self, written: &str) -> Located {
+        let path = match Path::new(written).strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => self.cwd.join(written),
+        };
+        Located { real: real_path(&path), named: resolve(&path, &mut 0) }
+    }
+
+    /// The shortest spelling that leads back to `path`.
+    pub(crate) fn show(&self, path: &Path) -> String {
+        match (path.strip_prefix(&self.cwd), path.strip_prefix(&self.home)) {
+            (Ok(rest), _) if rest.as_os_str().is_empty() => ".".into(),
+            (Ok(rest), _) => rest.display().to_string(),
+            (_, Ok(rest)) => format!("~/{}", rest.display()),
+            _ => path.display().to_string(),
+        }
+    }
+}
+
+/// An absolute path, before and after its links are followed. A ban on either holds.
+#[derive(Debug, Clone)]
+pub(crate) struct Located {
+    pub named: PathBuf,
+    pub real: PathBuf,
+}
+
+impl Located {
+    pub fn either(&self, test: impl Fn(&Path) -> bool) -> bool {
+        test(&self.named) || test(&self.real)
+    }
+}
+
+/// Unlike `canonicalize`, it also says where a file that does not exist yet would be made.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    resolve(path, &mut { MOST_LINKS })
+}
+
+fn resolve(path: &Path, links_left: &mut u32) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => continue,
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+        if *links_left > 0
+            && let Ok(target) = resolved.read_link()
+        {
+            *links_left -= 1;
+            resolved.pop();
+            resolved = resolve(&resolved.join(target), links_left);
+        }
+    }
+    resolved
+}

@@ -1,0 +1,140 @@
+//! Skills: instructions that cost one catalogue line until they are needed.
+
+mod body;
+mod catalogue;
+mod store;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+use serde::Deserialize;
+
+pub use self::store::{Store, Use};
+use crate::front_matter::{self, List};
+use crate::{Error, Places, disk, text};
+
+const FILE_NAME: &str = "SKILL.md";
+const FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
+
+#[derive(Debug, Clone)]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    /// Its `SKILL.md`.
+    pub path: PathBuf,
+    /// It came with the project, so what it runs or allows needs the user's trust.
+    pub(crate) from_project: bool,
+    /// The shell commands whose output its body takes in.
+    pub(crate) commands: Vec<String>,
+    pub(crate) header: Header,
+    /// It is offered only once the agent has touched one of these files.
+    paths: GlobSet,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct Header {
+    name: Option<String>,
+    description: Option<String>,
+    #[serde(rename = "when_to_use", alias = "when-to-use")]
+    when_to_use: Option<String>,
+    pub allowed_tools: List,
+    pub disallowed_tools: List,
+    context: Option<String>,
+    /// The persona that runs it, if it forks.
+    pub agent: Option<String>,
+    paths: List,
+    pub disable_model_invocation: bool,
+    user_invocable: Option<bool>,
+}
+
+impl Skill {
+    fn read(path: PathBuf, from_project: bool) -> Result<Self, Error> {
+        let text = disk::read_text(&path).map_err(Error::io(&path))?;
+        let (mut header, body) =
+            front_matter::parse::<Header>(&text).map_err(|cause| Error::bad_file(&path, cause))?;
+        let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+        // A name with spaces could not be typed after a slash.
+        let is_one_word = |name: &String| name.split_whitespace().count() == 1;
+        let name = header.name.take().filter(is_one_word).unwrap_or_else(|| folder.into());
+        let first_line = || body.lines().next().unwrap_or_default().trim_matches('#').to_owned();
+        Ok(Self {
+            name: name.trim().into(),
+            description: text::one_line(&header.description.take().unwrap_or_else(first_line)),
+            commands: body::commands(body),
+            paths: globs(&header.paths).map_err(|cause| Error::bad_file(&path, cause))?,
+            path,
+            from_project,
+            header,
+        })
+    }
+
+    pub fn is_for_user(&self) -> bool {
+        self.header.user_invocable != Some(false)
+    }
+
+    pub(crate) fn forks(&self) -> bool {
+        self.header.context.as_deref() == Some("fork")
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+fn globs(patterns: &List) -> Result<GlobSet, globset::Error> {
+    let mut globs = GlobSet::builder();
+    for pattern in &patterns.0 {
+        let anywhere = if pattern.contains('/') { "" } else { "**/" };
+        let glob = format!("{anywhere}{}", pattern.trim_start_matches("./"));
+        globs.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
+    }
+    globs.build()
+}
+
+#[derive(Debug, Default)]
+pub struct Skills(BTreeMap<String, Skill>);
+
+impl Skills {
+    /// Of two with one name, the project's wins. One that cannot be read becomes a warning.
+    pub fn load(places: &Places, warnings: &mut Vec<String>) -> Self {
+        let in_project = places.project_folders().filter(|top| *top != places.home);
+        let folders = in_project
+            .flat_map(|top| FOLDERS.map(|folder| (top.join(folder), true)))
+            .chain(FOLDERS.map(|folder| (places.home.join(folder), false)))
+            .chain([(Store::new(&places.ap_home).folder, false)]);
+        let mut skills = BTreeMap::new();
+        for (folder, from_project) in folders {
+            let files = disk::children(&folder).into_iter().map(|child| child.join(FILE_NAME));
+            for path in files.filter(|path| path.exists()) {
+                match Skill::read(path, from_project) {
+                    Ok(skill) => drop(skills.entry(skill.name.clone()).or_insert(skill)),
+                    Err(error) => warnings.push(error.to_string()),
+                }
+            }
+        }
+        Self(skills)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Skill> {
+        self.0.values()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Skill> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&Skill) -> bool) {
+        self.0.retain(|_, skill| keep(skill));
+    }
+
+    pub(crate) fn for_model(&self) -> impl Iterator<Item = &Skill> {
+        self.iter().filter(|skill| !skill.header.disable_model_invocation)
+    }
+
+    /// Those whose `paths` cover a file, given relative to the project.
+    pub(crate) fn about(&self, file: &Path) -> impl Iterator<Item = &Skill> {
+        self.for_model().filter(move |skill| skill.paths.is_match(file))
+    }
+}

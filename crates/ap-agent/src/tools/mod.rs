@@ -1,0 +1,154 @@
+//! The tools, and the way from a turn's calls to their results.
+
+mod approval;
+mod bash;
+mod change;
+mod read;
+mod repeats;
+mod search;
+mod skill;
+pub(crate) mod specs;
+mod steering;
+
+use ap_model::{Image, ToolCall, ToolResult};
+use futures_util::StreamExt;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) use self::read::image_from_base64;
+pub(crate) use self::repeats::Repeats;
+use crate::permissions::Need;
+use crate::session::Session;
+use crate::{Error, Event, text};
+
+pub(crate) const PLAN_MODE: &str = include_str!("../prompts/plan-mode.md");
+/// Subagents have no user to talk to, and none of their own: delegation is one level deep.
+pub(crate) const NOT_FOR_SUBAGENTS: [&str; 4] =
+    ["Agent", "ExitPlanMode", "SaveSkill", "SendMessage"];
+const MOST_CALLS_AT_ONCE: usize = 16;
+const LABEL_TOKENS: u64 = 40;
+
+/// A tool's success. Its failure is a sentence for the model.
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}
+
+pub(crate) fn looks_at_files(call: &ToolCall) -> bool {
+    matches!(call.name.as_str(), "Read" | "Grep" | "Glob")
+}
+
+pub(crate) fn loads_skill(call: &ToolCall) -> bool {
+    let path = call.input["file_path"].as_str().unwrap_or_default();
+    call.name == "Skill" || (call.name == "Read" && path.ends_with("SKILL.md"))
+}
+
+/// The tool and its most telling argument.
+fn label(call: &ToolCall) -> String {
+    let keys = ["file_path", "command", "pattern", "skill", "name", "to", "description"];
+    let subject = keys.iter().find_map(|key| call.input[key].as_str()).unwrap_or_default();
+    text::one_line(&format!("{} {}", call.name, text::shorten(subject, LABEL_TOKENS)))
+}
+
+fn parse<T: DeserializeOwned>(input: &Value) -> Result<T, String> {
+    T::deserialize(input).map_err(|error| format!("Bad arguments: {error}."))
+}
+
+/// Smaller models often put numbers, flags and lists in quotes.
+fn unquoted<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: DeserializeOwned,
+{
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => serde_json::from_str(&text),
+        value => serde_json::from_value(value),
+    }
+    .map_err(serde::de::Error::custom)
+}
+
+impl Session {
+    /// Neighbouring calls that cannot disturb each other run side by side; the rest run in order.
+    pub(crate) async fn run_calls(&self, calls: &[ToolCall]) -> Vec<ToolResult> {
+        let is_independent = |call: &ToolCall| {
+            looks_at_files(call)
+                || matches!(call.name.as_str(), "Agent" | "SendMessage")
+                || self.shared.servers.get(&call.name).is_some_and(|remote| remote.only_reads())
+        };
+        let budget = self.gauge.result_budget(calls.len());
+        let mut results = Vec::new();
+        for batch in calls.chunk_by(|one, next| is_independent(one) && is_independent(next)) {
+            let running = futures_util::stream::iter(batch).map(|call| self.run_call(call, budget));
+            results.extend(running.buffered(MOST_CALLS_AT_ONCE).collect::<Vec<_>>().await);
+        }
+        results
+    }
+
+    async fn run_call(&self, call: &ToolCall, budget: u64) -> ToolResult {
+        let label = label(call);
+        self.report(Event::Calling { call, label: &label });
+        let budget = if loads_skill(call) { self.gauge.share(3).max(budget) } else { budget };
+        let outcome = match self.check_repeats(call) {
+            Ok(()) => self.dispatch(call, budget).await,
+            Err(refusal) => Err(refusal),
+        };
+        self.round.repeats.borrow_mut().note(call, outcome.is_ok());
+
+        let is_error = outcome.is_err();
+        let Output { text, images } = outcome.unwrap_or_else(Output::from);
+        let text = self.shared.archive.preview(self.shared.hide_key(text), budget);
+        let result = ToolResult { call_id: call.id.clone(), text, images, is_error };
+        self.report(Event::Called { label: &label, result: &result });
+        result
+    }
+
+    fn check_repeats(&self, call: &ToolCall) -> Result<(), String> {
+        let repeats = self.round.repeats.borrow();
+        if repeats.is_hopeless(call) {
+            self.end(Err(Error::Stuck(call.name.clone())));
+        }
+        repeats.check(call)
+    }
+
+    async fn dispatch(&self, call: &ToolCall, budget: u64) -> Result<Output, String> {
+        let (tool, input) = (call.name.as_str(), &call.input);
+        if self.round.ending.borrow().is_some() {
+            return Err("Not run: an earlier call ended the turn.".into());
+        }
+        if !self.tools.iter().any(|offered| offered.name == tool) {
+            let names: Vec<_> = self.tools.iter().map(|tool| tool.name.as_str()).collect();
+            return Err(format!("There is no tool {tool}. You have: {}.", names.join(", ")));
+        }
+        let text = match tool {
+            "Read" => return self.read(parse(input)?, budget).await,
+            "Grep" => self.grep(parse(input)?).await,
+            "Glob" => self.glob(parse(input)?).await,
+            "Write" => self.write(parse(input)?),
+            "Edit" => self.edit(parse(input)?),
+            "Bash" => self.bash(parse(input)?).await,
+            "TodoWrite" => self.todo_write(parse(input)?),
+            "ExitPlanMode" => self.exit_plan_mode(parse(input)?),
+            "Agent" => self.agent(parse(input)?, budget).await,
+            "SendMessage" => self.send_message(parse(input)?, budget).await,
+            "Skill" => self.skill(parse(input)?, budget).await,
+            "SaveSkill" => self.save_skill(parse(input)?),
+            _ => return self.call_remote(call).await,
+        };
+        text.map(Output::from)
+    }
+
+    async fn call_remote(&self, call: &ToolCall) -> Result<Output, String> {
+        let remote = self.shared.servers.get(&call.name).ok_or("Its server is gone.")?;
+        let need = Need::Remote { changes: !remote.only_reads() };
+        self.permit(&call.name, &need, &call.input.to_string(), || None)?;
+        remote.call(&call.input).await
+    }
+}

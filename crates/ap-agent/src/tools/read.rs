@@ -1,0 +1,150 @@
+//! `Read`, and what follows from the agent's having seen a file.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use ap_model::Image;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+
+use super::Output;
+use crate::instructions::Instructions;
+use crate::permissions::Need;
+use crate::session::Session;
+use crate::text;
+
+/// Providers take 5 MB of base64.
+const LARGEST_IMAGE: usize = 3_750_000;
+const LONGEST_LINE: u64 = 500;
+/// Only this much of a line is ever held in memory.
+const LINE_BUFFER: u64 = 16 << 10;
+const FOOTER_TOKENS: u64 = 30;
+
+#[derive(Deserialize)]
+pub(super) struct Arguments {
+    file_path: String,
+    #[serde(default, deserialize_with = "super::unquoted")]
+    offset: Option<usize>,
+    #[serde(default, deserialize_with = "super::unquoted")]
+    limit: Option<usize>,
+}
+
+impl Session {
+    pub(super) async fn read(&self, arguments: Arguments, budget: u64) -> Result<Output, String> {
+        let Arguments { file_path, offset, limit } = arguments;
+        let file = self.shared.places.locate(&file_path);
+        self.permit("Read", &Need::Read(file.clone()), &file_path, || None)?;
+        let path = file.real.clone();
+        let (first, limit) = (offset.unwrap_or(1).max(1), limit.filter(|limit| *limit > 0));
+        let reading = move || read(&path, first, limit.unwrap_or(usize::MAX), budget);
+        let output = tokio::task::spawn_blocking(reading).await.map_err(io::Error::other).flatten();
+        let output = output.map_err(|error| format!("Cannot read {file_path}: {error}."))?;
+
+        let skill = self.shared.skills.iter().find(|skill| file.either(|path| path == skill.path));
+        match skill {
+            Some(skill) if first == 1 => self.note_skill(skill, &output.text),
+            _ if output.images.is_empty() => self.saw(&file.real),
+            _ => {}
+        }
+        Ok(output)
+    }
+
+    /// The agent knows this file as it is now, so what applies to the file applies to the agent.
+    pub(super) fn saw(&self, path: &Path) {
+        if let Ok(changed) = fs::metadata(path).and_then(|file| file.modified()) {
+            self.round.seen.borrow_mut().insert(path.into(), changed);
+        }
+        let places = &self.shared.places;
+        let Ok(in_project) = path.strip_prefix(&places.project) else { return };
+        self.notes.borrow_mut().add_file(path);
+        let is_news = |path: &Path| self.round.announced.borrow_mut().insert(path.into());
+        for skill in self.shared.skills.about(in_project).filter(|skill| is_news(&skill.path)) {
+            self.remind(format!("A skill for files like this:\n{}", skill.catalogue_line(places)));
+        }
+        let subfolders =
+            path.ancestors().skip(1).take_while(|folder| !places.cwd.starts_with(folder));
+        for folder in
+            subfolders.filter(|folder| self.shared.follows_instructions && is_news(folder))
+        {
+            let mut instructions =
+                Instructions::new(places, self.shared.permissions.borrow().readable());
+            if let Some(file) = instructions.add_folder(folder) {
+                self.notes.borrow_mut().load(&file, instructions.text.trim());
+                self.remind(instructions.text.trim().into());
+            }
+        }
+    }
+}
+
+fn read(path: &Path, first: usize, limit: usize, budget: u64) -> io::Result<Output> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        let what = if metadata.is_dir() { "a folder; list it with Glob" } else { "not a file" };
+        return Err(io::Error::other(format!("it is {what}")));
+    }
+    let mut file = BufReader::new(File::open(path)?);
+    let start = file.fill_buf()?;
+    if media_type(start).is_some() {
+        let mut bytes = Vec::new();
+        file.take(LARGEST_IMAGE as u64 + 1).read_to_end(&mut bytes)?;
+        let image =
+            image(&bytes).ok_or(io::Error::other("the image is over 3.75 MB; scale it down"))?;
+        return Ok(Output {
+            text: format!("An image of {} bytes.", bytes.len()),
+            images: vec![image],
+        });
+    }
+    if start.contains(&0) {
+        return Err(io::Error::other("it is binary, or text in UTF-16"));
+    }
+    numbered_lines(file, first, limit, budget.saturating_sub(FOOTER_TOKENS)).map(Output::from)
+}
+
+fn numbered_lines(
+    mut file: impl BufRead,
+    first: usize,
+    limit: usize,
+    mut budget: u64,
+) -> io::Result<String> {
+    let longest = LONGEST_LINE.min(budget.saturating_sub(10));
+    let (mut shown, mut line, mut number) = (String::new(), Vec::new(), 0);
+    while file.by_ref().take(LINE_BUFFER).read_until(b'\n', &mut line)? > 0 {
+        if !line.ends_with(b"\n") {
+            file.skip_until(b'\n')?;
+        }
+        number += 1;
+        if number >= first {
+            let whole = String::from_utf8_lossy(&line);
+            let bare = whole.trim_end_matches(['\r', '\n']).trim_start_matches('\u{feff}');
+            let entry = format!("{number}\t{}\n", text::shorten(bare, longest));
+            if number - first >= limit || !text::afford(&mut budget, &entry) {
+                return Ok(format!("{shown}[More follows: read on with offset {number}.]"));
+            }
+            shown += &entry;
+        }
+        line.clear();
+    }
+    Ok(if shown.is_empty() { format!("[The file has {number} lines.]") } else { shown })
+}
+
+/// By content, since a provider rejects the whole request if the stated type is wrong.
+fn media_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}
+
+fn image(bytes: &[u8]) -> Option<Image> {
+    let media_type = media_type(bytes).filter(|_| bytes.len() <= LARGEST_IMAGE)?.into();
+    Some(Image { media_type, base64: BASE64_STANDARD.encode(bytes) })
+}
+
+/// `None` unless it is an image that providers take.
+pub(crate) fn image_from_base64(base64: &str) -> Option<Image> {
+    image(&BASE64_STANDARD.decode(base64).ok()?)
+}

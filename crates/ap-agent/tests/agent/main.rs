@@ -1,0 +1,14 @@
+//! The agent as a caller sees it, against a scripted model, with real files and processes.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod bench;
+mod context;
+mod conversations;
+mod mcp;
+mod permissions;
+mod skills;
+mod steering;
+mod tools;
+
+ap_process::supervisor_in_tests!();

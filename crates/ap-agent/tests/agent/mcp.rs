@@ -1,0 +1,110 @@
+use ap_agent::{Answer, Mode};
+use ap_testkit::model_server::Reply;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::post;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use crate::bench::*;
+
+const HELLO: &str = r#"{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"test","version":"1"}}"#;
+const TOOLS: &str =
+    r#"{"tools":[{"name":"say.hi","description":"Greets","inputSchema":{"type":"object"}}]}"#;
+const SERVER: &str = r#"
+touch started
+echo "a banner that is not JSON"
+while read -r line; do
+  id=${line#*'"id":'}
+  answer() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "${id%%[,\}]*}" "$1"; }
+  case $line in
+    *'"initialize"'*) answer "$1" ;;
+    *tools/list*) answer "$2" ;;
+    *'"die"'*) exit 1 ;;
+    *tools/call*) answer "{\"content\":[{\"type\":\"text\",\"text\":\"$GREETING\"}]}" ;;
+  esac
+done"#;
+
+fn with_servers(mode: Mode, servers: Value) -> Bench {
+    let bench = Bench::new(mode);
+    bench.scratch.write(".mcp.json", json!({"mcpServers": servers}).to_string());
+    bench
+}
+
+fn with_local_server(mode: Mode) -> Bench {
+    let env = json!({"GREETING": "Hi from ${TZ}, ${HARMLESS_NAME:-no key}"});
+    with_servers(
+        mode,
+        json!({"local": {"command": "sh", "args": ["-c", SERVER, "-", HELLO, TOOLS], "env": env}}),
+    )
+}
+
+fn greet(input: Value) -> Reply {
+    Reply::call("mcp__local__say_hi", input)
+}
+
+#[test]
+fn a_server_starts_only_once_the_project_is_trusted() {
+    let bench = with_local_server(Mode::Auto);
+    assert_fails(&bench.result(greet(json!({}))), "There is no tool");
+    assert!(!bench.scratch.path("started").exists());
+
+    bench.will_answer([Answer::Yes]);
+    let results = bench.results([greet(json!({})), greet(json!({"die": true}))]);
+    assert_eq!(results[0].text, "Hi from UTC, no key");
+    assert_fails(&results[1], "The MCP server failed");
+}
+
+#[test]
+fn its_tools_obey_modes_and_rules() {
+    let mut bench = with_local_server(Mode::Ask);
+    bench.will_answer([Answer::Yes]);
+    assert_fails(&bench.result(greet(json!({}))), "needs the user's approval");
+    bench.rules.allow.push("mcp__local".into());
+    assert!(!bench.result(greet(json!({}))).is_error);
+    bench.mode = Some(Mode::Plan);
+    assert_fails(&bench.result(greet(json!({}))), "plan mode");
+}
+
+#[test]
+fn a_server_that_cannot_start_is_a_warning_with_its_cause() {
+    let servers = json!({
+        "a": {"command": "sh", "args": ["-c", "echo no database >&2"]},
+        "b": {"command": "${MISSING}"},
+    });
+    let bench = with_servers(Mode::Auto, servers);
+    bench.will_answer([Answer::Yes]);
+    assert_eq!(bench.run(&then_done([]), "Go.").unwrap(), done());
+    assert_eq!(
+        *bench.user.warnings.borrow(),
+        [
+            "MCP server a is left out: no database",
+            "MCP server b is left out: it needs the variable MISSING"
+        ]
+    );
+}
+
+async fn answer(headers: HeaderMap, Json(request): Json<Value>) -> Result<Json<Value>, StatusCode> {
+    let result: Value = match request["method"].as_str().unwrap() {
+        "initialize" => HELLO.parse().unwrap(),
+        "tools/list" => TOOLS.parse().unwrap(),
+        "tools/call" => {
+            json!({"content": [{"type": "text", "text": headers["x-zone"].to_str().unwrap()}]})
+        }
+        _ => return Err(StatusCode::ACCEPTED),
+    };
+    Ok(Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})))
+}
+
+#[test]
+fn a_server_can_be_reached_over_http() {
+    let bench = Bench::new(Mode::Auto);
+    let listener = bench.runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    bench
+        .runtime
+        .spawn(axum::serve(listener, Router::new().route("/mcp", post(answer))).into_future());
+    let local = json!({"type": "http", "url": url, "headers": {"X-Zone": "${TZ}"}});
+    bench.scratch.write(".mcp.json", json!({"mcpServers": {"local": local}}).to_string());
+    bench.will_answer([Answer::Yes]);
+    assert_eq!(bench.result(greet(json!({}))).text, "UTC");
+}

@@ -1,0 +1,212 @@
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use ap_agent::{Duty, Error, Mode, Outcome};
+use ap_testkit::model_server::{ModelServer, Reply};
+use serde_json::{Value, json};
+
+use crate::bench::*;
+
+fn edit(old: &str, new: &str, all: bool) -> Reply {
+    let input = json!({"file_path": "a", "old_string": old, "new_string": new, "replace_all": all});
+    Reply::call("Edit", input)
+}
+
+fn texts(bench: &Bench, tool: &str, inputs: &[Value]) -> Vec<String> {
+    let results = bench.results(inputs.iter().map(|input| Reply::call(tool, input.clone())));
+    results.into_iter().map(|result| result.text).collect()
+}
+
+#[test]
+fn read_numbers_lines_and_says_where_to_go_on() {
+    let bench = Bench::new(Mode::Ask);
+    bench.scratch.write("a", "\u{feff}one\r\n二\r\nthree");
+    let inputs = [
+        json!({"file_path": "a"}),
+        json!({"file_path": "a", "offset": "2", "limit": 1}),
+        json!({"file_path": "a", "offset": 9}),
+    ];
+    assert_eq!(
+        texts(&bench, "Read", &inputs),
+        [
+            "1\tone\n2\t二\n3\tthree\n",
+            "2\t二\n[More follows: read on with offset 3.]",
+            "[The file has 3 lines.]"
+        ]
+    );
+}
+
+#[test]
+fn read_shows_images_and_refuses_what_is_not_text() {
+    let bench = Bench::new(Mode::Ask);
+    bench.scratch.write("picture.jpg", b"\x89PNG\r\n\x1a\n");
+    bench.scratch.write("program", b"\x7fELF\0");
+    bench.scratch.sh("mkfifo pipe");
+    let results = bench.results(["picture.jpg", "program", "pipe", ".", "missing"].map(read));
+    assert_eq!(results[0].images, ["data:image/png;base64,iVBORw0KGgo="]);
+    for (result, words) in results[1..].iter().zip(["binary", "not a file", "folder", "No such"]) {
+        assert_fails(result, words);
+    }
+}
+
+#[test]
+fn edit_needs_one_exact_match_and_keeps_line_ends_and_permissions() {
+    let bench = Bench::new(Mode::Auto);
+    bench.scratch.write("a", "x = 1\r\ny = 1\r\n");
+    fs::set_permissions(bench.scratch.path("a"), fs::Permissions::from_mode(0o755)).unwrap();
+    let edits = [
+        edit("1", "2", false),
+        edit("z", "2", false),
+        edit("1\ny", "1\n\nz", false),
+        edit("1", "3", true),
+    ];
+    let results = bench.results(edits);
+    assert_fails(&results[0], "occurs 2 times");
+    assert_fails(&results[1], "not in the file");
+    assert_eq!(bench.scratch.read("a"), "x = 3\r\n\r\nz = 3\r\n");
+    assert_eq!(fs::metadata(bench.scratch.path("a")).unwrap().permissions().mode() & 0o777, 0o755);
+}
+
+#[test]
+fn write_makes_folders_and_never_overwrites_a_change_that_it_has_not_seen() {
+    let bench = Bench::new(Mode::Auto);
+    let theirs = bash("echo theirs > new/a; touch -t 200001010000 new/a");
+    let results = bench.results([write("new/a", "mine"), theirs, write("new/a", "mine again")]);
+    assert_fails(&results[2], "has changed since you saw it");
+    assert_eq!(bench.scratch.read("new/a"), "theirs\n");
+}
+
+#[test]
+fn grep_and_glob_skip_what_git_ignores() {
+    let bench = Bench::new(Mode::Ask);
+    let files = [".gitignore", ".git/config", "build/b.rs", "src/a.rs", "src/deep/b.rs", ".ci/run"];
+    files.iter().for_each(|file| bench.scratch.write(file, "build\r\nNeedle\r\n"));
+    let greps = [
+        json!({"pattern": "Needle$", "glob": "!.gitignore"}),
+        json!({"pattern": "needle", "-i": true, "-B": 1, "path": "src/a.rs"}),
+        json!({"pattern": "e", "glob": "*.rs", "output_mode": "files_with_matches"}),
+        json!({"pattern": "nowhere"}),
+    ];
+    assert_eq!(
+        texts(&bench, "Grep", &greps),
+        [
+            ".ci/run:2:Needle\nsrc/a.rs:2:Needle\nsrc/deep/b.rs:2:Needle",
+            "src/a.rs-1-build\nsrc/a.rs:2:Needle",
+            "src/a.rs\nsrc/deep/b.rs",
+            "No matches."
+        ]
+    );
+    let globs = ["**/*.rs", "src/*.rs", "build/*"].map(|pattern| json!({"pattern": pattern}));
+    assert_eq!(
+        texts(&bench, "Glob", &globs),
+        ["src/a.rs\nsrc/deep/b.rs", "src/a.rs", "build/b.rs"]
+    );
+}
+
+#[test]
+fn bash_reports_output_exit_codes_and_timeouts() {
+    let slow = Reply::call("Bash", json!({"command": "sleep 600", "timeout": 50}));
+    let calls = [bash(r"printf '\033[31mred\n'; cat"), bash("echo a; echo b >&2; exit 3"), slow];
+    let results = Bench::new(Mode::Auto).results(calls);
+    assert_eq!(results[0].text, "red");
+    assert_fails(&results[1], "a\nb\n[It exited with code 3.]");
+    assert_fails(&results[2], "stopped after 50 ms");
+}
+
+#[test]
+fn no_tool_reads_credentials_or_writes_outside_the_project() {
+    let bench = Bench::new(Mode::Auto);
+    let home = bench.scratch.home();
+    bench.write_at_home(".ssh/id_test", "PRIVATE");
+    bench.write_at_home(".netrc", "PRIVATE");
+    bench.write_at_home(".ap/config.toml", "PRIVATE");
+    symlink(home.join(".ssh/id_test"), bench.scratch.path("key")).unwrap();
+    symlink(home.join(".ssh/id_test"), bench.scratch.path("AGENTS.md")).unwrap();
+    symlink(home.join("escaped"), bench.scratch.path("dangling")).unwrap();
+    symlink(&home, bench.scratch.path("out")).unwrap();
+    let server = then_done([
+        read("~/.ssh/id_test"),
+        read("key"),
+        read("~/.ap/config.toml"),
+        bash("cat key"),
+        write("../home/escaped", "x"),
+        write("dangling", "x"),
+        write("out/escaped", "x"),
+        bash("echo x > out/escaped"),
+        Reply::call("Grep", json!({"pattern": "PRIV", "path": "~"})),
+    ]);
+    bench.run(&server, "Go.").unwrap();
+    let results = last_results(&server);
+    assert!(results[..8].iter().all(|result| result.is_error), "{results:#?}");
+    assert!(!server.requests().last().unwrap().mentions("PRIVATE"));
+    assert!(!home.join("escaped").exists());
+}
+
+#[test]
+fn the_api_key_reaches_neither_commands_nor_the_model() {
+    let bench = Bench::new(Mode::Auto);
+    bench.scratch.write("notes", format!("key: {KEY}"));
+    let results = bench.results([bash("env > seen"), read("notes"), read("/proc/self/environ")]);
+    assert!(
+        bench.scratch.read("seen").contains("HOME=") && !bench.scratch.read("seen").contains(KEY)
+    );
+    assert_eq!(results[1].text, "1\tkey: [API key]\n");
+    assert_fails(&results[2], "hidden");
+}
+
+#[test]
+fn a_reader_changes_nothing_even_through_the_shell() {
+    let mut bench = Bench::new(Mode::Auto);
+    bench.duty = Duty::Reader { system: "Review.".into() };
+    let results = bench.results([write("a", "x"), bash("touch a"), bash("echo $((1 + 1))")]);
+    assert_fails(&results[0], "There is no tool Write");
+    assert_fails(&results[1], "Permission denied");
+    assert_eq!(results[2].text, "2");
+    assert!(!bench.scratch.path("a").exists());
+}
+
+#[test]
+fn a_cut_off_call_never_runs() {
+    let bench = Bench::new(Mode::Auto);
+    let server = then_done([write("a", "half of it").truncated()]);
+    assert_eq!(bench.run(&server, "Go.").unwrap(), done());
+    assert!(server.requests()[1].last_text().contains("did not run"));
+
+    let always = ModelServer::replying([write("a", "half of it").truncated()]);
+    assert!(matches!(bench.run(&always, "Go."), Err(Error::CutOff)));
+    assert!(!bench.scratch.path("a").exists());
+}
+
+#[test]
+fn a_cut_off_answer_is_continued_and_joined() {
+    let server = ModelServer::replying([Reply::text("{\"a\":").truncated(), Reply::text("1}")]);
+    let outcome = Bench::new(Mode::Auto).run(&server, "Go.").unwrap();
+    assert_eq!(outcome, Outcome::Answer("{\"a\":1}".into()));
+}
+
+#[test]
+fn a_repeated_failure_is_refused_and_then_ends_the_work() {
+    let bench = Bench::new(Mode::Auto);
+    let server = ModelServer::replying([bash("echo ran >> count; false")]);
+    assert!(matches!(bench.run(&server, "Go."), Err(Error::Stuck(tool)) if tool == "Bash"));
+    assert_eq!(bench.scratch.read("count"), "ran\n".repeat(3));
+}
+
+#[test]
+fn a_failing_command_may_run_again_after_each_edit() {
+    let bench = Bench::new(Mode::Auto);
+    let rounds = (0..7).flat_map(|n| [write("a", &n.to_string()), bash("cat a >> count; false")]);
+    bench.results(rounds);
+    assert_eq!(bench.scratch.read("count"), "0123456");
+}
+
+#[test]
+fn the_turn_limit_and_a_refusal_are_errors() {
+    let mut bench = Bench::new(Mode::Auto);
+    bench.max_turns = Some(2);
+    let endless = ModelServer::replying([Reply::call("Glob", json!({"pattern": "*"}))]);
+    assert!(matches!(bench.run(&endless, "Go."), Err(Error::TurnLimit(2))));
+    assert_eq!(endless.stats().requests, 2);
+    let refusing = ModelServer::replying([Reply::text("No.").refused()]);
+    assert!(matches!(bench.run(&refusing, "Go."), Err(Error::Refused)));
+}
