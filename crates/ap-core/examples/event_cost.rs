@@ -2,6 +2,10 @@
 //!
 //! `cargo run --release -p ap-core --example event_cost`
 
+#[allow(dead_code)]
+#[path = "../tests/core/support.rs"]
+mod support;
+
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -21,7 +25,10 @@ fn main() {
 
         let mut held = run.clone();
         let until = NOW + SignedDuration::from_hours(1);
-        held.holds.insert("agent".into(), Hold { until, cause: String::new(), setbacks: 1 });
+        held.holds.insert(
+            run.settings.cast.implementer.name.clone(),
+            Hold { until, cause: String::new(), setbacks: 1 },
+        );
         time("an event while the agent is held", || {
             apply(&mut held, Event::Worked(Default::default()), NOW);
         });
@@ -52,23 +59,7 @@ fn building(size: usize) -> Run {
         files: vec![format!("src/{}.rs", n / 2)],
         ..TaskSpec::new(format!("t{n}"), "A task")
     };
-    let settings = Settings {
-        preset: Preset::Setup,
-        cast: Cast::of_one("agent".into()),
-        jobs: limits::JOBS,
-        attempts: 3,
-        review: true,
-        eco: false,
-        on_failure: OnFailure::Ask,
-        auto_approve: true,
-        merge: false,
-        new_project: false,
-        max_cost_usd: None,
-        max_seconds: None,
-        quota_reserve: 0.0,
-        chosen: CommandChoice::default(),
-        detected: CommandChoice::default(),
-    };
+    let settings = Settings { jobs: limits::JOBS, ..support::settings() };
     let tasks = (0..size).map(task).map(Task::new).collect();
     let new = Run::new("run".into(), "A goal".into(), "base".into(), settings, NOW);
     Run { phase: Phase::Build, tasks, ..new }

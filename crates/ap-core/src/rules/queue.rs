@@ -28,8 +28,8 @@ impl Step<'_> {
             Some(Batch { base, entries, passed: 0, passing: Vec::new(), failed: None });
         if self.run.commands_for(&Work::Gate { depth: height }).is_empty() {
             self.gated(height, &[]);
-        } else if let Some(results) = self.results_for_bottom() {
-            self.gated(1, &results);
+        } else if let Some((depth, results)) = (1..=height).rev().find_map(|d| self.known_pass(d)) {
+            self.gated(depth, &results);
         }
     }
 
@@ -44,11 +44,11 @@ impl Step<'_> {
         }
     }
 
-    /// The bottom task's own results, when stacking left its tree as it was.
-    fn results_for_bottom(&self) -> Option<Vec<CommandResult>> {
-        let bottom = self.run.batch.as_ref()?.entries.first()?;
-        let commands = self.run.commands_for(&Work::Gate { depth: 1 });
-        self.run.task(&bottom.task)?.pass_on(&bottom.tree, &commands)
+    /// A task's own results, when stacking left its tree as it was.
+    fn known_pass(&self, depth: usize) -> Option<(usize, Vec<CommandResult>)> {
+        let entry = self.run.batch.as_ref()?.entries.get(depth - 1)?;
+        let commands = self.run.commands_for(&Work::Gate { depth });
+        Some((depth, self.run.task(&entry.task)?.pass_on(&entry.tree, &commands)?))
     }
 
     fn conflicted(&mut self, conflict: Conflict) {

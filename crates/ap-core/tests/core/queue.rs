@@ -105,3 +105,19 @@ fn skipping_a_task_outside_the_batch_leaves_the_batch_alone() {
     story.request(steer("late", Action::Skip)).unwrap();
     assert_eq!(story.running(), ["gate 1"]);
 }
+
+#[test]
+fn a_tree_is_not_gated_again_above_a_task_that_adds_nothing() {
+    let mut story = queued(&["alone", "twin", "a"]);
+    story.pass("land");
+    let tree = story.task("a").latest().unwrap().snapshot.clone().unwrap().tree;
+    let entry = |task: &str, tree: &str, adds_nothing| Stacked {
+        task: task.into(),
+        commit: tree.into(),
+        tree: tree.into(),
+        adds_nothing,
+    };
+    let entries = vec![entry("twin", "base", true), entry("a", &tree, false)];
+    story.finish("stack", Outcome::Stacked { base: "base".into(), entries, conflicts: Vec::new() });
+    assert_eq!(story.running(), ["land"]);
+}
