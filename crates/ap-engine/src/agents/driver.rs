@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ap_core::Setback;
-use ap_process::{Child, Excerpt, Spec, Stdin, Stream};
+use ap_process::{Child, Denial, Excerpt, Policy, Spec, Stdin, Stream};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -62,8 +62,11 @@ pub(super) fn run(
     job: Job,
     report: &mut dyn FnMut(Progress),
 ) -> Result<Outcome, Setback> {
+    let writable = launch.writable.iter().chain(launch.login.as_ref().map(|login| &login.writable));
+    let policy = job.policy.clone().map(|policy| policy.writable(writable).build());
+    let command = command.confine(policy.clone());
     let mut child = start(command, &mut launch, &job).map_err(setback_of_start)?;
-    let mut display = Display::new(&job, report);
+    let mut display = Display::new(&job, policy, report);
     let mut stderr = Excerpt::new(KEPT_STDERR_BYTES);
     while let Some(line) = child.next_line() {
         // At once, since the old token stops working when the new one is issued.
@@ -96,12 +99,10 @@ fn local_time(job: &Job) -> ZonedDateTime {
 }
 
 fn start(command: Spec, launch: &mut Launch, job: &Job) -> Result<Child, ap_process::Error> {
-    launch.writable.extend(launch.login.as_ref().map(|login| login.writable.clone()));
     let mut spec = command
         .args(&launch.args)
         .cwd(job.folder)
         .env(job.env.clone())
-        .confine(job.policy.clone().map(|policy| policy.writable(&launch.writable).build()))
         .stdin(Stdin::Open)
         .idle_timeout(job.idle_timeout)
         .total_timeout(job.total_timeout)
@@ -155,37 +156,36 @@ fn describe(ending: ap_process::Ending, job: &Job) -> Ending {
     }
 }
 
-/// Passes progress on, with short paths and a note on the first access that the kernel refused.
+/// Passes progress on, with short paths and advice on what confinement refused.
 struct Display<'a> {
     report: &'a mut dyn FnMut(Progress),
     folder: String,
-    owes_hint: bool,
+    /// `None` for a reading role too, which is meant to be refused.
+    policy: Option<Policy>,
+    last_denial: Option<Denial>,
 }
 
 impl<'a> Display<'a> {
-    fn new(job: &Job, report: &'a mut dyn FnMut(Progress)) -> Self {
-        Self {
-            report,
-            folder: format!("{}/", job.folder.display()),
-            owes_hint: job.policy.is_some() && job.role.may_write(),
-        }
+    fn new(job: &Job, policy: Option<Policy>, report: &'a mut dyn FnMut(Progress)) -> Self {
+        let policy = policy.filter(|_| job.role.may_write());
+        Self { report, folder: format!("{}/", job.folder.display()), policy, last_denial: None }
     }
 
     fn show(&mut self, progress: Progress) {
-        const DENIALS: [&str; 3] = ["Permission denied", "EACCES", "Operation not permitted"];
-        const HINT: &str = "[if confinement refused this, `sandbox.writable` or `sandbox.readable` \
-                            in your own config.toml allows the path]";
-        match progress {
-            Progress::Activity(text) => {
-                (self.report)(Progress::Activity(text.replace(&self.folder, "")));
+        let progress = match progress {
+            Progress::Activity(text) => Progress::Activity(text.replace(&self.folder, "")),
+            Progress::Transcript(text) => Progress::Transcript(self.with_advice(text)),
+            todos @ Progress::Todos(_) => todos,
+        };
+        (self.report)(progress);
+    }
+
+    fn with_advice(&mut self, text: String) -> String {
+        match self.policy.as_ref().and_then(|policy| policy.explain(&text)) {
+            Some(denial) if self.last_denial.as_ref() != Some(&denial) => {
+                format!("{text}\n[{}]", self.last_denial.insert(denial))
             }
-            Progress::Transcript(text)
-                if self.owes_hint && DENIALS.iter().any(|denial| text.contains(denial)) =>
-            {
-                self.owes_hint = false;
-                (self.report)(Progress::Transcript(format!("{text}\n{HINT}")));
-            }
-            other => (self.report)(other),
+            _ => text,
         }
     }
 }

@@ -121,6 +121,7 @@ pub(super) fn launch(
     job: &mut Job,
 ) -> Result<Launch, Setback> {
     let settings = Settings::read(profile)?;
+    // Another provider's key goes by its own name.
     let key = agent.key_variable.as_deref().filter(|_| settings.other_provider().is_none());
     let chosen = profile.model(job);
     // Left to itself, Codex takes its strongest model, whichever the provider.
@@ -130,23 +131,15 @@ pub(super) fn launch(
     let fits = job.instructions.len() <= LONGEST_INSTRUCTIONS;
     let mut launch = Launch::new(stream, if fits { job.prompt.into() } else { job.whole_prompt() });
     launch.args(UNATTENDED.split_whitespace());
-    OVERRIDES.iter().for_each(|setting| launch.option("-c", setting));
-    for server in settings.mcp_servers.keys() {
-        launch.option("-c", format!("mcp_servers.{server}.enabled=false"));
-    }
+    // A key from the shell goes to the server that the shell names.
+    let server = key.and(profile.variable(BASE_URL)).filter(|_| settings.openai_base_url.is_none());
     let texts = [
         ("developer_instructions", fits.then_some(job.instructions)),
         ("model_reasoning_effort", profile.definition.effort.as_deref()),
         ("model", chosen),
-        // A key from the shell goes to the server that the shell names.
-        (
-            "openai_base_url",
-            key.and(profile.variable(BASE_URL)).filter(|_| settings.openai_base_url.is_none()),
-        ),
+        ("openai_base_url", server),
     ];
-    for (key, text) in texts.into_iter().filter_map(|(key, text)| Some((key, text?))) {
-        launch.option("-c", format!("{key}={}", toml::Value::from(text)));
-    }
+    configure(&mut launch, &settings, &texts);
     if let Some(schema) = job.schema {
         launch.option_file("--output-schema", &schema.to_string(), job)?;
     }
@@ -157,6 +150,16 @@ pub(super) fn launch(
         lend_home(&mut launch, profile, job).map_err(cannot_prepare)?;
     }
     Ok(launch)
+}
+
+fn configure(launch: &mut Launch, settings: &Settings, texts: &[(&str, Option<&str>)]) {
+    OVERRIDES.iter().for_each(|setting| launch.option("-c", setting));
+    for server in settings.mcp_servers.keys() {
+        launch.option("-c", format!("mcp_servers.{server}.enabled=false"));
+    }
+    for (name, text) in texts.iter().filter_map(|(name, text)| Some((name, (*text)?))) {
+        launch.option("-c", format!("{name}={}", toml::Value::from(text)));
+    }
 }
 
 /// Codex's own sandbox fails without a word inside ours, so exactly one of the two is on.
