@@ -1,0 +1,1 @@
+"""Meeting room bookings. Times are local and carry no zone."""

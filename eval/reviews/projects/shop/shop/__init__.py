@@ -1,0 +1,1 @@
+"""The back end of a small web shop. Money is in whole cents."""
