@@ -25,6 +25,6 @@ server=$!
 trap 'kill "$server"' EXIT
 trap 'exit 1' INT TERM
 
-# The client's own retries wait for the model to load.
 echo "The server's log is $store/server.log"
-LLAMA_URL=http://127.0.0.1:$port cargo test --package ap-model --test llama -- --test-threads 1 --nocapture
+# The client's own retries wait for the model to load.
+LLAMA_URL=http://127.0.0.1:$port cargo test --package ap-agent --test llama -- --test-threads 1 --nocapture

@@ -1,6 +1,8 @@
-//! The client against a real llama-server. Run `check.sh` in this folder.
+//! The client and the agent against a real llama-server. Run `check.sh` in this folder.
 //!
 //! The model is far too small to code; this shows only that the protocols fit.
+
+mod recovery;
 
 use ap_model::{
     Api, Client, Config, Error, Event, Message, Request, Stop, Tool, ToolCall, ToolResult, Turn,
@@ -10,15 +12,20 @@ use serde_json::json;
 /// As `check.sh` starts the server.
 const WINDOW: u64 = 2_048;
 
-fn client(api: Api) -> Client {
+ap_process::supervisor_in_tests!();
+
+fn config(api: Api) -> Config {
     let url = std::env::var("LLAMA_URL").expect("check.sh starts the server and sets LLAMA_URL");
-    let config = Config {
+    Config {
         base_url: Some(if api == Api::Anthropic { url } else { url + "/v1" }),
         model: Some("smollm2".into()),
         max_output_tokens: Some(64),
         ..Config::new(api)
-    };
-    Client::new(config).expect("a valid configuration")
+    }
+}
+
+fn client(api: Api) -> Client {
+    Client::new(config(api)).expect("a valid configuration")
 }
 
 #[tokio::test]
