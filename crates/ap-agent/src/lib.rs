@@ -34,6 +34,6 @@ pub use host::{Answer, Event, Host, Outcome, Question};
 pub use journal::Conversation;
 pub use permissions::{Mode, WrittenRules};
 pub use places::Places;
-pub use sandbox::Confinement;
+pub use sandbox::{Confinement, SandboxSettings};
 pub use setup::{Duty, Options};
 pub use skills::{Skill, Skills, Store, Use};

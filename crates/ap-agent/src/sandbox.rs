@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ap_process::{Access, Cancel, Captured, Environment, Policy, Scratch, Scrub, Spec};
+use ap_process::{
+    Access, Cancel, Captured, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec,
+};
 
 use crate::{Error, Places};
 
@@ -13,9 +15,16 @@ const MOST_OUTPUT_BYTES: usize = 4 << 20;
 const PYTHON_ENVIRONMENT: [&str; 2] = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"];
 const OTHER_AGENTS_LOGINS: [&str; 2] = ["~/.claude/.credentials.json", "~/.codex/auth.json"];
 
-/// The user's `[sandbox]` settings.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct Confinement {
+#[derive(Debug, Clone)]
+pub enum Confinement {
+    /// The agent makes its own policy and temporary folder.
+    Own(SandboxSettings),
+    /// The caller has made them, and has scrubbed the environment. `TMPDIR` names the folder.
+    Given { policy: Policy, enforced: bool },
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SandboxSettings {
     /// Commands then run unconfined. The file tools keep to their limits.
     pub disabled: bool,
     pub writable: Vec<PathBuf>,
@@ -41,48 +50,58 @@ impl Fence {
 
 pub(crate) struct Sandbox {
     pub fence: Fence,
-    pub scratch: Scratch,
-    /// `None` when commands are not confined.
-    builder: Option<ap_process::PolicyBuilder>,
+    enforced: bool,
     env: Environment,
     places: Places,
+    /// What the policy was made from, unless it was given.
+    own: Option<(PolicyBuilder, Scratch)>,
 }
 
 impl Sandbox {
-    /// `access` is the most that may be done in the project. `own_files` are the only ones of
-    /// `$AP_HOME` that may be read; `None` hides none of it.
+    /// `access` is the most that may be done in the project. Of `$AP_HOME`, only the skills, the
+    /// instructions and the folder of this `conversation` can be read.
     pub fn new(
         places: &Places,
         access: Access,
-        settings: &Confinement,
-        inherited: &Environment,
-        own_files: Option<&[PathBuf]>,
+        confinement: &Confinement,
+        env: &Environment,
+        conversation: Option<&Path>,
     ) -> Result<Self, Error> {
-        let scratch = Scratch::new()?;
-        let keep = settings.pass_env.iter().cloned().chain(PYTHON_ENVIRONMENT.map(String::from));
-        let env =
-            inherited.for_job(&scratch, &Scrub { keep: keep.collect(), ..Scrub::default() })?;
-        let builder = Policy::builder(&env)
-            .scratch(&scratch)
-            .writable(&settings.writable)
-            .readable(settings.readable.iter().chain(own_files.unwrap_or_default()))
-            .unreadable(OTHER_AGENTS_LOGINS)
-            .unreadable(own_files.map(|_| &places.ap_home));
-        let policy = builder.clone().workspace(&places.project, access).build();
-        Ok(Self {
-            fence: Fence(Arc::new(policy)),
-            builder: Some(builder).filter(|_| !settings.disabled),
-            scratch,
-            env,
-            places: places.clone(),
-        })
+        let (policy, enforced, env, own) = match confinement {
+            Confinement::Given { policy, enforced } => {
+                (policy.clone(), *enforced, env.clone(), None)
+            }
+            Confinement::Own(settings) => {
+                let scratch = Scratch::new()?;
+                let mut keep = settings.pass_env.clone();
+                keep.extend(PYTHON_ENVIRONMENT.map(String::from));
+                let env = env.for_job(&scratch, &Scrub { keep, ..Scrub::default() })?;
+                let builder = Policy::builder(&env)
+                    .scratch(&scratch)
+                    .writable(&settings.writable)
+                    .readable(&settings.readable)
+                    .unreadable(OTHER_AGENTS_LOGINS)
+                    .unreadable([&places.ap_home])
+                    .readable(["skills", "AGENTS.md"].map(|name| places.ap_home.join(name)))
+                    .readable(conversation);
+                let policy = builder.clone().workspace(&places.project, access).build();
+                (policy, !settings.disabled, env, Some((builder, scratch)))
+            }
+        };
+        Ok(Self { fence: Fence(Arc::new(policy)), enforced, env, places: places.clone(), own })
+    }
+
+    pub fn temporary_folder(&self) -> PathBuf {
+        self.env.get("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from)
     }
 
     /// `access` can narrow what the program may do in the project.
     pub fn spec(&self, program: &str, access: Access, more_env: &[(String, String)]) -> Spec {
-        let policy = self.builder.clone().map(|builder| match access {
-            Access::Write => Policy::clone(&self.fence.0),
-            Access::Read => builder.workspace(&self.places.project, access).build(),
+        let policy = self.enforced.then(|| match (&self.own, access) {
+            (Some((builder, _)), Access::Read) => {
+                builder.clone().workspace(&self.places.project, access).build()
+            }
+            _ => Policy::clone(&self.fence.0),
         });
         let mut env = self.env.clone();
         env.extend(more_env.iter().cloned());
@@ -106,8 +125,7 @@ impl Sandbox {
 
     /// Advice for a failed command whose output shows that the sandbox stopped it.
     pub fn explain(&self, output: &str) -> Option<String> {
-        self.builder.as_ref()?;
-        self.fence.0.explain(output).map(|denial| denial.to_string())
+        self.fence.0.explain(output).filter(|_| self.enforced).map(|denial| denial.to_string())
     }
 }
 

@@ -69,11 +69,9 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
     let (journal, saved) = Journal::open(places, &options.conversation)?.unzip();
     let saved: Saved = saved.unwrap_or_default();
     let env = without_key(&options.env, options.model.api_key.as_deref());
-    let own_files = journal.as_ref().map(|journal| {
-        [journal.folder.clone(), places.ap_home.join("skills"), places.ap_home.join("AGENTS.md")]
-    });
-    let own_files = own_files.as_ref().map(|files| files.as_slice());
-    let sandbox = Sandbox::new(places, duty.access(), &options.confinement, &env, own_files)?;
+    let folder = journal.as_ref().map(|journal| journal.folder.clone());
+    let sandbox =
+        Sandbox::new(places, duty.access(), &options.confinement, &env, folder.as_deref())?;
 
     let mut warnings = Vec::new();
     let mut found = Found::load(&options, &mut warnings)?;
@@ -95,7 +93,7 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
             .as_ref()
             .map_or_else(|| format!("{:016x}", fastrand::u64(..)), |j| j.id.clone()),
         archive: Archive {
-            folder: journal.as_ref().map_or(sandbox.scratch.path(), |j| &j.folder).join("kept"),
+            folder: folder.unwrap_or_else(|| sandbox.temporary_folder()).join("kept"),
         },
         personas: match duty {
             Duty::Companion => {

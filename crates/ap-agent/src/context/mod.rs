@@ -15,7 +15,6 @@ use std::path::Path;
 
 use ap_core::Setback;
 use ap_model::{Message, Reply, Request, Stop};
-use serde::Serialize;
 
 pub(crate) use self::archive::Archive;
 pub(crate) use self::gauge::Gauge;
@@ -29,8 +28,7 @@ const MOST_OVERFLOWS: u32 = 3;
 const SURELY_FITS: u64 = 3_000;
 const LARGEST_RESTATED_FILE: u64 = 64 << 10;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reduction {
     /// Old results became stubs.
     Micro,
@@ -39,6 +37,17 @@ pub enum Reduction {
     Summary,
     /// The oldest turns went without a summary, because nothing else would fit.
     Trim,
+}
+
+impl Reduction {
+    pub fn name(self) -> &'static str {
+        match self {
+            Reduction::Micro => "micro",
+            Reduction::Snip => "snip",
+            Reduction::Summary => "summary",
+            Reduction::Trim => "trim",
+        }
+    }
 }
 
 impl Session {

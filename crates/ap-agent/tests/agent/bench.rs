@@ -101,7 +101,7 @@ impl Bench {
             },
             places: self.places(),
             env: self.scratch.env().iter().collect(),
-            confinement: Confinement::default(),
+            confinement: Confinement::Own(Default::default()),
             duty: self.duty.clone(),
             mode: self.mode,
             rules: self.rules.clone(),

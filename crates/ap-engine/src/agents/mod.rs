@@ -7,6 +7,7 @@
 //! handles processes.
 
 mod acp;
+pub mod builtin;
 mod catalog;
 mod claude;
 mod codex;

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::catalog::{self, Models};
 use super::profile::{Account, Profile};
 use super::{
-    Api, Billing, Definition, Job, Kind, Outcome, Progress, Unavailable, acp, claude, codex,
-    command, driver,
+    Api, Billing, Definition, Job, Kind, Outcome, Progress, Unavailable, acp, builtin, claude,
+    codex, command, driver,
 };
 
 /// The ready-made agents and the user's own.
@@ -158,8 +158,8 @@ impl Roster {
             Kind::Acp => acp::launch(&profile, &mut job)?,
             Kind::Command => command::launch(&job),
             Kind::Builtin => {
-                let cause = "this build of `ap` has no built-in agent";
-                return Err(Unavailable::new(cause, "choose another with `--agent`").into());
+                let launch = builtin::launch(&profile, agent, &mut job)?;
+                return driver::run(builtin::command()?, launch, job, report);
             }
         };
         let program = self.find_program(&agent.name, &profile, agent.program.as_ref())?;

@@ -1,0 +1,312 @@
+//! Kind `builtin`: this same program, started as `ap agent` under the supervisor.
+//!
+//! It gets an [`Order`] on standard input, which keeps the key out of its environment and its
+//! command line, and answers in [`Line`]s.
+
+use std::path::PathBuf;
+
+use ap_core::{AgentRef, Setback, Spend, Todo, Usage};
+use ap_process::{Access, Environment, Policy, Spec};
+use jiff::{Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::driver::{Launch, cannot_prepare};
+use super::profile::Profile;
+use super::protocol::{Ending, Protocol, Standing, Step};
+use super::{Answer, Api, Definition, Job, Kind, Progress, Resolved, Roster, Unavailable};
+
+const ARGUMENTS: [&str; 5] = ["agent", "-p", "--output-format", "stream-json", "--order"];
+
+/// The model behind a built-in agent. It has no `Debug`, so that the key is never printed.
+#[derive(Serialize, Deserialize)]
+pub struct Endpoint {
+    definition: Definition,
+    key: Option<String>,
+}
+
+impl Endpoint {
+    fn new(definition: &Definition, model: Option<&str>, key: Option<&str>) -> Self {
+        let mut definition = Definition { env: Default::default(), ..definition.clone() };
+        definition.model = model.map(Into::into).or(definition.model);
+        Self { definition, key: key.map(Into::into) }
+    }
+
+    /// For `ap agent` alone: the agent that is `named`, else the `usual` one if it is built in,
+    /// else the user's first built-in one, else the first vendor whose key is set.
+    pub fn choose(
+        roster: &Roster,
+        env: &Environment,
+        named: Option<&AgentRef>,
+        usual: Option<&AgentRef>,
+    ) -> Result<Self, Unavailable> {
+        let is_builtin = |agent: &AgentRef| {
+            roster.definition(&agent.name).is_ok_and(|found| found.kind == Kind::Builtin)
+        };
+        let mut present: Vec<AgentRef> = roster.names().into_iter().map(Into::into).collect();
+        present.retain(|agent| is_builtin(agent) && roster.is_present(&agent.name));
+        present.sort_by_key(|agent| super::catalog::READY_MADE.contains(&agent.name.as_str()));
+        let agent = named.or(usual.filter(|agent| is_builtin(agent))).or(present.first());
+        let agent = agent.ok_or_else(|| {
+            Unavailable::new(
+                "the built-in agent has no model",
+                "set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add an `[agents.NAME]` table with \
+                 `kind = \"builtin\"` to your config.toml and set the key that it names",
+            )
+        })?;
+        let definition = roster.definition(&agent.name)?;
+        if definition.kind != Kind::Builtin {
+            let cause = format!("agent `{}` is a program of its own", agent.name);
+            return Err(Unavailable::new(
+                cause,
+                "run that directly, or name one of kind `builtin`",
+            ));
+        }
+        let key = roster.resolve(&agent.name)?.key_variable.and_then(|name| {
+            definition.env.get(&name).map(String::as_str).or_else(|| env.get(name)?.to_str())
+        });
+        Ok(Self::new(&definition, agent.model.as_deref(), key))
+    }
+}
+
+impl From<Endpoint> for ap_model::Config {
+    fn from(Endpoint { definition, key }: Endpoint) -> Self {
+        Self {
+            base_url: definition.base_url,
+            api_key: key.map(|key| key.trim().into()),
+            model: definition.model,
+            context_window: definition.context_window,
+            effort: definition.effort,
+            prices: definition.prices,
+            ..Self::new(definition.api.unwrap_or(Api::OpenaiChat))
+        }
+    }
+}
+
+/// One job. Both ends are the same program, so it needs no version.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub endpoint: Endpoint,
+    pub system: String,
+    pub prompt: String,
+    pub may_write: bool,
+    /// The file tools keep to it in any case.
+    pub policy: Policy,
+    /// Commands are confined once more, which shuts them out of the agent's own process.
+    pub confined: bool,
+}
+
+/// One line of `ap agent --output-format stream-json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Line {
+    Start {
+        conversation: String,
+        model: String,
+    },
+    /// A piece of a reply, as it streams in.
+    Text {
+        text: String,
+    },
+    Thinking {
+        text: String,
+    },
+    /// What has streamed since the last reply is void.
+    Retry {
+        cause: String,
+    },
+    /// `usage` is the total so far.
+    Reply {
+        text: String,
+        usage: Usage,
+    },
+    ToolCall {
+        id: String,
+        name: String,
+        input: Value,
+        label: String,
+    },
+    ToolResult {
+        id: String,
+        text: String,
+        is_error: bool,
+    },
+    Todos {
+        todos: Vec<Todo>,
+    },
+    Reduced {
+        how: String,
+        tokens_before: u64,
+        tokens_after: u64,
+    },
+    Warning {
+        text: String,
+    },
+    Result {
+        conversation: String,
+        result: String,
+        usage: Usage,
+    },
+    Error {
+        message: String,
+        #[serde(flatten, with = "SetbackFields")]
+        setback: Setback,
+        usage: Usage,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Setback", tag = "kind", rename_all = "snake_case")]
+enum SetbackFields {
+    Interrupted,
+    Crashed { cause: String },
+    UsageLimit { resets_at: Option<Timestamp> },
+    Outage { cause: String },
+    NoAccess { cause: String, remedy: String },
+    Failed { cause: String },
+    Broken { cause: String },
+}
+
+pub(super) fn command() -> Result<Spec, Setback> {
+    // This name stays good when an upgrade replaces the file in the middle of a run.
+    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
+    running.map_or_else(std::env::current_exe, Ok).map(Spec::new).map_err(cannot_prepare)
+}
+
+pub(super) fn launch(
+    profile: &Profile,
+    agent: &Resolved,
+    job: &mut Job,
+) -> Result<Launch, Setback> {
+    agent.key_variable.iter().for_each(|name| job.env.remove(name));
+    let key = agent.key_variable.as_deref().and_then(|name| profile.variable(name));
+    let access = if job.role.may_write() { Access::Write } else { Access::Read };
+    let usual = || Policy::builder(&job.env).workspace(job.folder, access).scratch(job.scratch);
+    let order = Order {
+        endpoint: Endpoint::new(&profile.definition, job.model, key),
+        system: job.instructions.into(),
+        prompt: job.prompt.into(),
+        may_write: job.role.may_write(),
+        policy: job.policy.clone().unwrap_or_else(usual).build(),
+        confined: job.policy.is_some(),
+    };
+    let order = serde_json::to_string(&order).map_err(|error| cannot_prepare(error.into()))?;
+    let mut launch = Launch::new(Stream::new(job.budget_usd), order);
+    launch.args(ARGUMENTS);
+    Ok(launch)
+}
+
+struct Stream {
+    budget_usd: Option<f64>,
+    spend: Spend,
+    standing: Standing,
+}
+
+impl Stream {
+    fn new(budget_usd: Option<f64>) -> Self {
+        Self { budget_usd, spend: Spend::default(), standing: Standing::NotStarted }
+    }
+
+    fn is_over_budget(&self) -> bool {
+        self.budget_usd.zip(self.spend.usage.cost_usd).is_some_and(|(cap, cost)| cost >= cap)
+    }
+
+    fn settle(&mut self, result: Result<Answer, Setback>, usage: Usage, last: Step) -> Vec<Step> {
+        (self.standing, self.spend.usage) = (Standing::Settled(result), usage);
+        vec![last]
+    }
+}
+
+impl Protocol for Stream {
+    fn read(&mut self, line: &str) -> Vec<Step> {
+        let Ok(parsed) = serde_json::from_str(line) else { return vec![Step::log(line)] };
+        if matches!(self.standing, Standing::Settled(_)) {
+            return Vec::new();
+        }
+        self.standing = match parsed {
+            Line::Start { .. } | Line::Retry { .. } | Line::ToolResult { .. } => {
+                Standing::AwaitingModel
+            }
+            _ => Standing::Working,
+        };
+        match parsed {
+            Line::Start { model, .. } => {
+                self.spend.model = Some(model);
+                Vec::new()
+            }
+            Line::Reply { text, usage } => {
+                self.spend.usage = usage;
+                Vec::from_iter((!text.trim().is_empty()).then(|| Step::log(text)))
+            }
+            // Not at the reply, since one that finishes the job counts before the cap does.
+            Line::ToolCall { .. } if self.is_over_budget() => {
+                self.settle(Err(Setback::Interrupted), self.spend.usage.clone(), Step::Stop)
+            }
+            Line::ToolCall { label, .. } => Step::announce(&label),
+            Line::ToolResult { text, .. } => vec![Step::log_output(&text)],
+            Line::Todos { todos } => vec![Step::Show(Progress::Todos(todos))],
+            Line::Retry { cause } => Step::announce(&format!("Retrying: {cause}")),
+            Line::Reduced { how, tokens_before, tokens_after } => {
+                vec![Step::log(format!(
+                    "[context: {how}, {tokens_before} to {tokens_after} tokens]"
+                ))]
+            }
+            Line::Warning { text } => vec![Step::log(format!("[{text}]"))],
+            Line::Result { result, usage, .. } => {
+                self.settle(Ok(Answer::text(&result)), usage, Step::Finish)
+            }
+            Line::Error { setback, usage, .. } => self.settle(Err(setback), usage, Step::Finish),
+            Line::Text { .. } | Line::Thinking { .. } => Vec::new(),
+        }
+    }
+
+    fn spend(&self) -> Spend {
+        self.spend.clone()
+    }
+
+    fn standing(&self, _: &Ending, _: &ZonedDateTime) -> Standing {
+        self.standing.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn after(budget_usd: Option<f64>, lines: &[Value]) -> (Stream, Vec<Step>) {
+        let mut stream = Stream::new(budget_usd);
+        let steps = lines.iter().flat_map(|line| stream.read(&line.to_string())).collect();
+        (stream, steps)
+    }
+
+    #[test]
+    fn a_failure_keeps_its_type_and_what_was_spent() {
+        let at = "2027-01-02T03:04:05Z";
+        let usage = json!({"cost_usd": 0.25});
+        let error = json!({"type": "error", "message": "", "kind": "usage_limit", "resets_at": at, "usage": usage});
+        let (stream, _) = after(None, &[error]);
+        let limit = Setback::UsageLimit { resets_at: at.parse().ok() };
+        assert_eq!(stream.standing, Standing::Settled(Err(limit)));
+        assert_eq!(stream.spend.usage.cost_usd, Some(0.25));
+    }
+
+    #[test]
+    fn the_cap_stops_more_work_but_not_a_finished_job() {
+        let usage = json!({"cost_usd": 2.0});
+        let reply = json!({"type": "reply", "text": "", "usage": usage});
+        let call =
+            json!({"type": "tool_call", "id": "1", "name": "Read", "input": {}, "label": "Read a"});
+        let result =
+            json!({"type": "result", "conversation": "", "result": "Done.", "usage": usage});
+
+        let (stream, steps) = after(Some(1.0), &[reply.clone(), call]);
+        assert_eq!(
+            (stream.standing, steps),
+            (Standing::Settled(Err(Setback::Interrupted)), vec![Step::Stop])
+        );
+        let (stream, _) = after(Some(1.0), &[reply, result]);
+        assert_eq!(stream.standing, Standing::Settled(Ok(Answer::text("Done."))));
+    }
+}
