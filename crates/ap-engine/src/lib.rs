@@ -1,14 +1,42 @@
 //! The runner: it carries out what `ap-core` decides and reports what happened.
+//!
+//! [`start`] saves a new run in a [`Project`], a [`Runner`] drives it, [`Project::state`] reads it
+//! and [`Project::post`] steers it, from any process.
 
 pub mod agents;
+mod background;
+mod commit_files;
 pub mod config;
+mod crash;
 pub mod detect;
+mod digest;
 pub mod durable;
+mod error;
+mod home;
 pub mod import;
+mod jobs;
+mod launch;
 pub mod notes;
 mod outline;
+mod project;
+mod prompts;
+mod runner;
+mod start;
+mod state;
+mod status;
+mod stored;
 pub mod suggest;
+mod text;
 pub mod user_file;
+
+pub use error::{Error, Result};
+pub use home::Home;
+pub use launch::Launch;
+pub use project::{Project, RunFolder, log_stem};
+pub use runner::{Remote, Runner, WhenIdle};
+pub use start::{Start, start};
+pub use state::{Activity, Live, State, Timeline};
+pub use status::{QuestionView, StatusView, TaskView};
 
 #[cfg(test)]
 ap_process::supervisor_in_tests!();

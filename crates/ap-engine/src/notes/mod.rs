@@ -12,6 +12,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub use architecture::Section;
+pub(crate) use budget::{Piece, fit};
 pub use instructions::instructions;
 
 use crate::durable;

@@ -1,0 +1,38 @@
+//! Runners that outlive the command that started them.
+
+use std::process::Command;
+use std::time::Duration;
+
+use ap_core::Request;
+
+use crate::error::{At, Error, Result};
+use crate::{Home, Project, State};
+
+impl Project {
+    /// Starts a detached runner if the run needs one and has none. Says whether it started one.
+    pub fn run_in_background(&self, home: &Home) -> Result<bool> {
+        if self.runner_is_alive() || !self.state()?.needs_runner() {
+            return Ok(false);
+        }
+        let log = self.current().logs().join("runner.log");
+        std::fs::create_dir_all(self.current().logs()).at(&log)?;
+        let mut command = Command::new(std::env::current_exe().at(self.root())?);
+        command.arg("background-runner").current_dir(self.root()).env("AP_HOME", home.path());
+        let runner = ap_process::detach(command, &log)?;
+        while !self.runner_is_alive() {
+            match runner.exit_status() {
+                None => std::thread::sleep(Duration::from_millis(5)),
+                Some(status) if status.success() => break,
+                Some(_) => return Err(Error::RunnerDied(log)),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Posts a request, and sees to it that an unpaused run then goes on.
+    pub fn steer(&self, home: &Home, request: Request) -> Result<State> {
+        let state = self.post(request)?;
+        self.run_in_background(home)?;
+        Ok(state)
+    }
+}

@@ -1,0 +1,46 @@
+//! The files of a commit, for code that asks about them by path.
+
+use std::collections::BTreeSet;
+
+use ap_git::Repository;
+
+use crate::detect;
+
+pub(crate) struct CommitFiles<'a> {
+    repo: &'a Repository,
+    commit: &'a str,
+    paths: BTreeSet<String>,
+}
+
+impl<'a> CommitFiles<'a> {
+    pub(crate) fn new(repo: &'a Repository, commit: &'a str) -> ap_git::Result<Self> {
+        let paths = repo.list_files(commit)?.into_iter().map(|entry| entry.path).collect();
+        Ok(Self { repo, commit, paths })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+    }
+
+    /// The paths in `folder` at any depth, relative to it.
+    pub(crate) fn below(&self, folder: &str) -> impl Iterator<Item = &str> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        self.paths.range(prefix.clone()..).map_while(move |path| path.strip_prefix(&prefix))
+    }
+}
+
+impl detect::Files for CommitFiles<'_> {
+    fn read(&self, path: &str) -> Option<String> {
+        read_text(self.repo, self.commit, self.paths.get(path)?)
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let names: BTreeSet<&str> =
+            self.below(folder).filter_map(|path| path.split('/').next()).collect();
+        names.into_iter().map(Into::into).collect()
+    }
+}
+
+pub(crate) fn read_text(repo: &Repository, commit: &str, path: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&repo.read_file(commit, path).ok()??).into())
+}

@@ -1,0 +1,90 @@
+//! Giving a job to its agent.
+
+use ap_core::{Role, Setback, Todo};
+use ap_process::Access;
+
+use super::bench::Site;
+use super::log::Log;
+use super::{Context, Done, Stop};
+use crate::agents::{self, Answer, Progress};
+use crate::error::At;
+use crate::log_stem;
+use crate::prompts::{self, Prompt};
+
+impl Context {
+    /// The answer is the agent's own text, neither masked nor checked.
+    pub(super) fn ask(&mut self, site: &Site, prompt: &Prompt, attempt: u32) -> Done<Answer> {
+        let (shop, work) = (self.shop.clone(), self.job.work().clone());
+        let named = self.job.assignment.agent.clone();
+        let agent = named.and_then(|named| Some((shop.agents.get(&named.name)?, named)));
+        let (agent, named) = agent.ok_or_else(|| Stop::broken("the job has no agent"))?;
+        if let Some(reset) = shop.home.limit_of(&named.name) {
+            return Err(Stop(Setback::UsageLimit { resets_at: Some(reset) }));
+        }
+
+        let stem = self.next_agent_stem();
+        let mut saved_prompt = Log::create(&shop, &format!("{stem}.prompt.md"))?;
+        saved_prompt.write(&format!("{}\n\n{}", prompt.standing, prompt.request));
+        saved_prompt.finish();
+        let mut log = Log::create(&shop, &format!("{stem}.log"))?;
+
+        let role = prompt.role;
+        let room =
+            self.room(site, if role.may_write() { Access::Write } else { Access::Read }, false)?;
+        // The state and the logs hold what Implementers said, which a judge must not hear.
+        let hidden = matches!(role, Role::Reviewer | Role::Auditor).then(|| shop.project.dir());
+        let folder = site.workspace.project_dir();
+        std::fs::create_dir_all(&folder).at(&folder)?;
+        let limits = &shop.config.limits;
+        let job = agents::Job {
+            role,
+            task: work.task(),
+            attempt,
+            model: named.model.as_deref(),
+            instructions: &prompt.standing,
+            prompt: &prompt.request,
+            schema: prompts::schema(role),
+            folder: &folder,
+            scratch: &room.scratch,
+            env: room.env,
+            policy: room.policy.map(|policy| policy.unreadable(hidden)),
+            lock: Some(&site.lock),
+            idle_timeout: limits.idle_timeout,
+            total_timeout: limits.job_timeout,
+            cancel: &self.cancel,
+            budget_usd: self.budget_usd.map(|left| left - self.spend.usage.cost_usd.unwrap_or(0.0)),
+            allow_overage: limits.allow_overage,
+        };
+        let id = self.job.id;
+        let agents::Outcome { spend, result } =
+            shop.roster.run(agent, job, &mut |progress| match progress {
+                Progress::Transcript(text) => log.write(&text),
+                Progress::Activity(text) => shop.show_doing(id, &text),
+                Progress::Todos(todos) => {
+                    let clean = |todo: Todo| Todo { content: shop.clean(&todo.content), ..todo };
+                    shop.show(id, |activity| {
+                        activity.todos = todos.into_iter().map(clean).collect()
+                    });
+                }
+            });
+        log.finish();
+
+        self.spend.usage += &spend.usage;
+        self.spend.model = spend.model.map(|model| shop.clean(&model)).or(self.spend.model.take());
+        self.spend.quota = spend.quota.or(self.spend.quota);
+        if let Err(Setback::UsageLimit { resets_at: Some(reset) }) = &result {
+            // Other projects would only find out for themselves.
+            let _ = shop.home.share_limit(&agent.name, Some(*reset));
+        }
+        result.map_err(Stop)
+    }
+
+    /// A review in parts asks more than once.
+    fn next_agent_stem(&mut self) -> String {
+        self.agents_asked += 1;
+        match self.agents_asked {
+            1 => log_stem(&self.job),
+            part => format!("{}-part{part}", log_stem(&self.job)),
+        }
+    }
+}

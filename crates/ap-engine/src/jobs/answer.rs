@@ -1,0 +1,88 @@
+//! Reads each role's answer, from the agent's structured channel or from its final text.
+
+use ap_core::{Plan, Report, Review};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Shop;
+use crate::agents::Answer;
+use crate::import::{self, Candidate, find_objects};
+use crate::prompts::Prompt;
+use crate::text::shortened;
+
+const SUMMARY_BYTES: usize = 600;
+/// The most of any other text in an answer that is kept in the state.
+const TEXT_BYTES: usize = 2_000;
+
+/// Anything that is not a report counts as "done": the gates and the Reviewer judge the files.
+pub(super) fn report(shop: &Shop, answer: Answer, prompt: &Prompt) -> Report {
+    let text = text_of(answer);
+    let mut objects = own_objects(&text, "status", prompt).into_iter().rev();
+    let found = objects.find_map(|object| typed(shop, object.value.ok()?).ok());
+    let report = found.unwrap_or_else(|| {
+        let conclusion = text.trim().rsplit("\n\n").next().unwrap_or_default();
+        Report { summary: shop.clean(conclusion), ..Report::default() }
+    });
+    Report { summary: shortened(&report.summary, SUMMARY_BYTES), ..report }
+}
+
+/// When in doubt there is no verdict, and the Reviewer is asked again.
+pub(super) fn review(shop: &Shop, answer: Answer, prompt: &Prompt) -> Result<Review, String> {
+    let text = text_of(answer);
+    let mut reviews = Vec::new();
+    for object in own_objects(&text, "verdict", prompt) {
+        let review = object.value.and_then(|value| typed::<Review>(shop, value));
+        reviews.push(review.map_err(|cause| format!("the verdict cannot be read: {cause}"))?);
+    }
+    let last = reviews.pop().ok_or("the answer holds no JSON object with a \"verdict\"")?;
+    if reviews.iter().any(|review| review.verdict != last.verdict) {
+        return Err("the answer holds several verdicts that disagree".into());
+    }
+    Ok(last)
+}
+
+pub(super) fn plan(shop: &Shop, answer: Answer) -> Result<Plan, String> {
+    let plan = import::plan_in(&text_of(answer)).map_err(|error| error.to_string())?;
+    // A character that a terminal obeys could hide part of a command from the approval screen.
+    let value = serde_json::to_value(plan).map_err(|error| error.to_string())?;
+    serde_json::from_value(tidied(value, &|text| shop.clean(text)))
+        .map_err(|error| error.to_string())
+}
+
+fn text_of(answer: Answer) -> String {
+    answer.structured.map_or(answer.text, |value| value.to_string())
+}
+
+/// Leaves out what the agent only quotes from its prompt, such as an approval planted in a diff.
+fn own_objects(text: &str, key: &str, prompt: &Prompt) -> Vec<Candidate> {
+    let squeezed = |text: &str| text.replace("\n+", "").split_whitespace().collect::<String>();
+    let mut objects = find_objects(text, key);
+    let is_whole_answer = |object: &Candidate| text[object.span.clone()] == *text.trim();
+    if !objects.iter().all(is_whole_answer) {
+        let given = squeezed(&prompt.standing) + &squeezed(&prompt.request);
+        objects.retain(|object| !given.contains(&squeezed(&text[object.span.clone()])));
+    }
+    objects
+}
+
+fn typed<T: DeserializeOwned>(shop: &Shop, value: Value) -> Result<T, String> {
+    let value = tidied(value, &|text| shortened(&shop.clean(text), TEXT_BYTES));
+    serde_json::from_value(value).map_err(|error| error.to_string())
+}
+
+/// Drops nulls, which strict schemas use for "absent", and passes every text through `clean`.
+fn tidied(value: Value, clean: &dyn Fn(&str) -> String) -> Value {
+    let member = |(key, value): (String, Value)| match (key.as_str(), value) {
+        (_, Value::Null) => None,
+        ("status" | "verdict" | "severity", Value::String(word)) => {
+            Some((key, word.to_lowercase().into()))
+        }
+        (_, value) => Some((key, tidied(value, clean))),
+    };
+    match value {
+        Value::String(text) => clean(&text).into(),
+        Value::Array(items) => items.into_iter().map(|item| tidied(item, clean)).collect(),
+        Value::Object(members) => Value::Object(members.into_iter().filter_map(member).collect()),
+        other => other,
+    }
+}

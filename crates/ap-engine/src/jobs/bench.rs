@@ -1,0 +1,143 @@
+//! One workspace of the pool, with its lock and the record that makes its files safe from a crash.
+
+use std::path::PathBuf;
+
+use ap_core::{Setback, Snapshot};
+use ap_git::{Repository, Workspace};
+use ap_process::{Cancel, Lock};
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Done, Stop, copies};
+use crate::detect::CACHE_FOLDERS;
+use crate::{crash, stored};
+
+#[derive(Default)]
+pub(super) struct Bench {
+    folder: PathBuf,
+    /// The task that used it last.
+    pub(super) task: Option<String>,
+    site: Option<Site>,
+    pub(super) record: Record,
+    /// Files that `setup` left although git does not ignore them. They are no part of a task.
+    pub(super) litter: Vec<String>,
+}
+
+/// A workspace that this runner has locked.
+#[derive(Clone)]
+pub(super) struct Site {
+    pub(super) workspace: Workspace,
+    pub(super) lock: Lock,
+}
+
+/// Kept beside the workspace, where no job can write.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) set_up: Option<SetUp>,
+    /// While this is set, the files are an Implementer's and must be pinned before any reuse.
+    unpinned: Option<Unpinned>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct SetUp {
+    pub(super) fingerprint: String,
+    /// The dependency folders that it left. If one goes missing, `setup` runs again.
+    pub(super) folders: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Unpinned {
+    pin: String,
+    base: String,
+    left_out: Vec<String>,
+}
+
+impl Bench {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder, ..Self::default() }
+    }
+
+    pub(super) fn recover(&mut self, repo: &Repository) -> Done<()> {
+        self.open(repo, &Cancel::new())?;
+        self.pin(repo).map(drop)
+    }
+
+    /// Gives it the files of `files`, a commit or tree, or else of `base`, with HEAD at `base`.
+    pub(super) fn check_out(
+        &mut self,
+        cx: &Context,
+        base: &str,
+        files: Option<&str>,
+    ) -> Done<Site> {
+        self.renew(cx, |workspace| workspace.reset(base, files))
+    }
+
+    /// Also removes ignored files, other than build caches, that could stand in for committed ones.
+    pub(super) fn check_out_clean(&mut self, cx: &Context, commit: &str) -> Done<Site> {
+        let caches: Vec<String> = CACHE_FOLDERS.iter().map(|name| format!("{name}/")).collect();
+        let site = self.renew(cx, |workspace| workspace.reset_clean(commit, &caches))?;
+        // Whatever else `setup` made has just gone.
+        self.record.set_up = None;
+        self.save()?;
+        Ok(site)
+    }
+
+    fn renew(
+        &mut self,
+        cx: &Context,
+        reset: impl FnOnce(&Workspace) -> ap_git::Result<()>,
+    ) -> Done<Site> {
+        let shop = &cx.shop;
+        let site = self.open(&shop.repo, &cx.cancel)?;
+        self.pin(&shop.repo)?;
+        self.litter.clear();
+        reset(&site.workspace)?;
+        crash::point("workspace-reset");
+        copies::provide(shop.project.root(), &site.workspace, &shop.config.copy)?;
+        Ok(site)
+    }
+
+    fn open(&mut self, repo: &Repository, cancel: &Cancel) -> Done<Site> {
+        if let Some(site) = &self.site {
+            return Ok(site.clone());
+        }
+        let lock = Lock::acquire(&self.folder.with_extension("lock"), cancel)?;
+        let lock = lock.ok_or(Stop(Setback::Interrupted))?;
+        // A power cut can leave it torn. The attempt then starts again from its last pin.
+        self.record =
+            stored::read(&self.record_path(), String::new).ok().flatten().unwrap_or_default();
+        let workspace = Workspace::open(repo, &self.folder)?;
+        Ok(self.site.insert(Site { workspace, lock }).clone())
+    }
+
+    /// From now on the files are work that must not be lost.
+    pub(super) fn promise_pin(&mut self, pin: String, base: &str, copied: &[String]) -> Done<()> {
+        let left_out = [copied, &self.litter].concat();
+        self.record.unpinned = Some(Unpinned { pin, base: base.into(), left_out });
+        self.save()
+    }
+
+    /// Keeps the promise, if one was made.
+    pub(super) fn pin(&mut self, repo: &Repository) -> Done<Option<Snapshot>> {
+        let (Some(site), Some(work)) = (&self.site, &self.record.unpinned) else { return Ok(None) };
+        let ap_git::Snapshot { base, commit, tree } =
+            site.workspace.snapshot(&work.base, &work.left_out)?;
+        crash::point("before-pin");
+        match repo.pin(&work.pin, &commit) {
+            // Pinned just before a crash.
+            Ok(_) | Err(ap_git::Error::PinTaken { .. }) => {}
+            Err(error) => return Err(error.into()),
+        }
+        crash::point("after-pin");
+        self.record.unpinned = None;
+        self.save()?;
+        Ok(Some(Snapshot { base, commit, tree }))
+    }
+
+    pub(super) fn save(&self) -> Done<()> {
+        Ok(stored::write_lightly(&self.record_path(), &self.record)?)
+    }
+
+    fn record_path(&self) -> PathBuf {
+        self.folder.with_extension("json")
+    }
+}

@@ -1,0 +1,158 @@
+//! Running a gate, a check, a hook or a `setup` command in a workspace.
+
+use std::env::{join_paths, split_paths};
+use std::time::{Duration, Instant};
+
+use ap_core::{Command, CommandResult, Setback};
+use ap_process::{Access, Ending, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec};
+
+use super::bench::Site;
+use super::log::Log;
+use super::{Context, Done, Stop};
+use crate::error::At;
+use crate::{detect, log_stem};
+
+/// The most that is kept of one line of output.
+const LINE_BYTES: usize = 64 << 10;
+/// How much of a failed command's output is searched for its cause.
+const CAUSE_BYTES: usize = 16 << 10;
+
+/// What a process in a workspace may see and do.
+pub(super) struct Room {
+    pub(super) scratch: Scratch,
+    pub(super) env: Environment,
+    /// `None` when confinement is off.
+    pub(super) policy: Option<PolicyBuilder>,
+}
+
+/// How one command differs from an ordinary gate.
+#[derive(Default)]
+pub(super) struct Manner<'a> {
+    pub(super) is_setup: bool,
+    pub(super) hook: Option<&'a ap_git::HookCommand>,
+    pub(super) timeout: Option<Duration>,
+}
+
+impl Context {
+    pub(super) fn room(&self, site: &Site, access: Access, is_setup: bool) -> Done<Room> {
+        let (shop, sandbox) = (&self.shop, &self.shop.config.sandbox);
+        let scratch = Scratch::new()?;
+        let checkout = Some(shop.repo.top().to_owned());
+        let scrub = Scrub { keep: sandbox.pass_env.clone(), checkout, setup: is_setup };
+        let mut env = shop.env.for_job(&scratch, &scrub)?;
+        let policy = sandbox.enabled.then(|| {
+            Policy::builder(&env)
+                .workspace(site.workspace.files(), access)
+                .scratch(&scratch)
+                .writable(&sandbox.writable)
+                .readable(&sandbox.readable)
+                .unreadable([shop.home.secrets()])
+                .setup(is_setup)
+        });
+        // After the policy, which would protect this folder like any other on PATH.
+        let own_python = site.workspace.project_dir().join(".venv/bin");
+        let folders =
+            [own_python].into_iter().chain(env.get("PATH").into_iter().flat_map(split_paths));
+        env.extend(join_paths(folders).map(|path| ("PATH", path)));
+        // Python judges its cache by whole seconds, and would miss a quick change of files.
+        env.set("PYTHONDONTWRITEBYTECODE", "1");
+        Ok(Room { scratch, env, policy })
+    }
+
+    /// Runs them in turn, up to the first failure that counts.
+    pub(super) fn run_until_failure(
+        &mut self,
+        site: &Site,
+        commands: &[Command],
+    ) -> Done<Vec<CommandResult>> {
+        let mut results: Vec<CommandResult> = Vec::new();
+        for command in commands {
+            if !results.last().is_some_and(CommandResult::blocks) {
+                results.push(self.run_command(site, command, &Manner::default())?);
+            }
+        }
+        Ok(results)
+    }
+
+    pub(super) fn run_command(
+        &mut self,
+        site: &Site,
+        command: &Command,
+        manner: &Manner,
+    ) -> Done<CommandResult> {
+        self.commands_run += 1;
+        let log_name = format!("{}-{}.log", log_stem(&self.job), self.commands_run);
+        let mut log = Log::create(&self.shop, &log_name)?;
+        log.write(&format!("$ {}", command.line));
+        self.shop.show_doing(self.job.id, &command.line);
+
+        let Room { scratch: _scratch, mut env, policy } =
+            self.room(site, Access::Write, manner.is_setup)?;
+        let policy = policy.map(PolicyBuilder::build);
+        let folder = site.workspace.project_dir();
+        std::fs::create_dir_all(&folder).at(&folder)?;
+        // Test runners take this to mean "run once, and ask nothing".
+        env.set("CI", "true");
+        env.extend(manner.hook.into_iter().flat_map(|hook| hook.env.iter().cloned()));
+        let spec = match manner.hook {
+            Some(hook) => Spec::new(&hook.program).args(&hook.args).cwd(&hook.folder),
+            None => Spec::shell(&command.line).cwd(&folder),
+        };
+        let started = Instant::now();
+        let mut child = spec
+            .env(env)
+            .merge_stderr()
+            .max_line(LINE_BYTES)
+            .confine(policy.clone())
+            .total_timeout(manner.timeout.unwrap_or(self.shop.config.limits.job_timeout))
+            .cancel(&self.cancel)
+            .lock(&site.lock)
+            .spawn()?;
+        while let Some(line) = child.next_line() {
+            log.write(&line.text);
+            if line.cut > 0 {
+                log.write(&format!("[{} more bytes of this line were cut]", line.cut));
+            }
+        }
+
+        let ending = child.wait();
+        let mut failure = failure(ending)?;
+        let mut tool_missing = false;
+        if let Some(failure) = &mut failure {
+            let output = log.tail(CAUSE_BYTES);
+            let code = if let Ending::Exited(code) = ending { Some(code) } else { None };
+            let missing = detect::missing_tool(code, &output, &folder);
+            tool_missing = missing.is_some();
+            let denial = policy.and_then(|policy| policy.explain(&output));
+            let hint = denial.map(|denial| denial.to_string()).or(missing);
+            failure.extend(hint.map(|hint| format!("; {}", crate::text::shortened(&hint, 400))));
+            log.write(&format!("[{failure}]"));
+        }
+        log.finish();
+        Ok(CommandResult {
+            command: command.line.clone(),
+            failure,
+            excused: command.excused,
+            tool_missing,
+            millis: started.elapsed().as_millis() as u64,
+            log: log_name,
+        })
+    }
+}
+
+pub(super) const TIMED_OUT: &str = "timed out";
+
+fn failure(ending: Ending) -> Done<Option<String>> {
+    match ending {
+        Ending::Exited(0) => Ok(None),
+        Ending::Exited(code) => Ok(Some(format!("exit {code}"))),
+        Ending::Signalled(signal) => Ok(Some(format!("killed by signal {signal}"))),
+        Ending::IdleTimeout | Ending::TotalTimeout => Ok(Some(TIMED_OUT.into())),
+        Ending::Cancelled | Ending::Dismissed => Err(Stop(Setback::Interrupted)),
+        Ending::SupervisorLost => Err(Stop::broken("a command's supervisor was killed")),
+    }
+}
+
+pub(super) fn required(line: impl Into<String>) -> Command {
+    Command { line: line.into(), excused: false }
+}

@@ -1,0 +1,140 @@
+//! The jobs that run the project's own commands on some tree.
+
+use ap_core::{Bite, Command, CommandResult, Outcome, Run, Task, Work};
+
+use super::bench::Bench;
+use super::commands::{Manner, TIMED_OUT, required};
+use super::{Context, Done, Errand, Shop, boxed, landing, setup};
+
+pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
+    let (branch, base) = (shop.branch(run)?, run.base.clone());
+    let (setup, commands) = (setup::commands_at(run, &base), run.commands_for(&Work::Prepare));
+    let mut bench = shop.pool.lease(None);
+    boxed(move |cx| {
+        branch.create(&base)?;
+        let site = bench.check_out(cx, &base, None)?;
+        cx.require_setup(&mut bench, &site, &base, &setup)?;
+        Ok(Outcome::Prepared(cx.run_until_failure(&site, &commands)?))
+    })
+}
+
+pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+    let attempt = task.latest()?;
+    let snapshot = landing::in_git(attempt.snapshot.as_ref()?);
+    let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
+    let setup = run.brief.setup.clone();
+    let message = landing::commit_message(run, task);
+    let commits = !attempt.inspection.files.is_empty();
+    let mut bench = shop.pool.lease(Some(task.id()));
+    boxed(move |cx| {
+        let hooked = commits && !cx.shop.repo.hooks()?.is_empty();
+        if commands.is_empty() && setup.is_empty() && !hooked {
+            return Ok(Outcome::Checked(Vec::new()));
+        }
+        let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
+        if let Some(failed) = cx.set_up(&mut bench, &site, &snapshot.base, &setup)? {
+            return Ok(Outcome::Checked(vec![failed]));
+        }
+        let mut results = cx.run_until_failure(&site, &commands)?;
+        if hooked && !results.iter().any(CommandResult::blocks) {
+            for hook in site.workspace.prepare_hooks(&snapshot, &message)? {
+                let manner = Manner { hook: Some(&hook), ..Manner::default() };
+                results.push(cx.run_command(
+                    &site,
+                    &required(format!("{} hook", hook.name)),
+                    &manner,
+                )?);
+            }
+        }
+        Ok(Outcome::Checked(results))
+    })
+}
+
+/// Runs beside [`check`], in another workspace, so that it adds little to a task's time.
+pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+    let attempt = task.latest()?;
+    let (snapshot, tests) = (attempt.snapshot.clone()?, attempt.inspection.tests.separate.clone());
+    let mut commands = run.commands_for(&Work::Bite { task: task.spec.id.clone() });
+    commands.retain(|command| !command.excused);
+    let not_shown = |reason: &str| Ok(Outcome::Bitten(Bite::NotShown { reason: reason.into() }));
+    let pointless = [
+        (commands.is_empty(), "no gate or check runs them"),
+        (run.settings.new_project && snapshot.base == run.base, "there is no earlier code"),
+        (
+            attempt.inspection.files.iter().all(|file| tests.contains(&file.path)),
+            "only tests changed",
+        ),
+    ];
+    if let Some((_, reason)) = pointless.into_iter().find(|(applies, _)| *applies) {
+        return boxed(move |_| not_shown(reason));
+    }
+    let setup = run.brief.setup.clone();
+    let mut bench = shop.pool.lease(None);
+    boxed(move |cx| {
+        let old_code = cx.shop.repo.overlay(&snapshot.base, &snapshot.commit, &tests)?;
+        let site = bench.check_out(cx, &snapshot.base, Some(&old_code))?;
+        if cx.set_up(&mut bench, &site, &snapshot.base, &setup)?.is_some() {
+            return not_shown("`setup` failed on the old code");
+        }
+        // A test of a hang would hang here, and the review waits for this job.
+        let manner =
+            Manner { timeout: Some(cx.shop.config.limits.idle_timeout), ..Manner::default() };
+        for command in &commands {
+            let result = cx.run_command(&site, command, &manner)?;
+            match result.failure.as_deref() {
+                None => {}
+                Some(TIMED_OUT) => return not_shown("they timed out on the old code"),
+                Some(_) => {
+                    return Ok(Outcome::Bitten(Bite::Failed {
+                        command: result.command,
+                        log: result.log,
+                    }));
+                }
+            }
+        }
+        Ok(Outcome::Bitten(Bite::Passed))
+    })
+}
+
+pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
+    let batch = run.batch.as_ref()?;
+    let commit = batch.commit_at(depth).to_owned();
+    let (setup, commands) = (run.brief.setup.clone(), run.commands_for(&Work::Gate { depth }));
+    let mut bench = shop.pool.lease(Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
+    boxed(move |cx| {
+        let site = bench.check_out(cx, &commit, None)?;
+        Ok(Outcome::Gated(match cx.set_up(&mut bench, &site, &commit, &setup)? {
+            Some(failed) => vec![failed],
+            None => cx.run_until_failure(&site, &commands)?,
+        }))
+    })
+}
+
+pub(super) fn verify(shop: &Shop, run: &Run) -> Option<Errand> {
+    let branch = shop.branch(run)?;
+    let (setup, commands) = (setup::commands_at(run, &run.tip), run.commands_for(&Work::Verify));
+    let mut bench = shop.pool.lease(None);
+    boxed(move |cx| {
+        let commit = branch.adopt()?;
+        let results = run_all_clean(cx, &mut bench, &commit, &setup, &commands)?;
+        Ok(Outcome::Verified { commit, results })
+    })
+}
+
+/// Goes on past a failure, so that one round of fixes can mend everything.
+fn run_all_clean(
+    cx: &mut Context,
+    bench: &mut Bench,
+    commit: &str,
+    setup: &[String],
+    commands: &[Command],
+) -> Done<Vec<CommandResult>> {
+    if commands.is_empty() {
+        return Ok(Vec::new());
+    }
+    let site = bench.check_out_clean(cx, commit)?;
+    if let Some(failed) = cx.set_up(bench, &site, commit, setup)? {
+        return Ok(vec![failed]);
+    }
+    commands.iter().map(|command| cx.run_command(&site, command, &Manner::default())).collect()
+}

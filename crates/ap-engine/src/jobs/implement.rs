@@ -1,0 +1,58 @@
+//! The Implementer's job: from the tip and the files of earlier attempts to a pinned snapshot.
+
+use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
+
+use super::{Errand, Shop, answer, boxed, inspect, log, setup};
+use crate::error::Result;
+use crate::{crash, prompts};
+
+/// The most of one failed command's output that goes into a prompt.
+pub(super) const LOG_EXCERPT_BYTES: u64 = 8 << 10;
+
+pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+    let (tip, carry, attempt) = (run.tip.clone(), task.carry.clone(), task.attempts);
+    let setup = setup::commands_at(run, carry.as_ref().map_or(&tip, |carry| &carry.commit));
+    let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
+    let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
+    let briefing = prompts::implementer(run, task, &read_log);
+    let mut bench = shop.pool.lease(Some(task.id()));
+    boxed(move |cx| {
+        let shop = cx.shop.clone();
+        let carried = carry.map(|old| shop.repo.carry(&old.base, &old.commit, &tip)).transpose()?;
+        let site = bench.check_out(cx, &tip, carried.as_ref().map(|carried| &*carried.tree))?;
+        if carried.is_some() {
+            // If the earlier attempt broke it, this one is here to mend that.
+            cx.set_up(&mut bench, &site, &tip, &setup)?;
+        } else {
+            cx.require_setup(&mut bench, &site, &tip, &setup)?;
+        }
+        let conflicts = carried.map(|carried| carried.conflicts).unwrap_or_default();
+        let prompt = briefing.with("conflicts", conflicts).render(&shop.notes, &site.workspace)?;
+
+        bench.promise_pin(pin_name(&shop, &cx.job), &tip, &shop.config.copy)?;
+        crash::point("before-agent");
+        let answer = cx.ask(&site, &prompt, attempt);
+        crash::point("after-agent");
+        cx.snapshot = bench.pin(&shop.repo)?;
+        let report = answer::report(&shop, answer?, &prompt);
+        let inspection =
+            cx.snapshot.as_ref().map(|files| inspect::snapshot(&shop, files, &commands));
+        Ok(Outcome::Implemented { report, inspection: inspection.transpose()?.unwrap_or_default() })
+    })
+}
+
+/// The result of a job whose runner died: interrupted, with whatever files were pinned for it.
+pub(crate) fn salvage(shop: &Shop, job: &Job) -> Result<JobResult> {
+    let mut result = JobResult::from(Err(Setback::Interrupted));
+    if matches!(job.work(), Work::Implement { .. })
+        && let Some(commit) = shop.repo.pinned(&pin_name(shop, job))?
+        && let Some(base) = shop.repo.resolve(&format!("{commit}^"))?
+    {
+        result.snapshot = Some(Snapshot { base, tree: shop.repo.tree_of(&commit)?, commit });
+    }
+    Ok(result)
+}
+
+fn pin_name(shop: &Shop, job: &Job) -> String {
+    format!("{}/attempts/{}-{}", shop.run_id, job.work().task().unwrap_or_default(), job.id)
+}

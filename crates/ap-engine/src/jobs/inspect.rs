@@ -1,0 +1,84 @@
+//! Reads a snapshot's change out of git and puts it before the guard.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use ap_core::{ChangedFile, Command, Inspection, Snapshot};
+use ap_git::{Blob, Mode, Repository, Version};
+use ap_guard::{Base, Content, FileChange, MAX_FILE_BYTES, dependency_folder};
+
+use super::{Done, Shop};
+use crate::commit_files::{CommitFiles, read_text};
+use crate::digest;
+
+/// A folder of dependencies that slipped in must not swell the state.
+const LISTED_FILES: usize = 500;
+
+pub(super) fn snapshot(shop: &Shop, snapshot: &Snapshot, commands: &[Command]) -> Done<Inspection> {
+    let changes = shop.repo.changes(&snapshot.base, &snapshot.commit)?;
+    let base = BaseCommit { repo: &shop.repo, commit: &snapshot.base, files: OnceCell::new() };
+    let worth_reading =
+        |path: &str| dependency_folder(path).is_none_or(|folder| base.tracks(folder));
+    let versions = changes.iter().filter(|change| worth_reading(&change.path));
+    let versions = versions.flat_map(|change| change.old.iter().chain(&change.new));
+    let ids: Vec<&str> = versions.filter(|v| v.mode != Mode::Submodule).map(|v| &*v.id).collect();
+    let blobs = shop.repo.read_blobs(&ids, MAX_FILE_BYTES)?;
+    let blobs: HashMap<&str, Blob> =
+        ids.into_iter().zip(blobs).filter_map(|(id, blob)| Some((id, blob?))).collect();
+
+    let content = |version: &Version| content(version.mode, blobs.get(&*version.id));
+    let describe = |change: &ap_git::Change| FileChange {
+        path: change.path.clone(),
+        old_path: change.renamed_from.clone(),
+        old: change.old.as_ref().map(content),
+        new: change.new.as_ref().map(content),
+    };
+    let found = ap_guard::inspect(&ap_guard::Change {
+        files: &changes.iter().map(describe).collect::<Vec<_>>(),
+        commands: &commands.iter().map(|command| command.line.clone()).collect::<Vec<_>>(),
+        prefix: &shop.prefix(),
+        secrets: &shop.secrets,
+        base: &base,
+    });
+
+    let listed =
+        changes.iter().take(if found.violations.is_empty() { usize::MAX } else { LISTED_FILES });
+    let file = |change: &ap_git::Change| ChangedFile {
+        path: change.path.clone(),
+        added: change.added_lines,
+        removed: change.removed_lines,
+    };
+    let outcomes = changes.iter().map(|change| {
+        let new = change.new.as_ref().map(|new| (new.mode == Mode::Executable, &new.id));
+        format!("{} {:?} {new:?}", change.path, change.renamed_from)
+    });
+    Ok(Inspection { files: listed.map(file).collect(), digest: digest::of(outcomes), ..found })
+}
+
+fn content(mode: Mode, blob: Option<&Blob>) -> Content {
+    match (mode, blob.and_then(|blob| blob.contents.as_deref())) {
+        (Mode::Symlink, Some(target)) => {
+            Content::Link { target: String::from_utf8_lossy(target).into() }
+        }
+        (_, Some(bytes)) => Content::from_bytes(bytes),
+        (_, None) => Content::unread(blob.map_or(0, |blob| blob.size)),
+    }
+}
+
+/// Lists the commit only if it has to, which for a large repository is the dear part.
+struct BaseCommit<'a> {
+    repo: &'a Repository,
+    commit: &'a str,
+    files: OnceCell<Option<CommitFiles<'a>>>,
+}
+
+impl Base for BaseCommit<'_> {
+    fn read(&self, path: &str) -> Option<String> {
+        read_text(self.repo, self.commit, path)
+    }
+
+    fn tracks(&self, folder: &str) -> bool {
+        let files = self.files.get_or_init(|| CommitFiles::new(self.repo, self.commit).ok());
+        files.as_ref().is_some_and(|files| files.below(folder).next().is_some())
+    }
+}

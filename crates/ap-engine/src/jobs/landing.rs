@@ -1,0 +1,97 @@
+//! The jobs that put commits on the run's branch, and hand that branch over.
+
+use ap_core::{Conflict, Delivery, Outcome, Run, Snapshot, Stacked, Task, TaskId};
+
+use super::{Errand, Shop, boxed};
+use crate::crash;
+use crate::text::{one_line, shortened};
+
+pub(super) fn stack(shop: &Shop, run: &Run, tasks: &[TaskId]) -> Option<Errand> {
+    let branch = shop.branch(run)?;
+    let candidate = |id: &TaskId| {
+        let task = run.task(id)?;
+        Some((id.clone(), in_git(task.latest()?.snapshot.as_ref()?), commit_message(run, task)))
+    };
+    let candidates = tasks.iter().map(candidate).collect::<Option<Vec<_>>>()?;
+    boxed(move |cx| {
+        let repo = &cx.shop.repo;
+        let base = branch.adopt()?;
+        let changes: Vec<_> =
+            candidates.iter().map(|(_, snapshot, message)| (snapshot, &**message)).collect();
+        let results = repo.stack(&base, &changes)?;
+        let (mut entries, mut conflicts) = (Vec::<Stacked>::new(), Vec::new());
+        for ((task, ..), result) in candidates.into_iter().zip(results) {
+            match result {
+                ap_git::Stacked::Committed(ap_git::Commit { id, tree }) => {
+                    entries.push(Stacked { task, commit: id, tree, adds_nothing: false });
+                }
+                ap_git::Stacked::Empty => {
+                    let commit = entries.last().map_or(&base, |below| &below.commit).clone();
+                    entries.push(Stacked {
+                        task,
+                        tree: repo.tree_of(&commit)?,
+                        commit,
+                        adds_nothing: true,
+                    });
+                }
+                ap_git::Stacked::Conflict(files) => conflicts.push(Conflict { task, files }),
+            }
+        }
+        crash::point("stacked");
+        Ok(Outcome::Stacked { base, entries, conflicts })
+    })
+}
+
+pub(super) fn land(shop: &Shop, run: &Run) -> Option<Errand> {
+    let (branch, batch) = (shop.branch(run)?, run.batch.clone()?);
+    boxed(move |_| {
+        crash::point("before-land");
+        let landed = branch.land(&batch.base, batch.commit_at(batch.entries.len()));
+        crash::point("after-land");
+        match landed {
+            Ok(_) => Ok(Outcome::Landed),
+            Err(ap_git::Error::Moved { .. }) => Ok(Outcome::BranchMoved),
+            Err(error) => Err(error.into()),
+        }
+    })
+}
+
+pub(super) fn deliver(shop: &Shop, run: &Run) -> Option<Errand> {
+    let (branch, merge) = (shop.branch(run)?, run.settings.merge);
+    boxed(move |_| {
+        let delivery = if merge {
+            match branch.merge_into_checkout() {
+                Ok(_) => Delivery::Merged,
+                Err(error) => Delivery::Held { cause: error.to_string() },
+            }
+        } else if branch.lags()? {
+            let cause =
+                "that branch is checked out, so it was not moved; `ap merge` brings it up to date";
+            Delivery::Held { cause: cause.into() }
+        } else {
+            Delivery::OnBranch
+        };
+        crash::point("delivered");
+        Ok(Outcome::Delivered(delivery))
+    })
+}
+
+/// No text of an agent's can pose as one of the trailers.
+pub(super) fn commit_message(run: &Run, task: &Task) -> String {
+    let report = task.latest().and_then(|attempt| attempt.report.as_ref());
+    let chosen = report.and_then(|report| report.commit_subject.as_deref());
+    let subject = chosen.filter(|subject| !subject.trim().is_empty()).unwrap_or(&task.spec.title);
+    let summary = one_line(report.map_or("", |report| &report.summary));
+    let body = textwrap::fill(
+        &summary.replace("Ap-Task:", "Ap-Task").replace("Ap-Run:", "Ap-Run"),
+        textwrap::Options::new(72).break_words(false),
+    );
+    let trailers = format!("Ap-Run: {}\nAp-Task: {}\n", run.id, task.id());
+    let parts = [shortened(&one_line(subject), 200), body, trailers];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub(super) fn in_git(snapshot: &Snapshot) -> ap_git::Snapshot {
+    let Snapshot { base, commit, tree } = snapshot.clone();
+    ap_git::Snapshot { base, commit, tree }
+}

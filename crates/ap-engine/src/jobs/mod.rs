@@ -1,0 +1,125 @@
+//! Jobs: each does one piece of [`Work`] on a thread of its own, and reports the facts.
+//!
+//! A job copies what it needs from the run before it starts, and never sees the run again.
+
+mod agent;
+mod answer;
+mod bench;
+mod commands;
+mod copies;
+mod diff_parts;
+mod gates;
+mod implement;
+mod inspect;
+mod landing;
+mod log;
+mod plan;
+mod pool;
+mod review;
+mod setup;
+mod shop;
+mod survey;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Spend, Work};
+use ap_process::Cancel;
+
+pub(crate) use implement::salvage;
+pub(crate) use shop::Shop;
+
+use crate::Error;
+
+/// One running job.
+struct Context {
+    shop: Arc<Shop>,
+    job: Job,
+    cancel: Cancel,
+    budget_usd: Option<f64>,
+    /// These two are reported however the job ends.
+    spend: Spend,
+    snapshot: Option<Snapshot>,
+    /// These two number its logs.
+    commands_run: u32,
+    agents_asked: u32,
+}
+
+/// Why a job ends early. Any error of the engine's is the machine's failure, not an agent's.
+struct Stop(Setback);
+
+type Done<T = Outcome> = Result<T, Stop>;
+type Errand = Box<dyn FnOnce(&mut Context) -> Done + Send>;
+
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::broken(error.into().to_string())
+    }
+}
+
+impl Stop {
+    fn broken(cause: impl Into<String>) -> Self {
+        Self(Setback::Broken { cause: cause.into() })
+    }
+
+    fn failed(cause: impl Into<String>) -> Self {
+        Self(Setback::Failed { cause: cause.into() })
+    }
+}
+
+/// Starts `job`, which calls `report` exactly once, after it has given its workspace back.
+pub(crate) fn spawn(
+    shop: &Arc<Shop>,
+    run: &Run,
+    job: &Job,
+    report: impl FnOnce(JobResult) + Send + 'static,
+) -> Cancel {
+    let errand = errand(shop, run, job.work());
+    let cancel = Cancel::new();
+    let mut context = Context {
+        shop: shop.clone(),
+        job: job.clone(),
+        cancel: cancel.clone(),
+        budget_usd: run.budget_left(),
+        spend: Spend::default(),
+        snapshot: None,
+        commands_run: 0,
+        agents_asked: 0,
+    };
+    std::thread::spawn(move || {
+        let outcome = match errand {
+            Some(errand) => catch_unwind(AssertUnwindSafe(|| errand(&mut context))).ok(),
+            None => None,
+        };
+        let outcome =
+            outcome.unwrap_or_else(|| Err(Stop::broken("a fault in ap itself; please report it")));
+        let Context { shop, job, spend, snapshot, .. } = context;
+        shop.clear_activity(job.id);
+        let outcome = outcome.map_err(|Stop(setback)| shop.clean_setback(setback));
+        report(JobResult { outcome, spend, snapshot });
+    });
+    cancel
+}
+
+/// `None` if the run lacks what the work needs, which `ap-core` never allows.
+fn errand(shop: &Shop, run: &Run, work: &Work) -> Option<Errand> {
+    match work {
+        Work::Survey { aspect } => survey::errand(shop, run, aspect),
+        Work::Plan => plan::errand(shop, run),
+        Work::Prepare => gates::prepare(shop, run),
+        Work::Implement { task } => implement::errand(shop, run, run.task(task)?),
+        Work::Check { task } => gates::check(shop, run, run.task(task)?),
+        Work::Bite { task } => gates::bite(shop, run, run.task(task)?),
+        Work::Review { task } => review::review(shop, run, run.task(task)?),
+        Work::Stack { tasks } => landing::stack(shop, run, tasks),
+        Work::Gate { depth } => gates::gate(shop, run, *depth),
+        Work::Land => landing::land(shop, run),
+        Work::Verify => gates::verify(shop, run),
+        Work::Audit => review::audit(shop, run),
+        Work::Deliver => landing::deliver(shop, run),
+    }
+}
+
+fn boxed(errand: impl FnOnce(&mut Context) -> Done + Send + 'static) -> Option<Errand> {
+    Some(Box::new(errand))
+}

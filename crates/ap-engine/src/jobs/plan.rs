@@ -1,0 +1,29 @@
+//! The Architect's job: a first plan, a revision, a replan or fixes.
+
+use ap_core::{Outcome, Run};
+
+use super::implement::LOG_EXCERPT_BYTES;
+use super::{Errand, Shop, Stop, answer, boxed, log};
+use crate::commit_files::CommitFiles;
+use crate::prompts;
+use crate::start::branch_for;
+
+pub(super) fn errand(shop: &Shop, run: &Run) -> Option<Errand> {
+    let planning = run.planning.as_ref()?;
+    let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
+    let briefing = prompts::architect(run, planning, &read_log);
+    let (tip, goal, attempt) = (run.tip.clone(), run.goal.clone(), planning.tries.count + 1);
+    let mut bench = shop.pool.lease(None);
+    boxed(move |cx| {
+        let shop = cx.shop.clone();
+        let site = bench.check_out(cx, &tip, None)?;
+        let files = prompts::listing(CommitFiles::new(&shop.repo, &tip)?.below(&shop.prefix()));
+        let prompt = briefing.with("files", files).render(&shop.notes, &site.workspace)?;
+        let plan = answer::plan(&shop, cx.ask(&site, &prompt, attempt)?).map_err(Stop::failed)?;
+
+        let to_read = plan.tasks.iter().flat_map(|task| &task.read_first);
+        let folder = site.workspace.project_dir();
+        let absent = to_read.filter(|file| !folder.join(file).exists()).cloned().collect();
+        Ok(Outcome::Planned { branch: branch_for(&shop.repo, &plan, &goal)?, plan, absent })
+    })
+}

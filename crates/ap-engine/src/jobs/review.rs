@@ -1,0 +1,91 @@
+//! The jobs of the Reviewer and the Auditor, who each judge a diff.
+
+use ap_core::{Bite, Outcome, Review, Run, Snapshot, Task};
+
+use super::bench::Site;
+use super::{Context, Done, Errand, Shop, Stop, answer, boxed, diff_parts, log};
+use crate::prompts::{self, Briefing};
+use crate::text::shortened;
+
+/// About 40,000 tokens, which leaves most models room to read files as well.
+const PART_BYTES: usize = 150 << 10;
+const MOST_PARTS: usize = 30;
+const SINCE_LAST_REVIEW_BYTES: usize = 30 << 10;
+const BITE_LOG_BYTES: u64 = 2 << 10;
+
+pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+    let attempt = task.latest()?;
+    let (snapshot, number) = (attempt.snapshot.clone()?, attempt.number);
+    let last_reviewed = task.earlier().find(|earlier| earlier.review.is_some());
+    let last_reviewed = last_reviewed.and_then(|earlier| earlier.snapshot.clone());
+    let bite_log = match &attempt.bite {
+        Some(Bite::Failed { log, .. }) => log::excerpt(&shop.log_path(log), BITE_LOG_BYTES),
+        _ => String::new(),
+    };
+    let briefing = prompts::reviewer(run, task, &shop.prefix())?.with("bite_log", bite_log);
+    let mut bench = shop.pool.lease(Some(task.id()));
+    boxed(move |cx| {
+        let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
+        let since =
+            last_reviewed.map(|old| changes_since(&cx.shop, &old, &snapshot)).transpose()?;
+        let briefing = briefing.with("since_last_review", since);
+        judge(cx, &site, briefing, [&snapshot.base, &snapshot.commit], number)
+            .map(Outcome::Reviewed)
+    })
+}
+
+pub(super) fn audit(shop: &Shop, run: &Run) -> Option<Errand> {
+    let (base, tip, round) =
+        (run.base.clone(), run.tip.clone(), run.ending.audits.len() as u32 + 1);
+    let briefing = prompts::auditor(run);
+    let mut bench = shop.pool.lease(None);
+    boxed(move |cx| {
+        let site = bench.check_out(cx, &tip, None)?;
+        judge(cx, &site, briefing, [&base, &tip], round).map(Outcome::Audited)
+    })
+}
+
+/// Asks once for each part. The last part also rules on the whole, knowing what the others found.
+fn judge(
+    cx: &mut Context,
+    site: &Site,
+    briefing: Briefing,
+    [from, to]: [&str; 2],
+    attempt: u32,
+) -> Done<Vec<Review>> {
+    let shop = cx.shop.clone();
+    let parts = diff_parts::split(&shop.repo.diff(from, to)?, PART_BYTES);
+    if parts.len() > MOST_PARTS {
+        let (parts, most) = (parts.len(), MOST_PARTS);
+        return Err(Stop::failed(format!(
+            "the diff would take {parts} prompts, and the limit is {most}"
+        )));
+    }
+    let mut reviews: Vec<Review> = Vec::new();
+    for (index, diff) in parts.iter().enumerate() {
+        let found = reviews.iter().flat_map(|review| &review.findings).map(ToString::to_string);
+        let prompt = briefing
+            .clone()
+            .with("diff", diff)
+            .with("part", index + 1)
+            .with("parts", parts.len())
+            .with("found_in_other_parts", found.collect::<Vec<_>>())
+            .render(&shop.notes, &site.workspace)?;
+        let mut review = answer::review(&shop, cx.ask(site, &prompt, attempt)?, &prompt)
+            .map_err(Stop::failed)?;
+        if index + 1 < parts.len() {
+            // It was not asked about these, and could not know.
+            review.criteria.clear();
+            review.flags.clear();
+        }
+        reviews.push(review);
+    }
+    Ok(reviews)
+}
+
+/// What the Implementer changed between two attempts, without what landed meanwhile.
+fn changes_since(shop: &Shop, old: &Snapshot, new: &Snapshot) -> Done<String> {
+    let rebased = shop.repo.carry(&old.base, &old.commit, &new.base)?;
+    let diff = diff_parts::split(&shop.repo.diff(&rebased.tree, &new.commit)?, usize::MAX).concat();
+    Ok(shortened(&diff, SINCE_LAST_REVIEW_BYTES))
+}

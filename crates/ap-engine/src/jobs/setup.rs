@@ -1,0 +1,101 @@
+//! Running the approved `setup` commands in a workspace, when its manifests have changed.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ap_core::{CommandResult, Run};
+
+use super::bench::{Bench, SetUp, Site};
+use super::commands::{Manner, required};
+use super::{Context, Done, Stop, log};
+use crate::detect::{self, CACHE_FOLDERS};
+
+/// The `setup` commands for a workspace that holds `files`. An empty project has nothing to set up.
+pub(super) fn commands_at(run: &Run, files: &str) -> Vec<String> {
+    if run.settings.new_project && files == run.base { Vec::new() } else { run.brief.setup.clone() }
+}
+
+impl Context {
+    /// Returns the command that failed, if one did. `base` is the workspace's HEAD.
+    pub(super) fn set_up(
+        &mut self,
+        bench: &mut Bench,
+        site: &Site,
+        base: &str,
+        setup: &[String],
+    ) -> Done<Option<CommandResult>> {
+        let folder = site.workspace.project_dir();
+        let mut due = setup.to_vec();
+        due.retain(|command| detect::has_manifest(command, &folder));
+        if due.is_empty() {
+            return Ok(None);
+        }
+        let fingerprint = detect::fingerprint(site.workspace.files(), &self.shop.prefix(), &due);
+        let intact = |done: &SetUp| done.folders.iter().all(|name| folder.join(name).exists());
+        if bench
+            .record
+            .set_up
+            .as_ref()
+            .is_some_and(|done| done.fingerprint == fingerprint && intact(done))
+        {
+            return Ok(None);
+        }
+
+        bench.record.set_up = None;
+        bench.save()?;
+        let before = site.workspace.snapshot(base, &self.shop.config.copy)?;
+        for command in setup {
+            // An earlier command may have made this one's manifest.
+            if detect::has_manifest(command, &folder) {
+                let manner = Manner { is_setup: true, ..Manner::default() };
+                let result = self.run_command(site, &required(command), &manner)?;
+                if !result.passed() {
+                    return Ok(Some(result));
+                }
+            }
+        }
+        bench.litter = self.litter(site, &before)?;
+        // The next reset removes what git does not ignore, so that `setup` has to run again.
+        if bench.litter.is_empty() {
+            let folders = CACHE_FOLDERS.iter().filter(|name| folder.join(name).exists());
+            let folders = folders.map(|name| name.to_string()).collect();
+            bench.record.set_up = Some(SetUp { fingerprint, folders });
+            bench.save()?;
+        }
+        Ok(None)
+    }
+
+    /// For files that have already passed, where a failure can only be the machine's.
+    pub(super) fn require_setup(
+        &mut self,
+        bench: &mut Bench,
+        site: &Site,
+        base: &str,
+        setup: &[String],
+    ) -> Done<()> {
+        let Some(result) = self.set_up(bench, site, base, setup)? else { return Ok(()) };
+        let path = self.shop.log_path(&result.log);
+        Err(Stop::broken(format!(
+            "the setup command `{}` failed ({}); `ap plan edit` can change it.\n{}",
+            result.command,
+            result.failure.unwrap_or_default(),
+            log::excerpt(&path, 800).trim_end(),
+        )))
+    }
+
+    /// The new files since `before`, relative to the project.
+    fn litter(&self, site: &Site, before: &ap_git::Snapshot) -> Done<Vec<String>> {
+        let shop = &self.shop;
+        let after = site.workspace.snapshot(&before.base, &shop.config.copy)?;
+        if after.tree == before.tree {
+            return Ok(Vec::new());
+        }
+        let changes = shop.repo.changes(&before.commit, &after.commit)?;
+        let added = changes.iter().filter(|change| change.old.is_none()).map(|change| &change.path);
+        let grouped = added.map(|path| ap_guard::dependency_folder(path).unwrap_or(path));
+        let inside =
+            grouped.filter_map(|path| Path::new(path).strip_prefix(shop.repo.prefix()).ok());
+        let litter: BTreeSet<String> = inside.map(|path| path.to_string_lossy().into()).collect();
+        Ok(litter.into_iter().collect())
+    }
+}

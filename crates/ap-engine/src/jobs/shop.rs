@@ -1,0 +1,128 @@
+//! What all the jobs of a runner share.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ap_core::{JobId, Run, Setback};
+use ap_git::{Git, Repository, RunBranch};
+use ap_guard::{Secrets, printable};
+use ap_process::{Environment, Scratch, free_space, looks_secret};
+
+use super::copies;
+use super::pool::Pool;
+use crate::agents::{Resolved, Roster};
+use crate::config::{self, Config};
+use crate::error::Result;
+use crate::notes::Notes;
+use crate::{Activity, Home, Live, Project, State};
+
+pub(crate) struct Shop {
+    pub(crate) home: Home,
+    pub(crate) project: Project,
+    pub(crate) config: Config,
+    /// The user's whole environment, secrets included.
+    pub(crate) env: Environment,
+    pub(super) run_id: String,
+    pub(super) repo: Repository,
+    pub(super) roster: Roster,
+    pub(super) agents: BTreeMap<String, Resolved>,
+    pub(super) secrets: Secrets,
+    pub(super) notes: Notes,
+    pub(super) pool: Arc<Pool>,
+    live: Mutex<Live>,
+}
+
+impl Shop {
+    pub(crate) fn open(home: &Home, project: &Project, state: &State) -> Result<Self> {
+        let config = config::load(home.path(), Some(project.root()))?.config;
+        let env = state.launch.restore(&Environment::inherited());
+        let repo = Repository::discover(&Git::new(env.iter()), project.root())?;
+        Ok(Self {
+            pool: Arc::new(Pool::new(home.workspaces(project))),
+            roster: Roster::new(config.agents.clone(), env.clone(), home.path()),
+            secrets: known_secrets(project, &config, &env),
+            notes: Notes::new(project.root()),
+            agents: state.launch.agents.clone(),
+            run_id: state.run.id.clone(),
+            home: home.clone(),
+            project: project.clone(),
+            live: Mutex::default(),
+            config,
+            env,
+            repo,
+        })
+    }
+
+    /// Waits for the last runner's jobs to be gone, and pins the files that they left.
+    pub(crate) fn recover_workspaces(&self) {
+        self.pool.recover(&self.repo);
+        Scratch::remove_abandoned(&std::env::temp_dir());
+    }
+
+    pub(crate) fn is_short_of_disk(&self) -> bool {
+        let needed = self.config.limits.min_free_disk_mb.saturating_mul(1 << 20);
+        let short = |path| free_space(path).is_ok_and(|free| free < needed);
+        short(self.project.root()) || short(self.home.path())
+    }
+
+    pub(crate) fn live(&self) -> Live {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn show(&self, job: JobId, change: impl FnOnce(&mut Activity)) {
+        let mut live = self.live.lock().unwrap_or_else(PoisonError::into_inner);
+        change(live.jobs.entry(job).or_default());
+    }
+
+    pub(super) fn show_doing(&self, job: JobId, text: &str) {
+        let doing = self.clean(text.trim().lines().next().unwrap_or_default());
+        self.show(job, |activity| activity.doing = crate::text::shortened(&doing, 300));
+    }
+
+    pub(super) fn clear_activity(&self, job: JobId) {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner).jobs.remove(&job);
+    }
+
+    /// Text from an agent or a command, made fit for the state, a terminal or a notification.
+    pub(crate) fn clean(&self, text: &str) -> String {
+        self.secrets.mask(&printable(text)).into()
+    }
+
+    pub(super) fn clean_setback(&self, mut setback: Setback) -> Setback {
+        if let Setback::Crashed { cause }
+        | Setback::Outage { cause }
+        | Setback::NoAccess { cause, .. }
+        | Setback::Failed { cause }
+        | Setback::Broken { cause } = &mut setback
+        {
+            *cause = crate::text::shortened(&self.clean(cause), 2_000);
+        }
+        setback
+    }
+
+    pub(super) fn branch(&self, run: &Run) -> Option<RunBranch> {
+        Some(self.repo.run_branch(&run.id, run.branch.as_ref()?))
+    }
+
+    /// The project's folder within the repository; empty unless it is a subfolder.
+    pub(super) fn prefix(&self) -> String {
+        self.repo.prefix().to_string_lossy().into()
+    }
+
+    pub(super) fn log_path(&self, name: &str) -> PathBuf {
+        self.project.current().logs().join(name)
+    }
+}
+
+fn known_secrets(project: &Project, config: &Config, env: &Environment) -> Secrets {
+    let mut secrets = Secrets::default();
+    copies::texts(project.root(), &config.copy).for_each(|text| secrets.add_file(&text));
+    let inherited = env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+    let configured = config.agents.values().flat_map(|agent| &agent.env);
+    let variables = inherited.chain(configured.map(|(name, value)| (&**name, &**value)));
+    // A path to a secret is not itself one.
+    let is_secret = |&(name, value): &(&str, &str)| looks_secret(name) && !value.starts_with('/');
+    variables.filter(is_secret).for_each(|(_, value)| secrets.add_value(value));
+    secrets
+}

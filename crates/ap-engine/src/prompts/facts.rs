@@ -1,0 +1,216 @@
+//! What each role learns of the run. What is not picked here cannot reach its prompt.
+
+use std::path::Path;
+
+use ap_core::{
+    Attempt, CommandResult, Planning, Preset, Purpose, Rejection, Review, Role, Run, Task,
+    TaskStatus, Verdict, Work,
+};
+use serde::Serialize;
+
+use super::Briefing;
+use crate::notes::Section;
+use crate::text::{one_line, shortened};
+
+const SUMMARY_BYTES: usize = 400;
+/// For the summaries of a task's dependencies.
+const DEPENDENCIES_BYTES: usize = 12 << 10;
+/// Other recent work is told of only while all the summaries together stay within this.
+const RECENT_BYTES: usize = 1_500;
+const MOST_MINOR_FINDINGS: usize = 40;
+
+/// Gives an excerpt of the log with this name.
+type ReadLog<'a> = &'a dyn Fn(&str) -> String;
+
+#[derive(Serialize)]
+struct Trouble {
+    what: String,
+    outputs: Vec<Output>,
+}
+
+#[derive(Serialize)]
+struct Output {
+    command: String,
+    text: String,
+}
+
+pub(crate) fn surveyor(run: &Run, section: Section) -> Briefing {
+    let goal = (section == Section::GoalArea).then_some(&run.goal);
+    Briefing::new(Role::Surveyor, run)
+        .with("aspect", section.title())
+        .with("goal", goal)
+        .with("old_notes", ())
+}
+
+pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Briefing {
+    let stuck = match &planning.purpose {
+        Purpose::Replan { tasks } => tasks.iter().filter_map(|id| run.task(id)).collect(),
+        Purpose::Start | Purpose::Fix => Vec::new(),
+    };
+    let stuck = stuck.into_iter().map(|task| {
+        let notes: Vec<_> = task.notes.iter().map(|note| &note.text).collect();
+        (task.id(), troubles(task.history.iter().rev(), read_log), notes)
+    });
+    let results = run.ending.results.as_deref().unwrap_or_default();
+    let audit = run.ending.audits.last().filter(|_| !results.iter().any(CommandResult::blocks));
+    let (chosen, detected) = (&run.settings.chosen, &run.settings.detected);
+    Briefing::new(Role::Architect, run)
+        .with("goal", &run.goal)
+        .with("purpose", &planning.purpose)
+        .with("dispatch", run.settings.preset == Preset::Dispatch)
+        .with("jobs", run.settings.jobs)
+        .with(
+            "commands",
+            [
+                ("setup", &chosen.setup, &detected.setup),
+                ("gates", &chosen.gates, &detected.gates),
+                ("final_gates", &chosen.final_gates, &detected.final_gates),
+            ],
+        )
+        .with("plan", (!run.tasks.is_empty()).then(|| json(&run.plan())))
+        .with("landed", landed(run).map(summary).collect::<Vec<_>>())
+        .with(
+            "unfinished",
+            run.tasks
+                .iter()
+                .filter(|task| task.status != TaskStatus::Completed)
+                .map(|task| json(&task.spec))
+                .collect::<Vec<_>>(),
+        )
+        .with("stuck", stuck.collect::<Vec<_>>())
+        .with("failures", outputs(results, read_log))
+        .with("missing", audit.map(Review::objections))
+        .with("comments", &planning.comments)
+        .with("faults", &planning.tries.faults)
+        .with("draft", planning.draft.as_ref().map(json))
+}
+
+pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing {
+    let dispatch = run.settings.preset == Preset::Dispatch;
+    let needed = |other: &&Task| dispatch || task.spec.depends_on.contains(&other.spec.id);
+    let (dependencies, mut others): (Vec<&Task>, Vec<&Task>) = landed(run).partition(needed);
+    others.sort_by_key(|other| std::cmp::Reverse(other.latest().map(|attempt| attempt.job)));
+    let mut used = 0;
+    let mut within = |tasks: Vec<&Task>, budget: usize| -> Vec<String> {
+        let fits = |line: &String| {
+            used += line.len() + 3;
+            used <= budget
+        };
+        tasks.into_iter().map(summary).take_while(fits).collect()
+    };
+    let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
+    let excused = commands.iter().filter(|command| command.excused).map(|command| &command.line);
+    Briefing::new(Role::Implementer, run)
+        .with("task", &task.spec)
+        .with(
+            "notes",
+            task.notes.iter().map(|note| (&note.answers, &note.text)).collect::<Vec<_>>(),
+        )
+        .with("goal", dispatch.then_some(&run.goal))
+        .with("final_gates", &run.brief.final_gates)
+        .with("excused", excused.collect::<Vec<_>>())
+        .with("dependencies", within(dependencies, DEPENDENCIES_BYTES))
+        .with("recent", within(others, RECENT_BYTES))
+        .with("troubles", troubles(task.earlier(), read_log))
+        .with("carried", task.carry.is_some())
+}
+
+/// Takes nothing from the Implementer's report, nor the questions that it asked.
+pub(crate) fn reviewer(run: &Run, task: &Task, prefix: &str) -> Option<Briefing> {
+    let attempt = task.latest()?;
+    let files = attempt.inspection.files.iter().map(|file| file.path.as_str());
+    let listed = |path: &&str| {
+        let inside = Path::new(path).strip_prefix(prefix).ok().and_then(Path::to_str);
+        task.spec.files.is_empty() || inside.is_some_and(|path| task.spec.covers(path))
+    };
+    let results = attempt.checks.iter().flatten().map(|result| (&result.command, result.passed()));
+    let earlier = task.earlier().find_map(|earlier| earlier.review.as_ref());
+    let briefing = Briefing::new(Role::Reviewer, run)
+        .with("task", &task.spec)
+        .with("notes", task.notes.iter().map(|note| ((), &note.text)).collect::<Vec<_>>())
+        .with("results", results.collect::<Vec<_>>())
+        .with("strays", files.filter(|path| !listed(path)).collect::<Vec<_>>())
+        .with("flags", attempt.inspection.flags.iter().map(ToString::to_string).collect::<Vec<_>>())
+        .with("bite", &attempt.bite)
+        .with("inline_tests", &attempt.inspection.tests.inline)
+        .with("earlier_findings", earlier.map(Review::objections))
+        .with("faults", &attempt.review_tries.faults);
+    Some(briefing)
+}
+
+pub(crate) fn auditor(run: &Run) -> Briefing {
+    let reviews = run.tasks.iter().filter_map(|task| task.latest()?.review.as_ref());
+    let minor = reviews.flat_map(Review::minor).take(MOST_MINOR_FINDINGS).map(ToString::to_string);
+    let agreed =
+        run.tasks.iter().filter(|task| task.completed_by_user).map(|task| &task.spec.title);
+    let task_notes = run
+        .tasks
+        .iter()
+        .flat_map(|task| task.notes.iter().map(|note| (&task.spec.title, &note.text)));
+    let results =
+        run.ending.results.iter().flatten().map(|result| (&result.command, result.passed()));
+    let asked = run.tasks.iter().filter(|task| !task.spec.done).map(|task| &task.spec);
+    Briefing::new(Role::Auditor, run)
+        .with("goal", &run.goal)
+        .with("asked", run.goal.is_empty().then(|| asked.collect::<Vec<_>>()))
+        .with("done_by_user", agreed.collect::<Vec<_>>())
+        .with("task_notes", task_notes.collect::<Vec<_>>())
+        .with("results", results.collect::<Vec<_>>())
+        .with("minor_findings", minor.collect::<Vec<_>>())
+        .with("earlier_findings", run.ending.audits.last().map(Review::objections))
+        .with("faults", &run.ending.audit_tries.faults)
+}
+
+fn landed(run: &Run) -> impl Iterator<Item = &Task> {
+    run.tasks.iter().filter(|task| task.status == TaskStatus::Completed)
+}
+
+fn summary(task: &Task) -> String {
+    let report =
+        task.latest().filter(|attempt| attempt.rejection.is_none()).and_then(|a| a.report.as_ref());
+    let said = report.map_or("", |report| &report.summary);
+    shortened(&one_line(&format!("{} ({}). {said}", task.spec.title, task.id())), SUMMARY_BYTES)
+}
+
+/// Newest first: back to the last attempt that was judged, and any review that still stands.
+fn troubles<'a>(attempts: impl Iterator<Item = &'a Attempt>, read_log: ReadLog) -> Vec<Trouble> {
+    let mut troubles = Vec::new();
+    let (mut judged, mut last_kind) = (false, None);
+    for attempt in attempts {
+        let Some(rejection) = &attempt.rejection else { continue };
+        let standing =
+            attempt.review.as_ref().is_some_and(|review| review.verdict != Verdict::Pass);
+        let repeats = last_kind.replace(std::mem::discriminant(rejection))
+            == Some(std::mem::discriminant(rejection));
+        if standing || !(judged || repeats) {
+            let failures = match rejection {
+                Rejection::Commands { failures } | Rejection::FailedTogether { failures } => {
+                    &failures[..]
+                }
+                _ => &[],
+            };
+            troubles.push(Trouble {
+                what: rejection.to_string(),
+                outputs: outputs(failures, read_log),
+            });
+        }
+        if attempt.review.is_some() {
+            break;
+        }
+        judged |=
+            !matches!(rejection, Rejection::Interrupted { .. } | Rejection::AgentFailed { .. });
+    }
+    troubles
+}
+
+fn outputs(results: &[CommandResult], read_log: ReadLog) -> Vec<Output> {
+    let output = |result: &CommandResult| Output {
+        command: result.command.clone(),
+        text: read_log(&result.log),
+    };
+    results.iter().filter(|result| result.blocks()).map(output).collect()
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}

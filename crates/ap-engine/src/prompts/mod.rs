@@ -1,0 +1,134 @@
+//! What each role is told. The words are the Markdown templates in `text/`.
+//!
+//! A prompt has a standing part, which is the same for every task of a run so that providers can
+//! cache it, and then the request for one job.
+
+mod facts;
+mod schemas;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ap_core::{Role, Run};
+use ap_git::Workspace;
+use minijinja::{Environment, UndefinedBehavior, Value};
+use serde::Serialize;
+
+pub(crate) use facts::{architect, auditor, implementer, reviewer, surveyor};
+pub(crate) use schemas::schema;
+
+use crate::error::{Error, Result};
+use crate::notes::{self, Notes, Piece};
+use crate::user_file;
+
+const ARCHITECTURE_BYTES: usize = 16 << 10;
+const INSTRUCTIONS_BYTES: usize = 16 << 10;
+const ROLE_PROMPT_BYTES: usize = 8 << 10;
+const DOCUMENTS_BYTES: usize = 32 << 10;
+const LISTING_BYTES: usize = 8 << 10;
+
+pub(crate) struct Prompt {
+    pub(crate) role: Role,
+    pub(crate) standing: String,
+    pub(crate) request: String,
+}
+
+/// The facts for one prompt. Those from the run are taken first, and the job adds the rest.
+#[derive(Clone)]
+pub(crate) struct Briefing {
+    role: Role,
+    documents: Vec<String>,
+    facts: BTreeMap<&'static str, Value>,
+}
+
+impl Briefing {
+    fn new(role: Role, run: &Run) -> Self {
+        Self { role, documents: run.brief.documents.clone(), facts: BTreeMap::new() }
+            .with("role", role)
+            .with("constraints", &run.brief.constraints)
+            .with("gates", &run.brief.gates)
+            .with("run_notes", &run.notes)
+    }
+
+    pub(crate) fn with(mut self, name: &'static str, fact: impl Serialize) -> Self {
+        self.facts.insert(name, Value::from_serialize(fact));
+        self
+    }
+
+    pub(crate) fn render(self, notes: &Notes, workspace: &Workspace) -> Result<Prompt> {
+        let role = self.role;
+        let instructions =
+            notes::instructions(workspace.files(), &workspace.project_dir(), INSTRUCTIONS_BYTES);
+        let documents = documents(&self.documents);
+        let facts = self
+            .with("architecture", notes.architecture(ARCHITECTURE_BYTES)?)
+            .with("role_prompt", notes.role_prompt(role, ROLE_PROMPT_BYTES)?)
+            .with("instructions", instructions)
+            .with("documents", documents)
+            .facts;
+        let fill = |name: &str| {
+            let text = TEMPLATES.get_template(name).and_then(|template| template.render(&facts));
+            text.map(|text| text.trim().to_owned())
+                .map_err(|error| Error::Prompt(error.to_string()))
+        };
+        Ok(Prompt {
+            role,
+            standing: fill("standing")?,
+            request: fill(&format!("{}-request", role.name()))?,
+        })
+    }
+}
+
+/// Compiled on first use. A fact that a template names and a briefing lacks is an error.
+static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
+    macro_rules! texts {
+        ($($name:literal)*) => { [$(($name, include_str!(concat!("text/", $name, ".md")))),*] };
+    }
+    const TEXTS: [(&str, &str); 14] = texts!(
+        "standing" "task" "diff" "verdict"
+        "surveyor" "surveyor-request" "architect" "architect-request"
+        "implementer" "implementer-request" "reviewer" "reviewer-request"
+        "auditor" "auditor-request"
+    );
+    let mut templates = Environment::new();
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates.set_trim_blocks(true);
+    templates.set_keep_trailing_newline(true);
+    templates.add_filter("fenced", fenced);
+    templates
+        .set_loader(|name| Ok(TEXTS.iter().find(|text| text.0 == name).map(|text| text.1.into())));
+    templates
+});
+
+/// A code fence that nothing in `text` can close.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// The documents that came with an imported plan. One that has since gone is passed over.
+fn documents(paths: &[String]) -> String {
+    let read = |path: &String| {
+        let text = user_file::read(Path::new(path), ap_core::limits::PLAN_BYTES).ok()??;
+        let name = Path::new(path).file_name()?.to_string_lossy();
+        Some(Piece { text: format!("From {name}:\n\n{text}"), source: path.clone() })
+    };
+    notes::fit(&paths.iter().filter_map(read).collect::<Vec<_>>(), DOCUMENTS_BYTES)
+}
+
+/// Paths, one a line. If not all fit, those nearest the top do.
+pub(crate) fn listing<'a>(paths: impl Iterator<Item = &'a str>) -> String {
+    let mut paths: Vec<&str> = paths.collect();
+    paths.sort_by_cached_key(|path| path.matches('/').count());
+    let mut bytes = 0;
+    let fitting = paths.iter().take_while(|path| {
+        bytes += path.len() + 1;
+        bytes <= LISTING_BYTES
+    });
+    let left_out = paths.split_off(fitting.count()).len();
+    paths.sort_unstable();
+    let more = if left_out > 0 { format!("\n[and {left_out} more]") } else { String::new() };
+    paths.join("\n") + &more
+}

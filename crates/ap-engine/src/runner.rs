@@ -1,0 +1,223 @@
+//! The loop that makes reality match what `ap-core` wants.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use ap_core::{Assignment, Event, JobId, JobResult, Request, Work};
+use ap_process::{Cancel, KeepAwake};
+use jiff::Timestamp;
+
+use crate::error::Result;
+use crate::jobs::{self, Shop};
+use crate::state::{Live, Store};
+use crate::{Home, Project, State, crash};
+
+/// How often the inbox is looked at and the live view is written.
+const BEAT: Duration = Duration::from_millis(100);
+/// How long a change may stay unsaved, so that one save covers several.
+const SAVE_DELAY: Duration = Duration::from_millis(50);
+/// A longer gap between two beats means that the machine slept.
+const LONGEST_BEAT: Duration = Duration::from_secs(2);
+/// How often working time is counted and the disk is checked, if nothing else happens.
+const ROUNDS: Duration = Duration::from_secs(1);
+
+/// What to do when all work waits for a time, such as the reset of a usage limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WhenIdle {
+    Wait,
+    Return,
+}
+
+pub struct Runner {
+    store: Store,
+    shop: Arc<Shop>,
+    running: HashMap<JobId, Cancel>,
+    messages: Receiver<Message>,
+    remote: Remote,
+    stopping: bool,
+    saved_at: Instant,
+    beat_at: Instant,
+    uncounted: Duration,
+    shown: Live,
+    awake: Option<Option<KeepAwake>>,
+}
+
+/// Reaches a runner from another thread, such as the one that handles signals.
+#[derive(Clone)]
+pub struct Remote(Sender<Message>);
+
+enum Message {
+    Finished(JobId, Box<JobResult>),
+    Pause,
+    Stop,
+}
+
+impl Remote {
+    /// As `ap kill` does.
+    pub fn pause(&self) {
+        let _ = self.0.send(Message::Pause);
+    }
+
+    /// Ends the jobs and the runner, but leaves the run to be woken.
+    pub fn stop(&self) {
+        let _ = self.0.send(Message::Stop);
+    }
+}
+
+impl Runner {
+    /// Takes the project's lock. `None` if another runner has it.
+    pub fn acquire(home: &Home, project: &Project) -> Result<Option<Self>> {
+        let Some(store) = Store::for_runner(project)? else { return Ok(None) };
+        let shop = Arc::new(Shop::open(home, project, store.state())?);
+        home.register(project)?;
+        let (sender, messages) = channel();
+        Ok(Some(Self {
+            store,
+            shop,
+            running: HashMap::new(),
+            messages,
+            remote: Remote(sender),
+            stopping: false,
+            saved_at: Instant::now(),
+            beat_at: Instant::now(),
+            uncounted: Duration::ZERO,
+            shown: Live::default(),
+            awake: None,
+        }))
+    }
+
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    /// Runs until the run ends, is paused or needs its user. No job outlives the call.
+    pub fn run(mut self, when_idle: WhenIdle) -> Result<State> {
+        let driven = self.recover().and_then(|()| self.drive(when_idle));
+        self.running.values().for_each(Cancel::cancel);
+        while !self.running.is_empty() {
+            self.receive(BEAT);
+        }
+        let saved = self.save();
+        driven.and(saved).map(|()| self.store.into_state())
+    }
+
+    /// Whatever the state says is running died with the last runner.
+    fn recover(&mut self) -> Result<()> {
+        self.shop.recover_workspaces();
+        for job in self.store.run().jobs.clone() {
+            let result = Box::new(jobs::salvage(&self.shop, &job)?);
+            self.store.apply(Event::Finished { job: job.id, result });
+        }
+        self.check_disk();
+        Ok(())
+    }
+
+    fn drive(&mut self, when_idle: WhenIdle) -> Result<()> {
+        let mut changed = true;
+        let mut wake_at = None;
+        loop {
+            changed |= self.take_requests()?;
+            changed |= self.beat();
+            if changed || wake_at.is_some_and(|time| time <= Timestamp::now()) {
+                wake_at = self.reconcile()?;
+            }
+            let waits = wake_at.is_some() && when_idle == WhenIdle::Wait;
+            if self.running.is_empty() && !waits {
+                return Ok(());
+            }
+            if self.saved_at.elapsed() >= SAVE_DELAY {
+                self.save()?;
+            }
+            changed = self.receive(if self.store.has_unsaved() { SAVE_DELAY } else { BEAT });
+        }
+    }
+
+    /// Stops and starts jobs, and returns when to look again.
+    fn reconcile(&mut self) -> Result<Option<Timestamp>> {
+        let wanted = if self.stopping { Default::default() } else { self.store.state().wanted() };
+        let unwanted = self.running.iter().filter(|(id, _)| !wanted.keep.contains(id));
+        unwanted.for_each(|(_, cancel)| cancel.cancel());
+
+        // These leave traces in git, which recovery can only find by way of the state.
+        let traces = |job: &Assignment| matches!(job.work, Work::Implement { .. } | Work::Land);
+        let must_save = wanted.start.iter().any(traces);
+        let known = self.store.run().jobs.len();
+        wanted.start.into_iter().for_each(|job| self.store.apply(Event::Started(job)));
+        if must_save {
+            self.save()?;
+        }
+        let run = self.store.run();
+        for job in &run.jobs[known..] {
+            let (id, sender) = (job.id, self.remote.0.clone());
+            let report = move |result| drop(sender.send(Message::Finished(id, Box::new(result))));
+            self.running.insert(id, jobs::spawn(&self.shop, run, job, report));
+        }
+        Ok(wanted.wake_at)
+    }
+
+    /// Waits for a message, takes all that have come, and says whether there was one.
+    fn receive(&mut self, patience: Duration) -> bool {
+        let Ok(first) = self.messages.recv_timeout(patience) else { return false };
+        let messages: Vec<Message> = [first].into_iter().chain(self.messages.try_iter()).collect();
+        for message in messages {
+            match message {
+                Message::Finished(job, result) => {
+                    crash::point("job-finished");
+                    self.running.remove(&job);
+                    self.store.apply(Event::Finished { job, result });
+                }
+                Message::Pause => {
+                    let id = format!("signal-{}", Timestamp::now().as_microsecond());
+                    self.store.apply(Event::Requested { id, request: Request::Pause });
+                }
+                Message::Stop => self.stopping = true,
+            }
+        }
+        true
+    }
+
+    fn take_requests(&mut self) -> Result<bool> {
+        Ok(self.store.take_requests()?.is_some())
+    }
+
+    fn save(&mut self) -> Result<()> {
+        if self.store.has_unsaved() {
+            self.store.save()?;
+            self.saved_at = Instant::now();
+        }
+        Ok(())
+    }
+
+    /// The chores that go by the clock. Says whether they changed the run.
+    fn beat(&mut self) -> bool {
+        let gap = self.beat_at.elapsed();
+        if gap < BEAT {
+            return false;
+        }
+        self.beat_at = Instant::now();
+        let live = self.shop.live();
+        if live != self.shown && self.shop.project.show_live(&live).is_ok() {
+            self.shown = live;
+        }
+        if self.running.is_empty() {
+            self.awake = None;
+            return false;
+        }
+        self.awake.get_or_insert_with(|| KeepAwake::start(&self.shop.env, "ap is working"));
+        self.uncounted += gap.min(LONGEST_BEAT);
+        if self.uncounted < ROUNDS {
+            return false;
+        }
+        self.store.count_work(std::mem::take(&mut self.uncounted));
+        self.check_disk();
+        true
+    }
+
+    fn check_disk(&mut self) {
+        if self.store.run().should_run && self.shop.is_short_of_disk() {
+            self.store.apply(Event::DiskLow);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Starting a run. Everything that can be refused is checked before anything is changed.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ap_core::{
+    AgentRef, Cast, CommandChoice, Event, OnFailure, Plan, Preset, Role, Run, Settings, apply,
+    faults, limits,
+};
+use ap_git::{Git, Repository};
+use ap_process::Environment;
+use jiff::Timestamp;
+
+use crate::agents::{Resolved, Roster, Unavailable};
+use crate::commit_files::CommitFiles;
+use crate::config::{self, Config};
+use crate::error::{At, Error, Result};
+use crate::notes::{Notes, Section};
+use crate::state::Store;
+use crate::{Home, Launch, Project, State, detect};
+
+/// What the user asked for. An option that is not set comes from the configuration.
+#[derive(Debug, Clone)]
+pub struct Start {
+    pub preset: Preset,
+    pub goal: String,
+    pub plan: Option<Plan>,
+    /// The files that the goal and the plan came from. A folder with only these counts as empty.
+    pub input_files: Vec<PathBuf>,
+    pub approve: bool,
+    pub merge: bool,
+    pub no_review: bool,
+    pub eco: bool,
+    pub jobs: Option<usize>,
+    pub agent: Option<AgentRef>,
+    pub gates: Option<Vec<String>>,
+    pub max_cost_usd: Option<f64>,
+    pub max_time: Option<Duration>,
+}
+
+/// Saves a new run, and returns what its user should be told. A [`crate::Runner`] does the rest.
+pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>> {
+    check_input(&start)?;
+    if let Some(earlier) = project.current().state()? {
+        Store::refuse_unfinished(&earlier.run)?;
+    }
+    let config::Loaded { config, warnings: mut notices } =
+        config::load(home.path(), Some(project.root()))?;
+    let env = Environment::inherited();
+    let roster = Roster::new(config.agents.clone(), env.clone(), home.path());
+    let (cast, agents) = cast(&roster, &config, &start).map_err(refusal)?;
+    if config.sandbox.enabled {
+        ap_process::probe().map_err(refusal)?;
+    }
+
+    let was_empty = is_empty(project.root(), &start.input_files)?;
+    let repo = open_repository(&env, project.root(), was_empty)?;
+    let unborn = repo.head()?.commit.is_none();
+    let base = repo.starting_commit()?;
+    if !(unborn && was_empty) && repo.is_dirty()? {
+        notices.push(
+            "The run begins from HEAD, without your uncommitted work, which stays as it is".into(),
+        );
+    }
+    let files = CommitFiles::new(&repo, &base)?;
+    let per_token = agents.values().any(|agent| agent.billing.is_per_token());
+    let mut settings = settings(&start, &config, cast, per_token);
+    settings.merge |= unborn && was_empty;
+    settings.new_project = files.is_empty();
+    settings.detected = detected(&files, &repo);
+
+    let notes = Notes::new(project.root());
+    let surveys = surveys_due(&start, &notes, &base)?;
+    let branch = |plan: &Plan| branch_for(&repo, plan, &start.goal);
+    let plan = start.plan.map(|plan| branch(&plan).map(|branch| (plan, branch))).transpose()?;
+    let now = Timestamp::now();
+    let id = format!("{}-{:04x}", now.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
+    let mut run = Run::new(id, start.goal, base, settings, now);
+    apply(&mut run, Event::Began { surveys, plan }, now);
+
+    // The commit may be on no branch: a new project's first one, or a detached HEAD.
+    repo.pin(&format!("{}/base", run.id), &run.base)?;
+    home.register(project)?;
+    Store::begin(project, State { run, launch: Launch::new(agents, &env) })?;
+    notes.offer_role_prompts()?;
+    Ok(notices)
+}
+
+pub(crate) fn branch_for(repo: &Repository, plan: &Plan, goal: &str) -> ap_git::Result<String> {
+    let first_title = plan.tasks.first().map_or("", |task| &task.title);
+    let names = [plan.brief.name.trim(), goal.trim(), first_title];
+    let name = names.into_iter().find_map(|name| name.lines().next());
+    repo.unused_branch_name(name.unwrap_or_default())
+}
+
+fn refusal(cause: impl ToString) -> Error {
+    Error::Refused(cause.to_string())
+}
+
+fn check_input(start: &Start) -> Result<()> {
+    if start.goal.len() > limits::GOAL_BYTES {
+        return Err(refusal(
+            "the goal is over the limit of 1 MiB; commit the detail as files and name them in the goal",
+        ));
+    }
+    match &start.plan {
+        Some(plan) => faults(&plan.tasks).first().map_or(Ok(()), |fault| Err(refusal(fault))),
+        None if start.goal.trim().is_empty() && start.preset != Preset::Adopt => {
+            Err(refusal("there is no goal; give one in quotes, or with --file or --plan"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn cast(
+    roster: &Roster,
+    config: &Config,
+    start: &Start,
+) -> Result<(Cast, BTreeMap<String, Resolved>), Unavailable> {
+    let roles = &config.roles;
+    let playing = |role| {
+        let named = roles.playing(role).or(start.agent.as_ref()).or(config.agent.as_ref());
+        named.cloned().map_or_else(|| roster.default_agent(), Ok)
+    };
+    let eco = start.eco || config.eco;
+    let mut cast = Cast {
+        surveyor: playing(Role::Surveyor)?,
+        architect: playing(Role::Architect)?,
+        implementer: playing(Role::Implementer)?,
+        reviewer: playing(Role::Reviewer)?,
+        auditor: playing(Role::Auditor)?,
+        light: roles.light.clone().filter(|_| eco),
+        middle: roles.middle.clone().filter(|_| eco),
+        fallback: roles.fallback.clone(),
+    };
+    let mut agents = BTreeMap::new();
+    let stand_ins = [&cast.light, &cast.middle, &cast.fallback].into_iter().flatten();
+    for agent in Role::ALL.into_iter().map(|role| cast.playing(role)).chain(stand_ins) {
+        if !agents.contains_key(&agent.name) {
+            agents.insert(agent.name.clone(), roster.resolve(&agent.name)?);
+        }
+    }
+    if eco {
+        let (light, middle) = roster.eco(&agents[&cast.implementer.name]);
+        (cast.light, cast.middle) = (cast.light.or(light), cast.middle.or(middle));
+        if cast.light.is_none() && cast.middle.is_none() {
+            return Err(Unavailable::new(
+                format!("eco mode knows no cheaper model for `{}`", cast.implementer),
+                "name one as `light` under `[roles]`, or run without it",
+            ));
+        }
+    }
+    Ok((cast, agents))
+}
+
+fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Settings {
+    let dispatch = start.preset == Preset::Dispatch;
+    Settings {
+        preset: start.preset,
+        cast,
+        jobs: start.jobs.unwrap_or(if dispatch { 1 } else { config.jobs }),
+        attempts: if dispatch { 2 } else { config.limits.attempts },
+        review: config.review && !start.no_review && !dispatch,
+        eco: start.eco || config.eco,
+        on_failure: if dispatch { OnFailure::Skip } else { config.on_failure },
+        auto_approve: start.approve,
+        merge: start.merge,
+        new_project: false,
+        max_cost_usd: start.max_cost_usd.or(config.limits.cost_cap(per_token)),
+        max_seconds: start.max_time.or(config.limits.max_time).map(|time| time.as_secs()),
+        quota_reserve: config.limits.quota_reserve,
+        chosen: CommandChoice {
+            setup: config.setup.clone(),
+            gates: start.gates.clone().or(config.gates.clone()),
+            final_gates: config.final_gates.clone(),
+        },
+        detected: CommandChoice::default(),
+    }
+}
+
+fn detected(files: &CommitFiles, repo: &Repository) -> CommandChoice {
+    let found = detect::commands(files, &repo.prefix().to_string_lossy());
+    let some = |commands: Vec<String>| Some(commands).filter(|commands| !commands.is_empty());
+    CommandChoice {
+        setup: some(found.setup),
+        gates: some(found.gates),
+        final_gates: some(found.final_gates),
+    }
+}
+
+/// A second `ap adopt` passes over what is already described as of this commit.
+fn surveys_due(start: &Start, notes: &Notes, base: &str) -> Result<Vec<String>> {
+    let mut due = Vec::new();
+    for section in Section::SURVEYED.into_iter().filter(|_| start.preset == Preset::Adopt) {
+        let needed = match section {
+            Section::GoalArea => !start.goal.trim().is_empty(),
+            _ => notes.surveyed_at(section)?.as_deref() != Some(base),
+        };
+        due.extend(needed.then(|| section.title().to_owned()));
+    }
+    Ok(due)
+}
+
+fn is_empty(folder: &Path, input_files: &[PathBuf]) -> Result<bool> {
+    let inputs: Vec<PathBuf> = input_files.iter().flat_map(fs::canonicalize).collect();
+    let mut entries = fs::read_dir(folder).at(folder)?.flatten();
+    Ok(entries.all(|entry| {
+        [".ap", ".git", ".DS_Store"].iter().any(|name| entry.file_name() == *name)
+            || inputs.contains(&entry.path())
+    }))
+}
+
+/// Also proves that commits can be made, so that the run does not find out hours later.
+fn open_repository(env: &Environment, folder: &Path, may_create: bool) -> Result<Repository> {
+    let git = Git::new(env.iter());
+    git.version().map_err(refusal)?;
+    let (repo, created) = match Repository::discover(&git, folder) {
+        Err(ap_git::Error::NotARepository(_)) if may_create && !folder.join(".git").exists() => {
+            (Repository::init(&git, folder)?, true)
+        }
+        found => (found.map_err(refusal)?, false),
+    };
+    if let Err(cause) = repo.identity().and_then(|_| repo.probe_signing()) {
+        if created {
+            fs::remove_dir_all(repo.git_dir()).at(repo.git_dir())?;
+        }
+        return Err(refusal(cause));
+    }
+    Ok(repo)
+}
