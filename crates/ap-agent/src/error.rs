@@ -8,8 +8,8 @@ use ap_core::Setback;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(transparent)]
-    Model(#[from] ap_model::Error),
+    #[error("{0}{remedy}", remedy = .0.remedy().map(|step| format!("; {step}")).unwrap_or_default())]
+    Model(ap_model::Error),
     #[error(transparent)]
     Process(#[from] ap_process::Error),
     #[error("stopped at the limit of {0} turns")]
@@ -45,6 +45,12 @@ impl Error {
 
     pub(crate) fn bad_file(path: &Path, cause: impl Display) -> Self {
         Self::BadFile { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+impl From<ap_model::Error> for Error {
+    fn from(error: ap_model::Error) -> Self {
+        Self::Model(error)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the agent needs from whoever shows it: somewhere to report, and someone to ask.
 
+use std::time::Duration;
+
 use ap_core::{Todo, Usage};
 use ap_model::{ToolCall, ToolResult};
 
@@ -15,8 +17,13 @@ pub trait Host {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Event<'a> {
-    /// A reply is streaming in.
-    Streaming(ap_model::Event<'a>),
+    /// A piece of a reply, as it streams in.
+    Text(&'a str),
+    Thinking(&'a str),
+    /// The model began to write a call of this tool.
+    Preparing(&'a str),
+    /// What has streamed since the last whole reply is void.
+    Retrying { cause: &'a ap_model::Error, wait: Duration },
     /// A reply is whole. `usage` is that of the conversation so far, subagents included.
     Replied {
         text: &'a str,
@@ -39,6 +46,18 @@ pub enum Event<'a> {
         after: u64,
     },
     Warning(&'a str),
+}
+
+impl<'a> From<ap_model::Event<'a>> for Event<'a> {
+    fn from(event: ap_model::Event<'a>) -> Self {
+        match event {
+            ap_model::Event::Text(text) => Event::Text(text),
+            ap_model::Event::Thinking(text) => Event::Thinking(text),
+            ap_model::Event::Calling(tool) => Event::Preparing(tool),
+            ap_model::Event::Retrying { cause, wait, .. } => Event::Retrying { cause, wait },
+            ap_model::Event::Warning(text) => Event::Warning(text),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -83,7 +83,7 @@ impl Session {
         loop {
             let request = self.request(&self.messages);
             let estimated = request.estimated_tokens();
-            let stream = |event: ap_model::Event| self.report(Event::Streaming(event));
+            let stream = |event: ap_model::Event| self.report(event.into());
             match self.client.send(request, stream).await {
                 Ok(reply) => {
                     let counted = reply.usage.input_tokens + reply.usage.cached_tokens;

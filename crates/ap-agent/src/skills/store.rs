@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::FILE_NAME;
+use super::{FILE_NAME, Skill, Skills};
 use crate::disk::{self, Ledger};
 use crate::{Error, text};
 
@@ -140,12 +140,18 @@ impl Store {
         })
     }
 
-    pub fn archived(&self) -> Vec<String> {
-        names_in(&self.archive())
+    /// Each under the name by which it can be restored.
+    pub fn archived(&self, warnings: &mut Vec<String>) -> Skills {
+        let skills = names_in(&self.archive()).into_iter().filter_map(|name| {
+            let skill = Skill::read(self.archive().join(&name).join(FILE_NAME), false);
+            let skill = skill.map_err(|error| warnings.push(error.to_string())).ok()?;
+            Some((name.clone(), Skill { name, ..skill }))
+        });
+        Skills(skills.collect())
     }
 
     pub fn restore(&self, name: &str, now: Timestamp) -> Result<PathBuf, Error> {
-        if !self.archived().iter().any(|archived| archived == name) {
+        if !names_in(&self.archive()).iter().any(|archived| archived == name) {
             return Err(Error::BadInput(format!(
                 "no archived skill is called {name}; see `ap skills list --archived`"
             )));
