@@ -23,7 +23,10 @@ pub enum Event<'a> {
     /// The model began to write a call of this tool.
     Preparing(&'a str),
     /// What has streamed since the last whole reply is void.
-    Retrying { cause: &'a ap_model::Error, wait: Duration },
+    Retrying {
+        cause: &'a ap_model::Error,
+        wait: Duration,
+    },
     /// A reply is whole. `usage` is that of the conversation so far, subagents included.
     Replied {
         text: &'a str,

@@ -121,6 +121,7 @@ impl Session {
         self.round.ending.take();
         self.notes.get_mut().add_request(prompt);
         self.announce_mode();
+        self.record_news()?;
         self.record(message)?;
         turns::run(self, self.max_turns).await
     }
@@ -188,6 +189,15 @@ impl Session {
         }
     }
 
+    fn record_news(&mut self) -> Result<(), Error> {
+        let mut news = self.round.reminders.take();
+        news.extend(self.team.finished());
+        if news.is_empty() {
+            return Ok(());
+        }
+        self.record(Message::user(text::reminder(&news.join("\n\n"))))
+    }
+
     fn remind_of_stale_todos(&self) {
         let (notes, since) = (self.notes.borrow(), &self.round.since_todos);
         since.set(since.get() + 1);
@@ -202,11 +212,7 @@ impl Session {
 impl Harness for Session {
     async fn reply(&mut self) -> Result<Reply, Error> {
         self.remind_of_stale_todos();
-        let mut news = self.round.reminders.take();
-        news.extend(self.team.finished());
-        if !news.is_empty() {
-            self.record(Message::user(text::reminder(&news.join("\n\n"))))?;
-        }
+        self.record_news()?;
         let reply = self.send_within_window().await?;
         if !reply.turn.calls().is_empty() {
             self.learn_window().await;

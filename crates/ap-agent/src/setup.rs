@@ -86,7 +86,7 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
     let mode = options.mode.unwrap_or(if saved.notes.planning { Mode::Plan } else { Mode::Ask });
     let permissions = Permissions::new(places.clone(), sandbox.fence.clone(), mode, rules);
     let readable = permissions.readable();
-    skills.retain(|skill| !skill.from_project || readable.after_links(&skill.path));
+    skills.retain(|skill| !skill.is_linked() || readable.after_links(&skill.path));
 
     let mut shared = Shared {
         id: journal

@@ -78,6 +78,12 @@ impl Skill {
         self.header.context.as_deref() == Some("fork")
     }
 
+    /// Such a one could pass any file off as its text.
+    pub(crate) fn is_linked(&self) -> bool {
+        // The file, its folder, `skills` and the folder above that.
+        self.path.ancestors().take(4).any(Path::is_symlink)
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }

@@ -179,7 +179,10 @@ fn the_curator_archives_only_idle_skills_that_ap_made_and_deletes_nothing() {
     assert_eq!(store.curate(30, day(0)).unwrap(), ["idle"]);
     assert_eq!(store.curate(30, day(31)).unwrap(), ["used"]);
     let archived = store.archived(&mut Vec::new());
-    assert_eq!(Vec::from_iter(archived.iter().map(|skill| &skill.name)), ["idle", "idle.1", "used"]);
+    assert_eq!(
+        Vec::from_iter(archived.iter().map(|skill| &skill.name)),
+        ["idle", "idle.1", "used"]
+    );
     assert!(bench.scratch.read(store.restore("idle", day(31)).unwrap()).contains("Second."));
     assert_eq!(store.curate(30, day(32)).unwrap(), [""; 0]);
     assert!(

@@ -122,6 +122,7 @@ fn no_tool_reads_credentials_or_writes_outside_the_project() {
     bench.write_at_home(".ap/config.toml", "PRIVATE");
     symlink(home.join(".ssh/id_test"), bench.scratch.path("key")).unwrap();
     symlink(home.join(".ssh/id_test"), bench.scratch.path("AGENTS.md")).unwrap();
+    bench.scratch.sh("mkdir -p .agents/skills/a; ln -s ~/.netrc .agents/skills/a/SKILL.md");
     symlink(home.join("escaped"), bench.scratch.path("dangling")).unwrap();
     symlink(&home, bench.scratch.path("out")).unwrap();
     let server = then_done([
