@@ -2,5 +2,7 @@
 
 pub mod model_server;
 mod scratch;
+pub mod stage;
 
 pub use scratch::Scratch;
+pub use stage::{Call, Outcome, Running, Stage, wait_until};
