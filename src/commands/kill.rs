@@ -1,0 +1,24 @@
+//! `ap kill`: pauses a run.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use ap_core::Request;
+
+use super::Context;
+use crate::exit::Exit;
+use crate::terminal;
+
+pub fn run(Context { project, .. }: &Context) -> Result<Exit> {
+    if project.state()?.run.is_finished() {
+        terminal::say("The run has ended, so there is nothing to pause. `ap report` sums it up.");
+        return Ok(Exit::Done);
+    }
+    project.post(Request::Pause)?;
+    // No agent outlives its runner. Someone may resume meanwhile, and then the runner stays.
+    while project.runner_is_alive() && !project.state()?.run.should_run {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    terminal::say("Paused. No agent is running and all progress is kept; `ap resume` goes on.");
+    Ok(Exit::Done)
+}

@@ -1,0 +1,25 @@
+//! `ap status`: where a run stands.
+
+use anyhow::Result;
+use ap_engine::StatusView;
+
+use super::Context;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Print JSON, for scripts
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
+    let state = project.state()?;
+    if args.json {
+        terminal::json(&StatusView::new(project, &state))?;
+    } else {
+        terminal::show_status(project, &state);
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,26 @@
+//! `ap tick`: one wake-up.
+
+use anyhow::Result;
+use ap_engine::{Home, Project, WhenIdle};
+
+use super::Context;
+use crate::exit::Exit;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(Context { home, project }: &Context, _: Args) -> Result<Exit> {
+    wake(home, project)
+}
+
+fn wake(home: &Home, project: &Project) -> Result<Exit> {
+    let due = |state: ap_engine::State| state.run.should_run && state.has_work_now();
+    if project.runner_is_alive() || !project.current().state()?.is_some_and(due) {
+        return Ok(Exit::Done);
+    }
+    Ok(match terminal::run_unattended(home, project, WhenIdle::Return)? {
+        Some(state) if !state.needs_runner() => Exit::of_run(&state.run),
+        _ => Exit::Done,
+    })
+}

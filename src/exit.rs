@@ -1,0 +1,40 @@
+//! The exit codes that scripts rely on.
+
+use ap_core::{Run, Status};
+use ap_engine::user_file::FileError;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    /// Completed and verified, or the command did what it was asked.
+    Done = 0,
+    /// Ended with work undone, or an error.
+    Failed = 1,
+    /// Bad usage or bad input; nothing was changed.
+    BadInput = 2,
+    WaitingForUser = 3,
+    Paused = 4,
+}
+
+impl Exit {
+    /// For a run that has stopped.
+    pub fn of_run(run: &Run) -> Self {
+        match run.status {
+            Status::Completed => Self::Done,
+            Status::Failed => Self::Failed,
+            Status::AwaitingApproval | Status::WaitingForUser if run.should_run => {
+                Self::WaitingForUser
+            }
+            _ => Self::Paused,
+        }
+    }
+
+    pub fn of_error(error: &anyhow::Error) -> Self {
+        let refused = error.downcast_ref().is_some_and(ap_engine::Error::is_bad_input);
+        if refused || error.is::<FileError>() { Self::BadInput } else { Self::Failed }
+    }
+}
+
+/// An error that exits with [`Exit::BadInput`]. Give the cause and the next step.
+pub fn refusal(message: impl ToString) -> anyhow::Error {
+    ap_engine::Error::Refused(message.to_string()).into()
+}
