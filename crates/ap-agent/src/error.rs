@@ -59,6 +59,10 @@ impl From<&Error> for Setback {
         match error {
             Error::Model(error) => error.into(),
             Error::Io { .. } | Error::Process(_) => Setback::Broken { cause: error.to_string() },
+            Error::BadFile { path, cause } => Setback::NoAccess {
+                cause: format!("{} cannot be read: {cause}", path.display()),
+                remedy: "mend or remove that file".into(),
+            },
             _ => Setback::Failed { cause: error.to_string() },
         }
     }

@@ -20,18 +20,8 @@ use crate::places::{Located, real_path};
 use crate::sandbox::Fence;
 
 /// What is in these later runs unconfined, or tells an agent what it may do.
-const GUARDED: [&str; 10] = [
-    ".agents",
-    ".ap",
-    ".claude",
-    ".codex",
-    ".envrc",
-    ".gemini",
-    ".git",
-    ".husky",
-    ".mcp.json",
-    ".vscode",
-];
+const GUARDED: [&str; 8] =
+    [".agents", ".ap", ".claude", ".codex", ".gemini", ".git", ".mcp.json", ".opencode"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -252,7 +242,8 @@ impl Permissions {
             parts.find(|part| GUARDED.contains(&part.as_str()))
         };
         let mut paths = files.iter().flat_map(|file| [&file.named, &file.real]);
-        let name = paths.find_map(|path| guarded_part(path))?;
+        let name = paths.find_map(|path| guarded_part(path));
+        let name = name.or_else(|| script.configures_git().then(|| ".git/config".into()))?;
         Some(format!("a change in {name} needs the user's word"))
     }
 }

@@ -135,6 +135,15 @@ impl Script {
         self.commands.iter().any(|command| command.words.first().is_some_and(|word| word == "cd"))
     }
 
+    pub fn configures_git(&self) -> bool {
+        self.commands.iter().flat_map(Command::runs).any(|words| {
+            let mut operands = words.iter().filter(|word| !word.starts_with('-') && *word != "get");
+            operands.next().is_some_and(|program| program_name(program) == "git")
+                && operands.next().is_some_and(|action| action == "config")
+                && operands.count() > 1
+        })
+    }
+
     /// Every word that may name a file.
     pub fn arguments(&self) -> impl Iterator<Item = &String> {
         let arguments = self.commands.iter().flat_map(|command| command.words.iter().skip(1));

@@ -46,10 +46,15 @@ impl Session {
         let kind = skill.header.agent.as_deref().unwrap_or(personas::DEFAULT);
         let persona = self.shared.personas.get(kind)?;
         self.permit("Agent", &Need::Start(&persona.name), &persona.name, || None)?;
-        let instructions = self.activate(skill, arguments).await?;
-        self.count_use(skill);
         let id = self.recruit(persona).await?;
-        self.delegate(&id, &instructions, false, budget).await
+        let rules_before = self.shared.permissions.borrow().passing_rules.clone();
+        let report = match self.activate(skill, arguments).await {
+            Ok(instructions) => self.delegate(&id, &instructions, false, budget).await,
+            Err(failure) => Err(failure),
+        };
+        self.shared.permissions.borrow_mut().passing_rules = rules_before;
+        self.count_use(skill);
+        report
     }
 
     pub(crate) async fn load_skill(

@@ -135,7 +135,12 @@ fn git_and_agent_settings_are_never_changed_silently() {
     let calls = || {
         let files =
             [".git/hooks/pre-commit", ".ap/config.toml", ".Claude/settings.json", ".mcp.json"];
-        let commands = ["echo x >> .git/config", "cp a .mcp.json", "cd .git && touch x"];
+        let commands = [
+            "echo x >> .git/config",
+            "cp a .mcp.json",
+            "cd .git && touch x",
+            "git config core.hooksPath .",
+        ];
         files.map(|file| write(file, "x")).into_iter().chain(commands.map(bash))
     };
     for result in with_rules(Mode::Auto, "", "").results(calls()) {
@@ -145,7 +150,12 @@ fn git_and_agent_settings_are_never_changed_silently() {
     assert!(asking.results(calls()).iter().all(|result| asked(&result.text)));
     assert_commands(
         &asking,
-        &["cat .git/HEAD", "echo .git > .gitignore", "build --exclude .git"],
+        &[
+            "cat .git/HEAD",
+            "git config --get user.name",
+            "echo .git > .gitignore",
+            "build --exclude .git",
+        ],
         ran,
     );
 }
