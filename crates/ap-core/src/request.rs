@@ -11,6 +11,12 @@ pub enum Request {
     Resume,
     Adjust(Adjustment),
     Answer(Answer),
+    /// Approves or revises the plan, unless it is no longer the one that the user read.
+    AnswerPlan {
+        shown: Box<Plan>,
+        action: Option<Action>,
+        text: String,
+    },
     AddTasks {
         tasks: Vec<TaskSpec>,
     },

@@ -3,13 +3,35 @@
 use super::Step;
 use super::steering::ENDED;
 use crate::{
-    Action, Answer, EntryKind, Note, Phase, Planning, Purpose, Question, Rejection, Stage, Status,
-    Subject, TaskStatus, Tries, Work,
+    Action, Answer, EntryKind, Note, Phase, Plan, Planning, Purpose, Question, Rejection, Stage,
+    Status, Subject, TaskStatus, Tries, Work,
 };
 
+fn said(text: &str) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
 impl Step<'_> {
+    pub(super) fn answer_plan(
+        &mut self,
+        shown: &Plan,
+        action: Option<Action>,
+        text: &str,
+    ) -> Result<(), String> {
+        if self.run.phase != Phase::Approval {
+            return Err("the plan no longer waits for approval".into());
+        }
+        if *shown != self.run.plan() {
+            return Err("the plan has changed since it was shown; read it again".into());
+        }
+        match action {
+            Some(Action::Abort) => self.abort(),
+            _ => self.decide_plan(action, said(text)),
+        }
+    }
+
     pub(super) fn answer(&mut self, answer: Answer) -> Result<(), String> {
-        let text = Some(answer.text.trim().to_owned()).filter(|text| !text.is_empty());
+        let text = said(&answer.text);
         if answer.action.is_none() && text.is_none() {
             return Err("the answer is empty; give some text or an action such as --retry".into());
         }

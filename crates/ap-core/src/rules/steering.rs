@@ -36,6 +36,9 @@ impl Step<'_> {
                     self.record(EntryKind::Progress, None, "Resumed");
                 }
             }
+            Request::AnswerPlan { shown, action, text } => {
+                self.answer_plan(&shown, action, &text)?
+            }
             Request::Adjust(adjustment) => self.adjust(adjustment)?,
             Request::Note { task, text } => self.add_note(task, text)?,
             Request::AddTasks { tasks } => self.add_tasks(tasks)?,

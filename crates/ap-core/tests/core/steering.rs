@@ -75,3 +75,22 @@ fn an_implementers_question_holds_up_only_its_task_and_the_answer_reaches_it() {
     let note = Note { text: "8080".into(), answers: Some("Which port?".into()) };
     assert_eq!((story.running(), &story.task("a").notes), (strings(&["implement a"]), &vec![note]));
 }
+
+#[test]
+fn an_approval_holds_only_for_the_plan_that_was_shown() {
+    let asking = Settings { auto_approve: false, ..settings() };
+    let mut story = Story::begin(asking, Some(plan(vec![task("a", &[])])));
+    let approval = |run: &Run| Request::AnswerPlan {
+        shown: Box::new(run.plan()),
+        action: Some(Action::Approve),
+        text: String::new(),
+    };
+    let outdated = approval(&story.run);
+    story.request(edit(&story.run, |plan| plan.brief.gates.push("deploy".into()))).unwrap();
+    assert!(story.request(outdated).unwrap_err().contains("has changed"));
+    assert_eq!(story.run.status, Status::AwaitingApproval);
+
+    story.request(approval(&story.run)).unwrap();
+    assert_eq!(story.running(), ["prepare"]);
+    assert!(story.request(approval(&story.run)).unwrap_err().contains("no longer waits"));
+}
