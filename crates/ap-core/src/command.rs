@@ -26,6 +26,9 @@ pub struct CommandResult {
     pub millis: u64,
     /// Its output, as a path under `logs/`.
     pub log: String,
+    /// The commit's message as this hook accepted it, with any edits of its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit_message: Option<String>,
 }
 
 impl CommandResult {

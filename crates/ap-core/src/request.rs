@@ -9,6 +9,8 @@ use crate::{Action, Plan, TaskId, TaskSpec};
 pub enum Request {
     Pause,
     Resume,
+    /// Stop waiting for agents: the user has changed account, or a limit has lifted early.
+    TryAgentsNow,
     Adjust(Adjustment),
     Answer(Answer),
     /// Approves or revises the plan, unless it is no longer the one that the user read.

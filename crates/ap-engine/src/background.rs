@@ -29,6 +29,13 @@ impl Project {
         Ok(true)
     }
 
+    /// Ends the waits for this run's agents. One that is still at its limit will say so again.
+    pub fn try_agents_now(&self, home: &Home) -> Result<State> {
+        let agents = self.state()?.launch.agents;
+        agents.keys().try_for_each(|name| home.share_limit(name, None))?;
+        self.post(Request::TryAgentsNow)
+    }
+
     /// Posts a request, and sees to it that an unpaused run then goes on.
     pub fn steer(&self, home: &Home, request: Request) -> Result<State> {
         let state = self.post(request)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 
-use ap_process::{Environment, looks_secret};
+use ap_process::{Environment, Scrub, looks_secret};
 use serde::{Deserialize, Serialize};
 
 use crate::agents::Resolved;
@@ -14,13 +14,33 @@ pub struct Launch {
     pub agents: BTreeMap<String, Resolved>,
     /// PATH, and the other variables that say where tools are. Never a secret.
     pub variables: BTreeMap<String, String>,
+    /// The names, without their values, of what `sandbox.pass_env` let through.
+    pub passed: Vec<String>,
 }
 
 impl Launch {
-    pub(crate) fn new(agents: BTreeMap<String, Resolved>, env: &Environment) -> Self {
+    pub(crate) fn new(
+        agents: BTreeMap<String, Resolved>,
+        env: &Environment,
+        pass_env: &[String],
+    ) -> Self {
+        let mut launch = Self { agents, ..Self::default() };
         let text = env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-        let kept = text.filter(|(name, value)| locates_tools(name, value));
-        Self { agents, variables: kept.map(|(name, value)| (name.into(), value.into())).collect() }
+        for (name, value) in text {
+            // Signing needs the key agent. Its socket's name only sounds like a secret.
+            if (sets_up_tools(name) && may_be_stored(name, value)) || name == "SSH_AUTH_SOCK" {
+                launch.variables.insert(name.into(), value.into());
+            } else if is_passed(name, pass_env) {
+                launch.passed.push(name.into());
+            }
+        }
+        launch
+    }
+
+    /// The names that jobs were given at the start, should still be given, and `env` lacks.
+    pub(crate) fn missing(&self, env: &Environment, pass_env: &[String]) -> Vec<String> {
+        let lacking = |name: &&String| env.get(name).is_none() && is_passed(name, pass_env);
+        self.passed.iter().filter(lacking).cloned().collect()
     }
 
     /// `current`, with what it lacks filled in. The recorded PATH comes first.
@@ -38,27 +58,32 @@ impl Launch {
     }
 }
 
-fn locates_tools(name: &str, value: &str) -> bool {
-    const NAMES: [&str; 6] = ["LANG", "SHELL", "TZ", "USER", "DISPLAY", "DBUS_SESSION_BUS_ADDRESS"];
-    const ENDINGS: [&str; 13] = [
-        "PATH",
-        "HOME",
-        "ROOT",
-        "_DIR",
-        "_PROXY",
-        "_CERT",
-        "_CERTS",
-        "_CERT_FILE",
-        "_BUNDLE",
-        "_INDEX_URL",
-        "_REGISTRY",
-        "_TOOLCHAIN",
-        "GOPROXY",
+fn is_passed(name: &str, pass_env: &[String]) -> bool {
+    Scrub { keep: pass_env.into(), ..Scrub::default() }.keeps(name)
+}
+
+/// Whether the variable says where a tool is or how it behaves.
+fn sets_up_tools(name: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "LANG", "SHELL", "TZ", "USER", "EMAIL", "DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "CC", "CXX",
+        "GOPRIVATE", "GOSUMDB", "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME",
+        "GIT_COMMITTER_EMAIL", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
+    ];
+    const STARTS: &[&str] =
+        &["LC_", "CARGO_", "RUST", "NODE_", "NPM_CONFIG_", "YARN_", "PIP_", "UV_", "PYTHON"];
+    #[rustfmt::skip]
+    const ENDINGS: &[&str] = &[
+        "PATH", "HOME", "ROOT", "_DIR", "PROXY", "_CERT", "_CERTS", "_CERT_FILE", "_BUNDLE",
+        "_INDEX_URL", "_REGISTRY", "TOOLCHAIN", "FLAGS",
     ];
     let upper = name.to_uppercase();
-    let known = NAMES.contains(&name)
-        || name.starts_with("LC_")
+    let by_pattern = STARTS.iter().any(|start| upper.starts_with(start))
         || ENDINGS.iter().any(|end| upper.ends_with(end));
+    NAMES.contains(&name) || (by_pattern && !name.starts_with("GIT_"))
+}
+
+fn may_be_stored(name: &str, value: &str) -> bool {
     let has_login = value.contains("://") && value.contains(['@', '?']);
-    known && !looks_secret(name) && !has_login && !name.starts_with("GIT_")
+    !looks_secret(name) && !has_login
 }

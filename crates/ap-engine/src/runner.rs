@@ -106,8 +106,12 @@ impl Runner {
     /// Whatever the state says is running died with the last runner.
     fn recover(&mut self) -> Result<()> {
         self.shop.recover_workspaces();
+        self.shown = self.shop.project.live();
         for job in self.store.run().jobs.clone() {
-            let result = Box::new(jobs::salvage(&self.shop, &job)?);
+            let mut result = Box::new(jobs::salvage(&self.shop, &job)?);
+            if let Some(last_seen) = self.shown.jobs.get(&job.id) {
+                result.spend.usage = last_seen.usage.clone();
+            }
             self.store.apply(Event::Finished { job: job.id, result });
         }
         self.check_disk();
@@ -166,6 +170,7 @@ impl Runner {
                 Message::Finished(job, result) => {
                     crash::point("job-finished");
                     self.running.remove(&job);
+                    self.check_disk();
                     self.store.apply(Event::Finished { job, result });
                 }
                 Message::Pause => {

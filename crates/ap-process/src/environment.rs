@@ -70,7 +70,7 @@ pub struct Scrub {
 }
 
 impl Scrub {
-    fn keeps(&self, name: &str) -> bool {
+    pub fn keeps(&self, name: &str) -> bool {
         self.keep.iter().any(|kept| {
             kept.strip_suffix('*').map_or(kept == name, |prefix| name.starts_with(prefix))
         })

@@ -67,10 +67,11 @@ fn supervise() -> io::Result<()> {
     let deaths = signal_socket(&[SIGCHLD])?;
     let interruptions = signal_socket(&[SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
     tree::adopt_orphans(order.mark)?;
-    let child = match start(&order, stdin) {
+    let child = match start(&order, &stdin) {
         Ok(child) => child,
         Err(failure) => return protocol::send(&control, &failure),
     };
+    drop(stdin);
     let mut job = Job { leader: Pid::from_child(&child), mark: order.mark, deaths, finish: None };
     let finish = protocol::send(&control, &Start::Running { pid: child.id() })
         .and_then(|()| job.watch(&control, &interruptions));
@@ -88,9 +89,25 @@ fn signal_socket(signals: &[i32]) -> io::Result<UnixStream> {
     Ok(reader)
 }
 
-fn start(order: &Order, stdin: OwnedFd) -> Result<std::process::Child, Start> {
-    let mut restriction =
-        order.policy.as_ref().map(Restriction::prepare).transpose().map_err(Start::NotConfined)?;
+/// Only trying shows which way of confining works here.
+fn start(order: &Order, stdin: &OwnedFd) -> Result<std::process::Child, Start> {
+    let Some(policy) = &order.policy else { return spawn(order, stdin, None) };
+    let mut failure = Start::NotFound;
+    for restriction in Restriction::ways(policy) {
+        match spawn(order, stdin, Some(restriction.map_err(Start::NotConfined)?)) {
+            Ok(child) => return Ok(child),
+            Err(cause) => failure = cause,
+        }
+    }
+    Err(failure)
+}
+
+fn spawn(
+    order: &Order,
+    stdin: &OwnedFd,
+    mut restriction: Option<Restriction>,
+) -> Result<std::process::Child, Start> {
+    let stdin = stdin.try_clone().map_err(|error| Start::Failed(error.to_string()))?;
     let mut command = match &restriction {
         Some(restriction) => restriction.command(&order.program),
         None => Command::new(&order.program),

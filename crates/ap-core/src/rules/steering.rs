@@ -27,7 +27,7 @@ impl Step<'_> {
     fn grant(&mut self, request: Request) -> Result<(), String> {
         match request {
             Request::Answer(answer) => return self.answer(answer),
-            Request::Pause | Request::Resume if self.run.is_finished() => {}
+            Request::Pause | Request::Resume | Request::TryAgentsNow if self.run.is_finished() => {}
             _ if self.run.is_finished() => return Err(ENDED.into()),
             Request::Pause => self.pause(Pause::User),
             Request::Resume => {
@@ -39,6 +39,7 @@ impl Step<'_> {
             Request::AnswerPlan { shown, action, text } => {
                 self.answer_plan(&shown, action, &text)?
             }
+            Request::TryAgentsNow => self.run.holds.clear(),
             Request::Adjust(adjustment) => self.adjust(adjustment)?,
             Request::Note { task, text } => self.add_note(task, text)?,
             Request::AddTasks { tasks } => self.add_tasks(tasks)?,

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ap_core::Setback;
+use ap_core::{Setback, Usage};
 use ap_process::{Child, Denial, Excerpt, Policy, Spec, Stdin, Stream};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
@@ -68,6 +68,7 @@ pub(super) fn run(
     let mut child = start(command, &mut launch, &job).map_err(setback_of_start)?;
     let mut display = Display::new(&job, policy, report);
     let mut stderr = Excerpt::new(KEPT_STDERR_BYTES);
+    let mut reported = Usage::default();
     while let Some(line) = child.next_line() {
         // At once, since the old token stops working when the new one is issued.
         launch.login.iter().for_each(|login| drop(login.sync()));
@@ -83,6 +84,11 @@ pub(super) fn run(
                 Step::Finish => dismiss(&mut child, GRACE),
                 Step::Stop => dismiss(&mut child, Duration::ZERO),
             }
+        }
+        let usage = launch.protocol.spend().usage;
+        if usage != reported {
+            reported = usage.clone();
+            display.show(Progress::Spent(usage));
         }
     }
     let ending = describe(child.wait(), &job);
@@ -175,7 +181,7 @@ impl<'a> Display<'a> {
         let progress = match progress {
             Progress::Activity(text) => Progress::Activity(text.replace(&self.folder, "")),
             Progress::Transcript(text) => Progress::Transcript(self.with_advice(text)),
-            todos @ Progress::Todos(_) => todos,
+            other @ (Progress::Todos(_) | Progress::Spent(_)) => other,
         };
         (self.report)(progress);
     }

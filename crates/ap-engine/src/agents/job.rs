@@ -54,6 +54,8 @@ pub enum Progress {
     Todos(Vec<Todo>),
     /// One or more whole lines for the log, without the last line ending.
     Transcript(String),
+    /// All that the job has used so far.
+    Spent(ap_core::Usage),
 }
 
 impl Progress {

@@ -60,6 +60,10 @@ impl Context {
             shop.roster.run(agent, job, &mut |progress| match progress {
                 Progress::Transcript(text) => log.write(&text),
                 Progress::Activity(text) => shop.show_doing(id, &text),
+                Progress::Spent(mut usage) => {
+                    usage += &self.spend.usage;
+                    shop.show(id, |activity| activity.usage = usage);
+                }
                 Progress::Todos(todos) => {
                     let clean = |todo: Todo| Todo { content: shop.clean(&todo.content), ..todo };
                     shop.show(id, |activity| {
@@ -75,6 +79,9 @@ impl Context {
         if let Err(Setback::UsageLimit { resets_at: Some(reset) }) = &result {
             // Other projects would only find out for themselves.
             let _ = shop.home.share_limit(&agent.name, Some(*reset));
+        }
+        if matches!(result, Err(Setback::Failed { .. })) {
+            self.rule_out_full_disk()?;
         }
         result.map_err(Stop)
     }

@@ -36,6 +36,7 @@ pub(super) struct Manner<'a> {
 impl Context {
     pub(super) fn room(&self, site: &Site, access: Access, is_setup: bool) -> Done<Room> {
         let (shop, sandbox) = (&self.shop, &self.shop.config.sandbox);
+        self.require_passed_variables()?;
         let scratch = Scratch::new()?;
         let checkout = Some(shop.repo.top().to_owned());
         let scrub = Scrub { keep: sandbox.pass_env.clone(), checkout, setup: is_setup };
@@ -57,6 +58,23 @@ impl Context {
         // Python judges its cache by whole seconds, and would miss a quick change of files.
         env.set("PYTHONDONTWRITEBYTECODE", "1");
         Ok(Room { scratch, env, policy })
+    }
+
+    /// Under cron they are missing, and work that fails for want of them is not at fault.
+    fn require_passed_variables(&self) -> Done<()> {
+        match self.shop.missing_variables.as_slice() {
+            [] => Ok(()),
+            names => Err(Stop::broken(format!(
+                "jobs are to get {} (`sandbox.pass_env`), but this runner lacks it, and ap stores \
+                 no secrets; run `ap interact --retry` from a shell that has it",
+                names.join(", ")
+            ))),
+        }
+    }
+
+    /// Anything can fail on a full disk, so a failure then says nothing about the work.
+    pub(super) fn rule_out_full_disk(&self) -> Done<()> {
+        if self.shop.is_short_of_disk() { Err(Stop::broken("the disk is nearly full")) } else { Ok(()) }
     }
 
     /// Runs them in turn, up to the first failure that counts.
@@ -119,6 +137,7 @@ impl Context {
         let mut failure = failure(ending)?;
         let mut tool_missing = false;
         if let Some(failure) = &mut failure {
+            self.rule_out_full_disk()?;
             let output = log.tail(CAUSE_BYTES);
             let code = if let Ending::Exited(code) = ending { Some(code) } else { None };
             let missing = detect::missing_tool(code, &output, &folder);
@@ -136,6 +155,7 @@ impl Context {
             tool_missing,
             millis: started.elapsed().as_millis() as u64,
             log: log_name,
+            commit_message: None,
         })
     }
 }

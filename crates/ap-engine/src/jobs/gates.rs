@@ -2,9 +2,13 @@
 
 use ap_core::{Bite, Command, CommandResult, Outcome, Run, Task, Work};
 
-use super::bench::Bench;
+use super::bench::{Bench, Site};
 use super::commands::{Manner, TIMED_OUT, required};
 use super::{Context, Done, Errand, Shop, boxed, landing, setup};
+use crate::text::shortened;
+
+/// The most that is kept of a commit message that a hook has edited.
+const LONGEST_MESSAGE: usize = 16 << 10;
 
 pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
     let (branch, base) = (shop.branch(run)?, run.base.clone());
@@ -37,17 +41,29 @@ pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         }
         let mut results = cx.run_until_failure(&site, &commands)?;
         if hooked && !results.iter().any(CommandResult::blocks) {
-            for hook in site.workspace.prepare_hooks(&snapshot, &message)? {
-                let manner = Manner { hook: Some(&hook), ..Manner::default() };
-                results.push(cx.run_command(
-                    &site,
-                    &required(format!("{} hook", hook.name)),
-                    &manner,
-                )?);
-            }
+            results.extend(run_hooks(cx, &site, &snapshot, &message)?);
         }
         Ok(Outcome::Checked(results))
     })
+}
+
+/// The last result carries the message that the hooks have seen, which is the one that lands.
+fn run_hooks(
+    cx: &mut Context,
+    site: &Site,
+    snapshot: &ap_git::Snapshot,
+    message: &str,
+) -> Done<Vec<CommandResult>> {
+    let mut results = Vec::new();
+    for hook in site.workspace.prepare_hooks(snapshot, message)? {
+        let manner = Manner { hook: Some(&hook), ..Manner::default() };
+        results.push(cx.run_command(site, &required(format!("{} hook", hook.name)), &manner)?);
+    }
+    if let Some(last) = results.last_mut() {
+        let edited = site.workspace.message_after_hooks()?;
+        last.commit_message = edited.map(|text| shortened(&cx.shop.clean(&text), LONGEST_MESSAGE));
+    }
+    Ok(results)
 }
 
 /// Runs beside [`check`], in another workspace, so that it adds little to a task's time.

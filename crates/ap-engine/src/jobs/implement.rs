@@ -1,6 +1,6 @@
 //! The Implementer's job: from the tip and the files of earlier attempts to a pinned snapshot.
 
-use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
+use ap_core::{Job, JobId, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
 
 use super::{Errand, Shop, answer, boxed, inspect, log, setup};
 use crate::error::Result;
@@ -10,14 +10,23 @@ use crate::{crash, prompts};
 pub(super) const LOG_EXCERPT_BYTES: u64 = 8 << 10;
 
 pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+    let id = task.spec.id.clone();
     let (tip, carry, attempt) = (run.tip.clone(), task.carry.clone(), task.attempts);
     let setup = setup::commands_at(run, carry.as_ref().map_or(&tip, |carry| &carry.commit));
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
     let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::implementer(run, task, &read_log);
+    let stranded = stranded_pin(shop, task);
     let mut bench = shop.pool.lease(Some(task.id()));
     boxed(move |cx| {
         let shop = cx.shop.clone();
+        let carry = match stranded {
+            Some(pin) => {
+                bench.pin(&shop.repo)?;
+                pinned(&shop, &pin)?.or(carry)
+            }
+            None => carry,
+        };
         let carried = carry.map(|old| shop.repo.carry(&old.base, &old.commit, &tip)).transpose()?;
         let site = bench.check_out(cx, &tip, carried.as_ref().map(|carried| &*carried.tree))?;
         if carried.is_some() {
@@ -29,7 +38,7 @@ pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         let conflicts = carried.map(|carried| carried.conflicts).unwrap_or_default();
         let prompt = briefing.with("conflicts", conflicts).render(&shop.notes, &site.workspace)?;
 
-        bench.promise_pin(pin_name(&shop, &cx.job), &tip, &shop.config.copy)?;
+        bench.promise_pin(pin_name(&shop, &id, cx.job.id), &tip, &shop.config.copy)?;
         crash::point("before-agent");
         let answer = cx.ask(&site, &prompt, attempt);
         crash::point("after-agent");
@@ -44,15 +53,24 @@ pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
 /// The result of a job whose runner died: interrupted, with whatever files were pinned for it.
 pub(crate) fn salvage(shop: &Shop, job: &Job) -> Result<JobResult> {
     let mut result = JobResult::from(Err(Setback::Interrupted));
-    if matches!(job.work(), Work::Implement { .. })
-        && let Some(commit) = shop.repo.pinned(&pin_name(shop, job))?
-        && let Some(base) = shop.repo.resolve(&format!("{commit}^"))?
-    {
-        result.snapshot = Some(Snapshot { base, tree: shop.repo.tree_of(&commit)?, commit });
+    if let Work::Implement { task } = job.work() {
+        result.snapshot = pinned(shop, &pin_name(shop, task, job.id))?;
     }
     Ok(result)
 }
 
-fn pin_name(shop: &Shop, job: &Job) -> String {
-    format!("{}/attempts/{}-{}", shop.run_id, job.work().task().unwrap_or_default(), job.id)
+/// Where the last attempt's files are, if it ended before they could be pinned: on a full disk, say.
+fn stranded_pin(shop: &Shop, task: &Task) -> Option<String> {
+    let last = task.history.iter().skip(task.fresh_start.history).nth_back(1)?;
+    last.snapshot.is_none().then(|| pin_name(shop, task.id(), last.job))
+}
+
+fn pinned(shop: &Shop, name: &str) -> Result<Option<Snapshot>> {
+    let Some(commit) = shop.repo.pinned(name)? else { return Ok(None) };
+    let Some(base) = shop.repo.resolve(&format!("{commit}^"))? else { return Ok(None) };
+    Ok(Some(Snapshot { base, tree: shop.repo.tree_of(&commit)?, commit }))
+}
+
+fn pin_name(shop: &Shop, task: &str, job: JobId) -> String {
+    format!("{}/attempts/{task}-{job}", shop.run_id)
 }

@@ -10,7 +10,7 @@ pub(super) fn stack(shop: &Shop, run: &Run, tasks: &[TaskId]) -> Option<Errand> 
     let branch = shop.branch(run)?;
     let candidate = |id: &TaskId| {
         let task = run.task(id)?;
-        Some((id.clone(), in_git(task.latest()?.snapshot.as_ref()?), commit_message(run, task)))
+        Some((id.clone(), in_git(task.latest()?.snapshot.as_ref()?), final_message(run, task)))
     };
     let candidates = tasks.iter().map(candidate).collect::<Option<Vec<_>>>()?;
     boxed(move |cx| {
@@ -76,6 +76,23 @@ pub(super) fn deliver(shop: &Shop, run: &Run) -> Option<Errand> {
     })
 }
 
+/// [`commit_message`] as the repository's hooks left it, with any trailer that they dropped put back.
+fn final_message(run: &Run, task: &Task) -> String {
+    let mut checks = task.latest().into_iter().flat_map(|attempt| &attempt.checks).flatten();
+    let Some(edited) = checks.find_map(|result| result.commit_message.as_deref()) else {
+        return commit_message(run, task);
+    };
+    let trailers = trailers(run, task);
+    if trailers.lines().all(|trailer| edited.lines().any(|line| line == trailer)) {
+        return edited.into();
+    }
+    format!("{}\n\n{trailers}", edited.trim_end())
+}
+
+fn trailers(run: &Run, task: &Task) -> String {
+    format!("Ap-Run: {}\nAp-Task: {}\n", run.id, task.id())
+}
+
 /// No text of an agent's can pose as one of the trailers.
 pub(super) fn commit_message(run: &Run, task: &Task) -> String {
     let report = task.latest().and_then(|attempt| attempt.report.as_ref());
@@ -86,8 +103,7 @@ pub(super) fn commit_message(run: &Run, task: &Task) -> String {
         &summary.replace("Ap-Task:", "Ap-Task").replace("Ap-Run:", "Ap-Run"),
         textwrap::Options::new(72).break_words(false),
     );
-    let trailers = format!("Ap-Run: {}\nAp-Task: {}\n", run.id, task.id());
-    let parts = [shortened(&one_line(subject), 200), body, trailers];
+    let parts = [shortened(&one_line(subject), 200), body, trailers(run, task)];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 

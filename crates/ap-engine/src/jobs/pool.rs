@@ -32,7 +32,7 @@ impl Pool {
         Self { folder, shelf: Mutex::default() }
     }
 
-    /// Takes in the workspaces on disk. One that cannot be recovered is left as it is.
+    /// Takes in the workspaces on disk. One that twice fails to recover is left as it is.
     pub(super) fn recover(&self, repo: &Repository) {
         let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut numbers: Vec<usize> =
@@ -42,7 +42,7 @@ impl Pool {
         for number in numbers {
             shelf.made = number;
             let mut bench = Bench::new(self.folder.join(number.to_string()));
-            if bench.recover(repo).is_ok() {
+            if bench.recover(repo).or_else(|_| bench.recover(repo)).is_ok() {
                 shelf.free.push_back(bench);
             }
         }

@@ -23,6 +23,8 @@ pub(crate) struct Shop {
     pub(crate) config: Config,
     /// The user's whole environment, secrets included.
     pub(crate) env: Environment,
+    /// Those of `sandbox.pass_env` that the run began with and `env` lacks.
+    pub(super) missing_variables: Vec<String>,
     pub(super) run_id: String,
     pub(super) repo: Repository,
     pub(super) roster: Roster,
@@ -42,6 +44,7 @@ impl Shop {
             pool: Arc::new(Pool::new(home.workspaces(project))),
             roster: Roster::new(config.agents.clone(), env.clone(), home.path()),
             secrets: known_secrets(project, &config, &env),
+            missing_variables: state.launch.missing(&env, &config.sandbox.pass_env),
             notes: Notes::new(project.root()),
             agents: state.launch.agents.clone(),
             run_id: state.run.id.clone(),

@@ -1,9 +1,9 @@
-//! What each running job is doing at this moment. It is for display only, and no part of the state.
+//! What each running job is doing at this moment. It is no part of the state.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ap_core::{JobId, Todo};
+use ap_core::{JobId, Todo, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -19,6 +19,8 @@ pub struct Activity {
     /// One line, already masked and printable.
     pub doing: String,
     pub todos: Vec<Todo>,
+    /// Spent so far. If the runner dies, the next one counts this against the cost cap.
+    pub usage: Usage,
 }
 
 impl Project {

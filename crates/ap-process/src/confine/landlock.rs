@@ -16,7 +16,7 @@ use landlock::{
 use rustix::fs::{FileType, Mode, OFlags};
 use rustix::thread::CapabilitySet;
 
-use super::Support;
+use super::{Support, mounts};
 use super::policy::{Policy, Rules, real};
 
 /// The newest version whose rights are accounted for here. Older kernels enforce what they know of it.
@@ -40,10 +40,20 @@ const SOCKETS: &[&str] = &[
 ];
 
 /// A ruleset that is ready to be enforced between fork and exec.
-pub(crate) struct Restriction(RulesetCreated);
+pub(crate) struct Restriction {
+    ruleset: RulesetCreated,
+    /// `Some` if the job is to have mounts of its own, with the files to blank out.
+    own_mounts: Option<Vec<PathBuf>>,
+}
 
 impl Restriction {
-    pub fn prepare(policy: &Policy) -> Result<Self, String> {
+    /// Ways to enforce `policy`, the most convenient for the job first. All are equally strict.
+    pub fn ways(policy: &Policy) -> impl Iterator<Item = Result<Self, String>> {
+        let choices = [Some(policy.blank.clone()), None].into_iter();
+        choices.map(|own_mounts| Ok(Self { own_mounts, ..Self::prepare(policy)? }))
+    }
+
+    fn prepare(policy: &Policy) -> Result<Self, String> {
         if !handles(AccessFs::Refer) {
             // Before version 2 no file can move between folders, which every build tool does.
             return Err("this needs Linux 5.19 or later with Landlock enabled, also in any container around it".into());
@@ -55,8 +65,8 @@ impl Restriction {
         let ruleset = Ruleset::default()
             .handle_access(AccessFs::from_all(NEWEST))?
             .scope(Scope::from_all(NEWEST))?;
-        let mut this = Self(ruleset.create()?);
-        let write = (AccessFs::from_write(NEWEST) & !MAKE_DEVICE) | AccessFs::ReadFile;
+        let mut this = Self { ruleset: ruleset.create()?, own_mounts: None };
+        let write = write_access();
         // Names stay visible everywhere; otherwise the home folder itself could not be listed.
         this.grant(Path::new("/"), AccessFs::ReadDir.into())?;
         let mut read = policy.read.clone();
@@ -104,17 +114,25 @@ impl Restriction {
                 Ok(FileType::Symlink) | Err(_) => return Ok(()),
                 Ok(_) => access & AccessFs::from_file(NEWEST),
             };
-        (&mut self.0).add_rule(PathBeneath::new(handle.as_fd(), access)).map(drop)
+        (&mut self.ruleset).add_rule(PathBeneath::new(handle.as_fd(), access)).map(drop)
     }
 
     pub fn command(&self, program: &OsStr) -> Command {
         Command::new(program)
     }
 
-    pub fn enforce(self) -> io::Result<()> {
-        self.0.restrict_self().map_err(io::Error::other)?;
+    pub fn enforce(mut self) -> io::Result<()> {
+        if let Some(blank) = &self.own_mounts {
+            mounts::make_private(blank)?;
+            self.grant(Path::new(mounts::TERMINALS), write_access()).map_err(io::Error::other)?;
+        }
+        self.ruleset.restrict_self().map_err(io::Error::other)?;
         drop_root_powers()
     }
+}
+
+fn write_access() -> BitFlags<AccessFs> {
+    (AccessFs::from_write(NEWEST) & !MAKE_DEVICE) | AccessFs::ReadFile
 }
 
 /// Root keeps what ordinary work as root needs, and loses what reaches around Landlock: other processes' memory,

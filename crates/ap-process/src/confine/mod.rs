@@ -3,6 +3,8 @@
 mod denial;
 #[cfg(target_os = "linux")]
 mod landlock;
+#[cfg(target_os = "linux")]
+mod mounts;
 mod places;
 mod policy;
 #[cfg(any(test, not(target_os = "linux")))]

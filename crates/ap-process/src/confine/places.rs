@@ -59,12 +59,15 @@ pub(super) const PACKAGE_TOKENS: &[&str] = &[
 /// Like [`PACKAGE_TOKENS`] if they hold a login. Otherwise they stay readable, as some tools stop at a settings file
 /// that they cannot read.
 pub(super) const PACKAGE_SETTINGS: &[&str] = &[
-    "~/.npmrc",
+    NPMRC,
     "$NPM_CONFIG_USERCONFIG",
     "$npm_config_userconfig",
     "~/.yarnrc.yml",
     "~/.bunfig.toml",
 ];
+
+/// Yarn 1 opens this even when it is pointed at a copy.
+pub(super) const NPMRC: &str = "~/.npmrc";
 
 /// What later runs unconfined, or says what does.
 #[rustfmt::skip]

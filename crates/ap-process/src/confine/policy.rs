@@ -43,6 +43,8 @@ impl Rules {
 pub struct Policy {
     pub(super) read: Rules,
     pub(super) write: Rules,
+    /// Unreadable files that are better shown as empty, where the system can.
+    pub(super) blank: Vec<PathBuf>,
 }
 
 impl Policy {
@@ -144,6 +146,7 @@ impl PolicyBuilder {
         readable.extend(workspace.map(|(path, _)| path));
         readable.insert("/".into());
         Policy {
+            blank: self.locate(&[places::NPMRC]).filter(|file| hidden.contains(file) && file.is_file()).collect(),
             read: Rules { allowed: readable, denied: hidden },
             write: Rules { allowed: writable, denied: protected },
         }

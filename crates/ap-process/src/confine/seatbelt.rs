@@ -28,7 +28,11 @@ pub(crate) struct Restriction {
 }
 
 impl Restriction {
-    pub fn prepare(policy: &Policy) -> Result<Self, String> {
+    pub fn ways(policy: &Policy) -> impl Iterator<Item = Result<Self, String>> {
+        std::iter::once(Self::prepare(policy))
+    }
+
+    fn prepare(policy: &Policy) -> Result<Self, String> {
         Path::new(SANDBOX_EXEC)
             .exists()
             .then(|| Self::new(policy))
@@ -88,6 +92,7 @@ mod tests {
         let policy = Policy {
             read: rules(&["/", "/u/.ssh/known_hosts"], &["/u/.ssh"]),
             write: rules(&["/u/a \")b", "/u/bin"], &["/u/bin"]),
+            blank: Vec::new(),
         };
         let command = Restriction::new(&policy).command("/bin/sh".as_ref());
         let args: Vec<_> = command.get_args().map(|arg| arg.to_str().unwrap()).collect();

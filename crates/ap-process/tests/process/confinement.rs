@@ -78,7 +78,7 @@ fn credentials_are_hidden_by_every_name_and_their_neighbours_are_not() {
     let readable =
         ".bashrc .config/tool/settings .cargo/config.toml project/file .ap/workspaces/one/file";
     let hidden = ".ssh/id shortcut/id .ssh/linked dotfiles/key .kube/config dotfiles/kube/config .aws/credentials \
-                  .config/gh/hosts.yml .netrc .npmrc .cargo/credentials.toml .ap/secrets/token project/../.netrc";
+                  .config/gh/hosts.yml .netrc .cargo/credentials.toml .ap/secrets/token project/../.netrc";
     home.expect(&home.policy(Access::Write).build(), Access::Read, readable, hidden);
 }
 
@@ -139,7 +139,7 @@ fn what_later_runs_unconfined_stays_protected_within_a_writable_folder() {
                      .local/bin/tool .ssh/id shortcut/new .ap/secrets/token";
     let wide = home.policy(Access::Write).writable(["~", "~/.cargo/bin", "~/.claude"]).build();
     home.expect(&wide, Access::Write, "project/file .claude/.credentials.json", protected);
-    home.expect(&wide, Access::Read, "", ".ssh/id .npmrc");
+    home.expect(&wide, Access::Read, "", ".ssh/id .netrc");
     let at_home = home.policy(Access::Write).workspace(&home.folder.root, Access::Write).build();
     home.expect(&at_home, Access::Write, "project/file", protected);
 }
@@ -207,20 +207,43 @@ fn outside_processes_and_sockets_are_out_of_reach_where_the_probe_says_so() {
     assert!(succeeds(&home.policy(Access::Write).writable(["~/service.sock"]).build(), connect));
 }
 
+/// Containers and some distributions forbid it.
+fn jobs_can_have_their_own_mounts() -> bool {
+    run(sh(r#"[ "$(id -u)" = 0 ] || user=-Ur; unshare $user -m true"#)).ending.success()
+}
+
 #[test]
-fn terminals_are_closed_until_the_user_opens_them() {
+fn a_job_gets_terminals_of_its_own_or_is_told_how_to_open_the_users() {
     let home = Home::new();
-    let (closed, script) = (home.policy(Access::Write).build(), "script -qec true /dev/null");
-    let refused = run(home.job(&closed, script));
-    assert_eq!(
-        closed.explain(&refused.stderr).unwrap().remedy,
-        Remedy::Writable("/dev/pts".into())
-    );
-    assert!(
-        run(home.job(&home.policy(Access::Write).writable(["/dev/pts"]).build(), script))
-            .ending
-            .success()
-    );
+    let (policy, script) = (home.policy(Access::Write).build(), "script -qec tty /dev/null");
+    let done = run(home.job(&policy, script));
+    if jobs_can_have_their_own_mounts() {
+        assert_eq!(done.stdout.trim(), "/dev/pts/0");
+    } else {
+        let remedy = policy.explain(&done.stderr).unwrap().remedy;
+        assert_eq!(remedy, Remedy::Writable("/dev/pts".into()));
+    }
+    let opened = home.policy(Access::Write).writable(["/dev/pts"]).build();
+    assert!(run(home.job(&opened, script)).ending.success());
+}
+
+#[test]
+fn the_users_terminals_stay_out_of_reach() {
+    let home = Home::new();
+    let mut session = sh("script -qec 'tty; sleep 600' /dev/null").spawn().unwrap();
+    let terminal = session.next_line().unwrap().text;
+    let write = format!("test -c {0} && echo hello > {0}", terminal.trim());
+    assert!(run(sh(&write)).ending.success());
+    assert!(!run(home.job(&home.policy(Access::Write).build(), &write)).ending.success());
+}
+
+#[test]
+fn an_npmrc_with_a_login_reads_as_empty_or_not_at_all() {
+    let home = Home::new();
+    let policy = home.policy(Access::Write).writable(["~"]).build();
+    let read = run(home.job(&policy, "umount ~/.npmrc; echo > ~/.npmrc; cat ~/.npmrc"));
+    assert_eq!((read.stdout.as_str(), read.ending.success()), ("", jobs_can_have_their_own_mounts()));
+    assert!(home.folder.read(".npmrc").contains("_authToken"));
 }
 
 #[test]
