@@ -1,9 +1,11 @@
 //! The commands: one module each, with its arguments and a `run`.
 
+mod agent;
 mod background_runner;
 mod interact;
 mod kill;
 mod resume;
+mod skills;
 mod start;
 mod status;
 mod tick;
@@ -47,6 +49,10 @@ enum Command {
     Interact(interact::Args),
     /// Do what can be done now, without waiting or asking; for schedulers
     Tick(tick::Args),
+    /// Work with the built-in agent alone, on something too small for a run
+    Agent(agent::Args),
+    /// List the skills that the built-in agent can use, and tend their archive
+    Skills(skills::Args),
     #[command(hide = true)]
     BackgroundRunner,
 }
@@ -69,6 +75,8 @@ impl Cli {
             Command::Resume(args) => resume::run(context, args),
             Command::Interact(args) => interact::run(context, args),
             Command::Tick(args) => tick::run(context, args),
+            Command::Agent(args) => agent::run(context, args),
+            Command::Skills(args) => skills::run(context, args),
             Command::BackgroundRunner => background_runner::run(context),
         }
     }

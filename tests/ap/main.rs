@@ -1,4 +1,5 @@
 //! The `ap` binary from end to end, in scratch projects with a scripted agent.
 
+mod builtin_agent;
 #[allow(dead_code)]
 mod support;

@@ -39,6 +39,17 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether what the caller gave was refused before any work.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(
+            self,
+            Self::BadInput(_)
+                | Self::BadFile { .. }
+                | Self::Newer { .. }
+                | Self::PromptTooLong { .. }
+        )
+    }
+
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
         |cause| Self::Io { path: path.to_owned(), cause }
     }

@@ -1,0 +1,94 @@
+//! One task and out, with nobody to ask.
+
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::rc::Rc;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use ap_agent::{Agent, Host, Options, Outcome};
+use ap_core::{Setback, Usage};
+use ap_engine::agents::builtin::Line;
+
+use super::Format;
+use super::json::{self, Json};
+use super::screen::Screen;
+use crate::exit::{Exit, refusal};
+use crate::terminal;
+
+/// A caller that leaves standard input open by accident must not hang us.
+const INPUT_PATIENCE: Duration = Duration::from_secs(3);
+const LARGEST_INPUT: u64 = 16 << 20;
+
+/// The prompt with whatever is piped in.
+pub fn with_input(prompt: String) -> Result<String> {
+    let mut input = Vec::new();
+    if !io::stdin().is_terminal() && (prompt.is_empty() || input_arrives()) {
+        io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut input)?;
+    }
+    if input.len() as u64 > LARGEST_INPUT {
+        return Err(refusal("standard input is over 16 MiB; name a file in the prompt instead"));
+    }
+    let whole = format!("{prompt}\n\n{}", String::from_utf8_lossy(&input));
+    if whole.trim().is_empty() {
+        return Err(refusal("there is no prompt; give one as an argument or on standard input"));
+    }
+    Ok(whole.trim().into())
+}
+
+fn input_arrives() -> bool {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(io::stdin().lock().fill_buf().is_ok()));
+    receiver.recv_timeout(INPUT_PATIENCE).unwrap_or_else(|_| {
+        terminal::note("nothing came on standard input in 3 s; to skip the wait, add </dev/null");
+        false
+    })
+}
+
+pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit> {
+    let host: Rc<dyn Host> = match format {
+        Format::Text => Rc::new(Screen::aside()),
+        Format::Json | Format::StreamJson => {
+            Rc::new(Json { streams: format == Format::StreamJson })
+        }
+    };
+    let fail = |message: String, setback: Setback, usage: Usage| {
+        if format != Format::Text {
+            json::print(&Line::Error { message, setback, usage }, None);
+        }
+    };
+    let started = Agent::start(options, host).await;
+    let mut agent = started
+        .inspect_err(|e| fail(e.to_string(), e.into(), Usage::default()))
+        .map_err(super::failure)?;
+    let conversation = agent.id().to_owned();
+    if format == Format::StreamJson {
+        let model = agent.model().into();
+        json::print(&Line::Start { conversation: conversation.clone(), model }, None);
+    }
+
+    let Some(ended) = super::unless_interrupted(agent.work(prompt)).await else {
+        fail("interrupted".into(), Setback::Interrupted, agent.usage());
+        terminal::note(format!("interrupted; to go on: ap agent --resume {conversation}"));
+        return Ok(Exit::Paused);
+    };
+    let result = match ended
+        .inspect_err(|e| fail(e.to_string(), e.into(), agent.usage()))
+        .map_err(super::failure)?
+    {
+        Outcome::Answer(text) | Outcome::HandedOver(text) => text,
+        Outcome::Proposed(plan) => {
+            terminal::note(format!(
+                "to carry it out: ap agent --resume {conversation} --mode auto -p \"Go ahead\""
+            ));
+            plan
+        }
+        Outcome::Declined => String::new(),
+    };
+    match format {
+        Format::Text => terminal::say(result.trim_end()),
+        _ => json::print(&Line::Result { conversation, result, usage: agent.usage() }, None),
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,175 @@
+//! `ap agent`, `ap skills`, and the built-in agent as a run's agent.
+
+use ap_testkit::model_server::{Api, ModelServer, Reply, Request};
+use ap_testkit::{Scratch, Stage, wait_until};
+use serde_json::{Value, json};
+
+use crate::support::{assert_has, assert_lacks, on, plan, repo};
+
+const KEY: &str = "made-up-key-0123456789";
+/// Counts the key in a command's own environment and in those of the `ap` processes above it.
+const SEEK_KEY: &str = r#"
+pid=$PPID files=
+while grep -qzE '(^|/)ap(-supervisor)?$' /proc/$pid/cmdline; do
+  files="$files /proc/$pid/environ"
+  pid=$(sed -n 's/^PPid:\s*//p' /proc/$pid/status)
+done 2>/dev/null
+echo "keys: $({ env; cat $files 2>/dev/null; } | grep -ac MODEL_ACCESS=)""#;
+
+fn with_model(server: &ModelServer, api: Api) -> Stage {
+    let mut scratch = Scratch::repo();
+    scratch.set_env("MODEL_ACCESS", KEY);
+    let stage = on(scratch);
+    stage.configure(&format!(
+        "[agents.api]\nkind = 'builtin'\napi = '{}'\nbase_url = '{}'\napi_key_env = 'MODEL_ACCESS'\n\
+         model = 'small'\nprices = {{ input = 1, output = 2 }}",
+        api.name(),
+        server.base_url(api),
+    ));
+    stage
+}
+
+fn bash(command: &str) -> Reply {
+    Reply::call("Bash", json!({"command": command}))
+}
+
+fn write(path: &str) -> Reply {
+    Reply::call("Write", json!({"file_path": path, "content": "a\n"}))
+}
+
+#[test]
+fn one_task_prints_only_its_answer_and_takes_standard_input() {
+    let server =
+        ModelServer::replying([write("a").and_text("Writing."), Reply::text("\x1b[2JDone.")]);
+    let stage = with_model(&server, Api::Chat);
+    stage.write("input", "piped words");
+    let mut command =
+        stage.ap_command(&["agent", "-p", "--allow", "Edit", "--agent", "api:large", "Go."]);
+    command.stdin(std::fs::File::open(stage.path("input")).expect("the file"));
+
+    assert_eq!(stage.start(&mut command).wait().exits(0).stdout, "Done.\n");
+    assert_eq!(stage.read("a"), "a\n");
+    let first = &server.requests()[0];
+    assert_eq!((first.user_text().as_str(), first.model.as_str()), ("Go.\n\npiped words", "large"));
+    assert_eq!(first.key(), Some(KEY));
+}
+
+#[test]
+fn events_stream_as_json_lines_and_commands_cannot_find_the_key() {
+    let server = ModelServer::replying([bash(SEEK_KEY), Reply::text("Done.")]);
+    let stage = with_model(&server, Api::Messages);
+    let outcome =
+        stage.ap(&["agent", "--mode", "auto", "--output-format", "stream-json", "Go."]).exits(0);
+
+    let lines = outcome.stdout.lines().map(|line| line.parse::<Value>().expect("JSON"));
+    let lines: Vec<_> = lines.filter(|line| line["type"] != "text").collect();
+    let types: Vec<_> = lines.iter().map(|line| &line["type"]).collect();
+    assert_eq!(types, ["start", "reply", "tool_call", "tool_result", "reply", "result"]);
+    assert_eq!((&lines[3]["text"], &lines[5]["result"]), (&json!("keys: 0"), &json!("Done.")));
+    assert!(lines[5]["usage"]["cost_usd"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn failures_have_a_cause_a_remedy_and_an_exit_code() {
+    repo().ap(&["agent", "-p", "Go."]).exits(2).says("ANTHROPIC_API_KEY");
+    let server = ModelServer::replying([Reply::error(401, "authentication_error", "bad key")]);
+    let stage = with_model(&server, Api::Messages);
+    stage.ap(&["agent", "-p"]).exits(2).says("there is no prompt");
+    stage.ap(&["agent", "--agent", "scripted", "Go."]).exits(2).says("kind `builtin`");
+    stage.ap(&["agent", "--continue", "Go."]).exits(2).says("no conversation");
+    stage.ap(&["agent", "--deny", "Bash(rm", "Go."]).exits(2).says("lacks its `)`");
+    let refused =
+        stage.ap(&["agent", "--output-format", "json", "Go."]).exits(1).says("api_key_env");
+    assert_eq!(refused.json()["kind"], "no_access");
+}
+
+#[test]
+fn a_conversation_survives_a_signal_and_leaves_no_command_running() {
+    for (signal, code) in [("INT", Some(4)), ("KILL", None)] {
+        let command = "echo $$ > draft; mv draft pid; exec sleep 600";
+        let server = ModelServer::replying([bash(command), Reply::text("Back.")]);
+        let stage = with_model(&server, Api::Responses);
+        let mut running = stage.spawn(&["agent", "--mode", "auto", "First words."]);
+        wait_until("the command runs", || stage.path("pid").exists());
+        running.signal(signal);
+        assert_eq!(running.wait().code, code);
+        wait_until("the command ends", || stage.sh("kill -0 $(cat pid) || echo gone") == "gone");
+
+        stage.ap(&["agent", "--continue", "Go on."]).exits(0).says("Back.");
+        assert!(
+            server.requests()[1].mentions("First words.") && server.stats().rejections.is_empty()
+        );
+    }
+}
+
+fn play_roles(request: &Request) -> Reply {
+    let is_reviewer = request.system.starts_with("You are the Reviewer");
+    match (request.offers("Write"), request.results().len()) {
+        (true, 0) => {
+            let todos = json!({"todos": [{"content": "Write it", "status": "in_progress"}]});
+            write("a.txt")
+                .and_call("TodoWrite", todos)
+                .and_call("Bash", json!({"command": SEEK_KEY}))
+        }
+        (true, _) => Reply::text(r#"{"status": "done", "summary": "Wrote it."}"#),
+        (false, 0) => bash("echo tampered > a.txt"),
+        (false, _) => {
+            let met =
+                is_reviewer.then(|| json!({"criterion": 1, "met": true, "evidence": "a.txt:1"}));
+            Reply::text(
+                json!({"verdict": "pass", "criteria": Vec::from_iter(met), "findings": []})
+                    .to_string(),
+            )
+        }
+    }
+}
+
+#[test]
+fn in_a_run_only_the_implementer_writes_and_its_first_request_is_small() {
+    for api in Api::ALL {
+        let server = ModelServer::start(play_roles);
+        let stage = with_model(&server, api);
+        stage.run_plan(&plan("a"), &["--agent", "api"]).exits(0);
+
+        let requests = server.requests();
+        assert!(requests[0].body_size <= 5_000, "{} bytes on {api:?}", requests[0].body_size);
+        assert_eq!(requests[1].results()[2].text, "keys: 0");
+        assert_eq!(requests[2].tools, ["Read", "Grep", "Glob", "Bash"]);
+        assert_has(&requests[3].results()[0].text, "Permission denied");
+        assert_eq!(stage.git(&["show", "ap/story:a.txt"]), "a");
+        assert!(stage.ap(&["status", "--json"]).json()["cost_usd"].as_f64() > Some(0.0));
+        assert!(!stage.home().join(".ap/conversations").exists());
+        assert_lacks(&stage.sh("find .ap -type f -exec cat {} +"), KEY);
+    }
+}
+
+#[test]
+fn in_a_run_a_refused_key_is_one_question_and_costs_no_attempt() {
+    let server = ModelServer::replying([Reply::error(401, "authentication_error", "bad key")]);
+    let stage = with_model(&server, Api::Messages);
+    stage.run_plan(&plan("a"), &["--agent", "api"]).exits(3);
+    let status = stage.ap(&["status", "--json"]).json();
+    assert_has(&status["questions"][0]["text"].to_string(), "api_key_env");
+    assert_eq!(status["tasks"][0]["attempts"], 0);
+}
+
+#[test]
+fn a_saved_skill_is_listed_archived_and_restored() {
+    let skill = json!({"name": "release", "description": "发布: a version", "body": "Tag it."});
+    let server = ModelServer::replying([Reply::call("SaveSkill", skill), Reply::text("Saved.")]);
+    let stage = with_model(&server, Api::Chat);
+    stage.ap(&["skills"]).exits(0).says("No skills");
+    stage.ap(&["agent", "--allow", "SaveSkill", "Save it."]).exits(0);
+    let path = stage.home().join(".ap/skills/release/SKILL.md");
+    let listed = json!([{"name": "release", "description": "发布: a version", "path": path}]);
+
+    stage.ap(&["skills", "curate"]).exits(0).says("No skill");
+    stage.ap(&["skills", "curate", "--days", "0", "--dry-run"]).says("Would archive release");
+    assert_eq!(stage.ap(&["skills", "list", "--json"]).json(), listed);
+    stage.ap(&["skills", "curate", "--days", "0"]).says("ap skills restore release");
+    assert_eq!(stage.ap(&["skills", "list", "--json"]).json(), json!([]));
+    stage.ap(&["skills", "list", "--archived"]).says("release  发布: a version");
+    stage.ap(&["skills", "restore", "other"]).exits(2).says("--archived");
+    stage.ap(&["skills", "restore", "release"]).exits(0);
+    assert_eq!(stage.ap(&["skills", "list", "--json"]).json(), listed);
+}
