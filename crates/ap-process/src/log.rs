@@ -65,7 +65,7 @@ impl Excerpt {
     fn after_head(&self) -> String {
         match self.cut() {
             0 => self.kept_tail().into(),
-            cut => format!("\n[... {cut} bytes cut ...]\n{}", self.kept_tail()),
+            cut => cut_mark(cut) + self.kept_tail(),
         }
     }
 }
@@ -74,6 +74,17 @@ impl fmt::Display for Excerpt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.head, self.after_head())
     }
+}
+
+const CUT_MARK: [&str; 2] = ["\n[... ", " bytes cut ...]\n"];
+
+pub(crate) fn cut_mark(bytes: usize) -> String {
+    format!("{}{bytes}{}", CUT_MARK[0], CUT_MARK[1])
+}
+
+/// The number of bytes in the mark that `text` starts with.
+pub(crate) fn read_cut_mark(text: &str) -> Option<usize> {
+    text.strip_prefix(CUT_MARK[0])?.split_once(CUT_MARK[1])?.0.parse().ok()
 }
 
 fn last_bytes(text: &str, bytes: usize) -> &str {
@@ -95,8 +106,7 @@ impl BoundedLog {
     pub fn create(path: impl Into<PathBuf>, cap: usize) -> io::Result<Self> {
         let path = path.into();
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let file =
-            File::options().write(true).create(true).truncate(true).mode(0o600).open(&path)?;
+        let file = create_private(&path)?;
         Ok(Self { path, file, length: 0, kept: Excerpt::new(cap) })
     }
 
@@ -132,10 +142,17 @@ impl BoundedLog {
         Ok(self.kept)
     }
 
+    /// By way of a new file, so that a reader never sees half of a cut.
     fn cut_middle(&mut self) -> io::Result<()> {
-        let text = self.kept.to_string();
-        self.file.write_all_at(text.as_bytes(), 0)?;
-        self.length = text.len();
-        self.file.set_len(self.length as u64)
+        let (text, draft) = (self.kept.to_string(), self.path.with_extension("new"));
+        let file = create_private(&draft)?;
+        file.write_all_at(text.as_bytes(), 0)?;
+        fs::rename(&draft, &self.path)?;
+        (self.file, self.length) = (file, text.len());
+        Ok(())
     }
+}
+
+fn create_private(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
 }
