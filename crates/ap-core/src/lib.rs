@@ -33,7 +33,7 @@ pub use plan::*;
 pub use question::*;
 pub use request::*;
 pub use review::*;
-pub use rules::{Event, apply};
+pub use rules::{Event, apply, counted};
 pub use run::*;
 pub use task::*;
 pub use timeline::*;

@@ -12,3 +12,8 @@ pub(crate) fn shortened(text: &str, bytes: usize) -> String {
 pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// The length of the longest run of backticks, which a fence around `text` must exceed.
+pub(crate) fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}

@@ -76,6 +76,12 @@ impl Repository {
         Parser { rest: &output }.diffs().ok_or(Error::Unreadable("diff-tree"))
     }
 
+    /// A patch that `git apply` takes, byte for byte and with binary files.
+    pub fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
+        self.fetch_blobs(from, to)?;
+        self.diff_tree(&["--patch", "--binary", "--find-renames"], from, to)
+    }
+
     /// The tree of `base` with `paths` as they are in `source`, be that changed, added or deleted.
     pub fn overlay(&self, base: &str, source: &str, paths: &[impl AsRef<str>]) -> Result<String> {
         let wanted: HashSet<_> = paths.iter().map(AsRef::as_ref).collect();
@@ -96,11 +102,16 @@ impl Repository {
     }
 
     fn diff_contents(&self, extra: &[&str], from: &str, to: &str) -> Result<Vec<u8>> {
+        self.fetch_blobs(from, to)?;
+        self.diff_tree(&[&["--raw", "--numstat", "--find-renames"], extra].concat(), from, to)
+    }
+
+    fn fetch_blobs(&self, from: &str, to: &str) -> Result<()> {
         if self.is_partial_clone() {
             // Only the real repository knows where to fetch the blobs that it lacks.
             self.call(&["diff-tree", "-r", "--shortstat", "--end-of-options", from, to]).run()?;
         }
-        self.diff_tree(&[&["--raw", "--numstat", "--find-renames"], extra].concat(), from, to)
+        Ok(())
     }
 
     /// Compares in a repository that has the user's objects and nothing else: no settings, no

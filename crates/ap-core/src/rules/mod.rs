@@ -156,6 +156,7 @@ impl Step<'_> {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
+/// Such as "1 task" or "3 tasks".
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

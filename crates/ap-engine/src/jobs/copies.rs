@@ -37,7 +37,7 @@ pub(super) fn provide(project: &Path, workspace: &Workspace, names: &[String]) -
     Ok(())
 }
 
-pub(super) fn texts(project: &Path, names: &[String]) -> impl Iterator<Item = String> {
+pub(crate) fn texts(project: &Path, names: &[String]) -> impl Iterator<Item = String> {
     let small = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() <= LARGEST_TEXT);
     files(project, names).map(|(source, _)| source).filter(small).flat_map(fs::read_to_string)
 }

@@ -10,7 +10,7 @@ use ap_process::BoundedLog;
 use super::{Done, Shop};
 use crate::error::At;
 
-const LOG_BYTES: usize = 8 << 20;
+pub(crate) const LOG_BYTES: usize = 8 << 20;
 
 pub(super) struct Log<'a> {
     shop: &'a Shop,

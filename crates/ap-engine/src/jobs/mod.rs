@@ -26,7 +26,9 @@ use std::sync::Arc;
 use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Spend, Work};
 use ap_process::Cancel;
 
+pub(crate) use copies::texts as copied_texts;
 pub(crate) use implement::salvage;
+pub(crate) use log::LOG_BYTES;
 pub(crate) use shop::Shop;
 
 use crate::Error;

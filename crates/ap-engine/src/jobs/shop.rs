@@ -7,9 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ap_core::{JobId, Run, Setback};
 use ap_git::{Git, Repository, RunBranch};
 use ap_guard::{Secrets, printable};
-use ap_process::{Environment, Scratch, free_space, looks_secret};
+use ap_process::{Environment, Scratch, free_space};
 
-use super::copies;
 use super::pool::Pool;
 use crate::agents::{Resolved, Roster};
 use crate::config::{self, Config};
@@ -43,7 +42,7 @@ impl Shop {
         Ok(Self {
             pool: Arc::new(Pool::new(home.workspaces(project))),
             roster: Roster::new(config.agents.clone(), env.clone(), home.path()),
-            secrets: known_secrets(project, &config, &env),
+            secrets: crate::secrets::known(project, &config, &env),
             missing_variables: state.launch.missing(&env, &config.sandbox.pass_env),
             notes: Notes::new(project.root()),
             agents: state.launch.agents.clone(),
@@ -116,16 +115,4 @@ impl Shop {
     pub(super) fn log_path(&self, name: &str) -> PathBuf {
         self.project.current().logs().join(name)
     }
-}
-
-fn known_secrets(project: &Project, config: &Config, env: &Environment) -> Secrets {
-    let mut secrets = Secrets::default();
-    copies::texts(project.root(), &config.copy).for_each(|text| secrets.add_file(&text));
-    let inherited = env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let configured = config.agents.values().flat_map(|agent| &agent.env);
-    let variables = inherited.chain(configured.map(|(name, value)| (&**name, &**value)));
-    // A path to a secret is not itself one.
-    let is_secret = |&(name, value): &(&str, &str)| looks_secret(name) && !value.starts_with('/');
-    variables.filter(is_secret).for_each(|(_, value)| secrets.add_value(value));
-    secrets
 }

@@ -103,7 +103,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 
 /// A code fence that nothing in `text` can close.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let longest = crate::text::most_backticks(text);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
 }

@@ -11,7 +11,8 @@ use super::lock::WriteLock;
 use super::timeline::TimelineWriter;
 use crate::error::{At, Error, Result, if_present};
 use crate::notes::{Notes, Section};
-use crate::{Project, RunFolder, crash, stored};
+use crate::report::Report;
+use crate::{Project, RunFolder, crash, durable, stored};
 
 pub(crate) struct Store {
     pub(super) project: Project,
@@ -138,7 +139,14 @@ impl Store {
             notes.update(Section::Architecture, &run.brief.architecture, Some(&run.base))?;
             self.noted_architecture.clone_from(&run.brief.architecture);
         }
-        Ok(())
+        let summary = self.project.current().summary_path();
+        if run.is_finished() {
+            let report = Report::new(run, &self.project.secrets());
+            durable::write(&summary, report.markdown().as_bytes()).at(&summary)
+        } else {
+            // A run that is taken up again must not leave its old ending on show.
+            if_present(fs::remove_file(&summary)).map(drop).at(&summary)
+        }
     }
 
     fn flush_timeline(&mut self) -> Result<Vec<Entry>> {

@@ -1,0 +1,167 @@
+//! Where a person should look first, and what nobody checked.
+
+use ap_core::{CommandResult, Delivery, Run, TaskId, TaskStatus, Verdict, counted};
+use ap_guard::{is_generated, is_lock_file};
+use serde::Serialize;
+
+use super::{Proof, TaskReport};
+
+/// One thing to know. What holds for many tasks is said once.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Remark {
+    pub text: String,
+    /// Empty if it is about the whole run.
+    pub tasks: Vec<TaskId>,
+}
+
+struct Remarks<'a> {
+    tasks: &'a [TaskReport],
+    said: Vec<Remark>,
+}
+
+impl Remarks<'_> {
+    fn say(&mut self, task: Option<&str>, text: impl Into<String>) {
+        self.said.push(Remark { text: text.into(), tasks: Vec::from_iter(task.map(Into::into)) });
+    }
+
+    fn say_of(&mut self, text: &str, applies: impl Fn(&TaskReport) -> bool) {
+        let tasks = self.tasks.iter().filter(|task| applies(task));
+        let tasks: Vec<_> = tasks.map(|task| task.id.clone()).collect();
+        if !tasks.is_empty() {
+            self.said.push(Remark { text: text.into(), tasks });
+        }
+    }
+
+    fn say_of_landed(&mut self, text: &str, applies: impl Fn(&TaskReport) -> bool) {
+        self.say_of(text, |task| task.commit.is_some() && applies(task));
+    }
+}
+
+pub(super) fn look_first(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
+    let mut remarks = Remarks { tasks, said: Vec::new() };
+    open_matters(run, &mut remarks);
+    for task in tasks.iter().filter(|task| task.status == TaskStatus::Failed) {
+        let last = task.rejections.last().map(|why| format!("; the last: {why}"));
+        let attempts = counted(task.attempts as usize, "attempt");
+        remarks.say(Some(&task.id), format!("Failed after {attempts}{}", last.unwrap_or_default()));
+    }
+    remarks.say_of("Skipped", |task| task.status == TaskStatus::Skipped);
+    remarks.say_of("Blocked by a task that failed or was skipped", |task| {
+        task.status == TaskStatus::Blocked
+    });
+    remarks.say_of_landed("Landed on the user's word, without a Reviewer's pass", |task| {
+        task.accepted_by_user
+    });
+    for task in tasks.iter().filter(|task| task.commit.is_some()) {
+        for flag in &task.flags {
+            let ruling = flag.ruling.describe();
+            remarks
+                .say(Some(&task.id), format!("May weaken the tests ({ruling}): {}", flag.problem));
+        }
+    }
+    remarks.say_of_landed("The new tests also pass on the old code", |task| {
+        task.tests_on_old_code == Some(Proof::Passed)
+    });
+    remarks.say_of_landed("The Implementer has concerns, listed under Follow-ups", |task| {
+        !task.concerns.is_empty()
+    });
+    remarks.say_of_landed("Landed only after being sent back more than once", |task| {
+        task.rejections.len() > 1
+    });
+    largest_change(&mut remarks);
+    remarks.said
+}
+
+/// What stands between the run and a delivered result.
+fn open_matters(run: &Run, remarks: &mut Remarks) {
+    if let Some(pause) = run.pause.filter(|_| !run.is_finished()) {
+        remarks.say(None, pause.explain());
+    }
+    for question in &run.questions {
+        remarks.say(question.task(), format!("Question {}: {}", question.id, question.text));
+    }
+    for failed in run.ending.results.iter().flatten().filter(|result| !result.passed()) {
+        remarks.say(None, format!("`{}` fails on the result", failed.command));
+    }
+    let objecting = run.ending.audits.last().filter(|audit| audit.verdict != Verdict::Pass);
+    for objection in objecting.iter().flat_map(|audit| audit.objections()) {
+        remarks.say(None, format!("The Auditor found the goal unmet: {objection}"));
+    }
+    if let Some(Delivery::Held { cause }) = &run.ending.delivery {
+        remarks.say(None, format!("When the run ended, its work was not handed over: {cause}"));
+    }
+}
+
+fn largest_change(remarks: &mut Remarks) {
+    let landed = remarks.tasks.iter().filter(|task| task.commit.is_some());
+    let files = landed.flat_map(|task| task.files.iter().map(move |file| (task, file)));
+    let written = files.filter(|(_, file)| !is_machine_made(&file.path));
+    if let Some((task, file)) = written.max_by_key(|(_, file)| file.added + file.removed) {
+        let text =
+            format!("The largest change is `{}` (+{} -{})", file.path, file.added, file.removed);
+        remarks.say(Some(&task.id), text);
+    }
+}
+
+pub(super) fn not_checked(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
+    let mut remarks = Remarks { tasks, said: Vec::new() };
+    if tasks.is_empty() {
+        return remarks.said;
+    }
+    gaps_of_the_run(run, &mut remarks);
+    remarks.say_of("Not completed, so not part of the result", |task| {
+        task.status != TaskStatus::Completed
+    });
+    remarks.say_of("Done by the user, so not reviewed as a task", |task| task.done_by_user);
+    remarks.say_of("Marked as done in the plan, and taken on trust", |task| task.done_before);
+    if run.settings.review {
+        remarks.say_of_landed("Reviewed with no criteria to meet", |task| task.criteria.is_empty());
+        remarks.say_of("Completed with no change, so no Reviewer judged the criteria", |task| {
+            let unjudged = task.criteria.iter().any(|criterion| criterion.met.is_none());
+            let by_ap = task.status == TaskStatus::Completed && task.agent.is_some();
+            by_ap && task.commit.is_none() && unjudged
+        });
+        remarks.say_of_landed(
+            "Lock files or generated files changed; if large, they were reviewed only as a summary",
+            |task| task.files.iter().any(|file| is_machine_made(&file.path)),
+        );
+    }
+    remarks.say_of_landed("The new tests were not shown to fail on the old code", |task| {
+        matches!(task.tests_on_old_code, Some(Proof::NotShown { .. }))
+    });
+    remarks.say_of_landed(
+        "Tests share a file with the code, so they could not be tried on the old code",
+        |task| !task.inline_tests.is_empty(),
+    );
+    remarks.say_of_landed("No test was added or changed", |task| {
+        task.tests_on_old_code.is_none() && task.inline_tests.is_empty()
+    });
+    remarks.said
+}
+
+fn gaps_of_the_run(run: &Run, remarks: &mut Remarks) {
+    if run.brief.gates.is_empty() {
+        remarks
+            .say(None, "There are no gates, so no test suite stood between a task and the branch");
+    }
+    if !run.settings.review {
+        remarks.say(None, "Review is off: no Reviewer read the changes, and no Auditor the whole");
+    } else if run.ending.accepted_by_user {
+        remarks.say(None, "The user accepted the result without the Auditor's consent");
+    } else if run.ending.audits.is_empty() {
+        remarks.say(None, "No Auditor has held the result against the goal");
+    }
+    if run.ending.results.is_none() {
+        remarks.say(None, "The final verification has not run on the result");
+    }
+    for CommandResult { command, .. } in run.baseline.iter().filter(|gate| !gate.passed()) {
+        let text = format!(
+            "`{command}` already failed on the starting commit, and held no task back while it did"
+        );
+        remarks.say(None, text);
+    }
+}
+
+fn is_machine_made(path: &str) -> bool {
+    is_lock_file(path) || is_generated(path)
+}
