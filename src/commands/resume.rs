@@ -15,6 +15,9 @@ pub struct Args {
     /// Run in the background, where closing the terminal does no harm
     #[arg(long, short)]
     detach: bool,
+    /// Stop waiting for a usage limit, as after a change of account
+    #[arg(long)]
+    now: bool,
     /// Change how many tasks may be in progress at once
     #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<usize>,
@@ -41,6 +44,9 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     // First, or the run would meet its old cap again.
     if adjustment != Adjustment::default() {
         project.post(Request::Adjust(adjustment))?;
+    }
+    if args.now {
+        project.try_agents_now(home)?;
     }
     project.post(Request::Resume)?;
     if args.detach { detach(context) } else { terminal::run_in_foreground(home, project) }

@@ -83,7 +83,10 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
     // The commit may be on no branch: a new project's first one, or a detached HEAD.
     repo.pin(&format!("{}/base", run.id), &run.base)?;
     home.register(project)?;
-    Store::begin(project, State { run, launch: Launch::new(agents, &env, &config.sandbox.pass_env) })?;
+    Store::begin(
+        project,
+        State { run, launch: Launch::new(agents, &env, &config.sandbox.pass_env) },
+    )?;
     notes.offer_role_prompts()?;
     Ok(notices)
 }

@@ -29,7 +29,9 @@ impl Step<'_> {
         }
         match outcome {
             Err(Setback::UsageLimit { resets_at }) => match *resets_at {
-                Some(reset) if reset > self.now => self.wait_for_reset(agent, reset, "is at its usage limit"),
+                Some(reset) if reset > self.now => {
+                    self.wait_for_reset(agent, reset, "is at its usage limit")
+                }
                 // It passed while the job was ending, or the provider's clock is behind ours.
                 Some(_) => self.back_off(agent, "is at its usage limit", 1_000, limits::WAITS),
                 None => self.back_off(agent, "is at its usage limit", 60_000, limits::WAITS),

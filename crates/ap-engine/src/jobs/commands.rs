@@ -74,7 +74,11 @@ impl Context {
 
     /// Anything can fail on a full disk, so a failure then says nothing about the work.
     pub(super) fn rule_out_full_disk(&self) -> Done<()> {
-        if self.shop.is_short_of_disk() { Err(Stop::broken("the disk is nearly full")) } else { Ok(()) }
+        if self.shop.is_short_of_disk() {
+            Err(Stop::broken("the disk is nearly full"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs them in turn, up to the first failure that counts.

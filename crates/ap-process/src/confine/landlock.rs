@@ -16,8 +16,8 @@ use landlock::{
 use rustix::fs::{FileType, Mode, OFlags};
 use rustix::thread::CapabilitySet;
 
-use super::{Support, mounts};
 use super::policy::{Policy, Rules, real};
+use super::{Support, mounts};
 
 /// The newest version whose rights are accounted for here. Older kernels enforce what they know of it.
 const NEWEST: ABI = ABI::V9;

@@ -58,13 +58,8 @@ pub(super) const PACKAGE_TOKENS: &[&str] = &[
 
 /// Like [`PACKAGE_TOKENS`] if they hold a login. Otherwise they stay readable, as some tools stop at a settings file
 /// that they cannot read.
-pub(super) const PACKAGE_SETTINGS: &[&str] = &[
-    NPMRC,
-    "$NPM_CONFIG_USERCONFIG",
-    "$npm_config_userconfig",
-    "~/.yarnrc.yml",
-    "~/.bunfig.toml",
-];
+pub(super) const PACKAGE_SETTINGS: &[&str] =
+    &[NPMRC, "$NPM_CONFIG_USERCONFIG", "$npm_config_userconfig", "~/.yarnrc.yml", "~/.bunfig.toml"];
 
 /// Yarn 1 opens this even when it is pointed at a copy.
 pub(super) const NPMRC: &str = "~/.npmrc";

@@ -146,7 +146,10 @@ impl PolicyBuilder {
         readable.extend(workspace.map(|(path, _)| path));
         readable.insert("/".into());
         Policy {
-            blank: self.locate(&[places::NPMRC]).filter(|file| hidden.contains(file) && file.is_file()).collect(),
+            blank: self
+                .locate(&[places::NPMRC])
+                .filter(|file| hidden.contains(file) && file.is_file())
+                .collect(),
             read: Rules { allowed: readable, denied: hidden },
             write: Rules { allowed: writable, denied: protected },
         }

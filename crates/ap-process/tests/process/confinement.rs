@@ -242,7 +242,10 @@ fn an_npmrc_with_a_login_reads_as_empty_or_not_at_all() {
     let home = Home::new();
     let policy = home.policy(Access::Write).writable(["~"]).build();
     let read = run(home.job(&policy, "umount ~/.npmrc; echo > ~/.npmrc; cat ~/.npmrc"));
-    assert_eq!((read.stdout.as_str(), read.ending.success()), ("", jobs_can_have_their_own_mounts()));
+    assert_eq!(
+        (read.stdout.as_str(), read.ending.success()),
+        ("", jobs_can_have_their_own_mounts())
+    );
     assert!(home.folder.read(".npmrc").contains("_authToken"));
 }
 
