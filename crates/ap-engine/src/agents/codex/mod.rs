@@ -121,8 +121,10 @@ pub(super) fn launch(
     job: &mut Job,
 ) -> Result<Launch, Setback> {
     let settings = Settings::read(profile)?;
+    let asked_for = profile.key_variable(&KEYS).filter(|_| profile.prefers_key(&KEYS));
+    let key = asked_for.or(agent.key_variable.as_deref());
     // Another provider's key goes by its own name.
-    let key = agent.key_variable.as_deref().filter(|_| settings.other_provider().is_none());
+    let key = key.filter(|_| settings.other_provider().is_none());
     let chosen = profile.model(job);
     // Left to itself, Codex takes its strongest model, whichever the provider.
     let default = (profile.definition.command.len() <= 1).then_some(OPENAI.strong);

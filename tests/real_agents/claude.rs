@@ -1,0 +1,142 @@
+//! Claude Code.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use ap_core::Role;
+use ap_testkit::model_server::Reply;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::model::{self, GOAL, play};
+use crate::user::{KEY, SUBSCRIPTION_TOKEN, User};
+
+fn billed(user: &User) -> Value {
+    user.stage.state()["launch"]["agents"]["claude"]["billing"]["billed"].clone()
+}
+
+#[test]
+fn plays_every_role_from_an_empty_folder() {
+    let user = User::new(play).with_claude_key();
+    user.builds_the_project(&[]).never_says(KEY);
+    assert_eq!(billed(&user), "gateway");
+    user.assert_always_sent(KEY);
+    assert!(user.stage.status()["cost_usd"].as_f64().unwrap() > 0.0);
+
+    let implementers = user.requests_of(Role::Implementer);
+    let fixed_part = |index: usize| {
+        // The first block of the system prompt is a fingerprint that is left out of the cache.
+        let body = &implementers[index].body;
+        (&body["tools"], &body["system"].as_array().unwrap()[1..])
+    };
+    assert_eq!(fixed_part(0), fixed_part(implementers.len() - 1));
+    for request in user.requests_of(Role::Reviewer) {
+        assert_eq!(request.tools, ["Glob", "Grep", "Read", "StructuredOutput"]);
+        assert!(!request.mentions("The script is there."));
+    }
+    let logs = user.stage.sh("find .ap/logs -name '*.log' -exec cat {} +");
+    assert!(logs.contains("> Bash mkdir") && logs.contains("`sandbox.writable`"), "{logs}");
+}
+
+#[test]
+fn goes_through_the_gateway_in_its_settings_without_their_hooks() {
+    let user = User::new(play).with_claude_subscription();
+    let hooked = user.stage.control();
+    user.stage.configure(&format!("sandbox.writable = [{hooked:?}]"));
+    let hook =
+        json!([{"hooks": [{"type": "command", "command": format!("touch {hooked:?}/ran")}]}]);
+    let settings = json!({
+        "env": {"ANTHROPIC_BASE_URL": user.server.url()},
+        "apiKeyHelper": format!("echo {KEY}"),
+        "model": "gateway-model",
+        "hooks": {"SessionStart": hook, "PreToolUse": hook, "Stop": hook},
+    });
+    user.save(".claude/settings.json", settings);
+    user.builds_the_project(&[]);
+    assert_eq!(billed(&user), "gateway");
+    user.assert_always_sent(KEY);
+    assert!(user.server.requests().iter().all(|request| request.model == "gateway-model"));
+    assert!(!hooked.join("ran").exists());
+}
+
+#[test]
+fn waits_out_a_subscriptions_limit_and_finishes_on_the_first_attempt() {
+    let reset = Arc::new(OnceLock::new());
+    let stated = Arc::clone(&reset);
+    let user = User::new(move |request| {
+        let now = Timestamp::now().as_second();
+        match (
+            model::is(request, Role::Implementer, "shout"),
+            stated.get(),
+            request.results().len(),
+        ) {
+            (_, Some(&reset), _) if now < reset => panic!("asked before the reset"),
+            (true, None, 1) => Reply::usage_limit(*stated.get_or_init(|| now + 5)),
+            // Nothing is written again, so the task passes only if the earlier edits were kept.
+            (true, Some(_), _) => model::done(request),
+            _ => play(request),
+        }
+    });
+    let user = user.with_claude_key().with_claude_subscription();
+    user.builds_the_project(&[]).says("usage limit");
+    assert_eq!(billed(&user), "subscription");
+    assert!(reset.get().is_some());
+    assert_eq!(user.stage.task("shout")["attempts"], 1);
+    user.assert_always_sent(SUBSCRIPTION_TOKEN);
+}
+
+#[test]
+fn without_a_login_nothing_starts() {
+    let user = User::new(play);
+    user.stage.ap(&["setup", "--yes", GOAL]).exits(2).says("claude auth login");
+}
+
+#[test]
+fn no_credit_is_one_question_and_costs_no_attempt() {
+    let paid = Arc::new(AtomicBool::new(false));
+    let has_credit = Arc::clone(&paid);
+    let user = User::new(move |request| match model::role(request) {
+        Role::Implementer if !has_credit.load(Ordering::SeqCst) => Reply::error(
+            400,
+            "invalid_request_error",
+            "Your credit balance is too low to access the Anthropic API.",
+        ),
+        _ => play(request),
+    });
+    let user = user.with_claude_key();
+    user.stage.configure("schedule.auto = false");
+    user.stage.ap(&["setup", "--yes", GOAL]).exits(3);
+    assert!(user.stage.question().contains("add credit"));
+    paid.store(true, Ordering::SeqCst);
+    user.stage.ap(&["interact", "--retry"]).exits(0);
+    user.stage.ap(&["resume"]).exits(0);
+    assert_eq!(user.stage.task("greet")["attempts"], 1);
+}
+
+#[test]
+fn eco_gives_easy_tasks_to_cheaper_models_and_moves_up_after_a_rejection() {
+    const PROBLEM: &str = "It has no comment.";
+    let rejected = AtomicBool::new(false);
+    let user = User::new(move |request| match model::role(request) {
+        Role::Reviewer if !rejected.swap(true, Ordering::SeqCst) => {
+            model::verdict(request, Some(PROBLEM))
+        }
+        Role::Implementer if request.mentions(PROBLEM) && request.results().is_empty() => {
+            model::shell(request, "echo '# Greets.' >> greet.sh")
+        }
+        _ => play(request),
+    });
+    let user = user.with_claude_key();
+    user.builds_the_project(&["--eco"]);
+    let expected = [
+        "architect claude-opus-5-6",
+        "implementer greet claude-haiku-5-5",
+        "reviewer greet claude-opus-5-6",
+        "implementer greet claude-sonnet-5-6",
+        "reviewer greet claude-opus-5-6",
+        "implementer shout claude-sonnet-5-6",
+        "reviewer shout claude-opus-5-6",
+        "auditor claude-opus-5-6",
+    ];
+    assert_eq!(user.jobs(|request| &request.model), expected);
+}

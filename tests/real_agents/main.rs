@@ -1,0 +1,9 @@
+//! `ap` with the real agent programs, confined, against a scripted model.
+//!
+//! `scripts/real-agents` installs the programs and runs this with loopback as the only network.
+//! Every key and token here is made up.
+
+mod claude;
+mod model;
+mod others;
+mod user;
