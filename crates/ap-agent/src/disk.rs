@@ -17,7 +17,8 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("not a regular file"));
     }
     let bytes = fs::read(path)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// A missing or blank file gives the default.

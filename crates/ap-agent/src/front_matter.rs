@@ -24,6 +24,7 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<(T, &st
     // With the line break of the opening fence, errors give the file's own line numbers.
     let (yaml, rest) = text[opening.len() - 1..].split_at(length + 1);
     let body = rest.strip_prefix("---").ok_or("its front matter has no closing `---` line")?;
+    let yaml = &crate::text::plain_spaces(yaml);
     let header = serde_saphyr::from_str::<Option<T>>(yaml)
         .or_else(|error| serde_saphyr::from_str(&quote_values(yaml)).map_err(|_| error))
         .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;

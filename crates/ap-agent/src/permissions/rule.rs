@@ -27,13 +27,13 @@ enum Scope {
 impl Rule {
     /// A path with one leading slash starts at `base`, the folder that the settings belong to.
     pub fn parse(written: &str, base: &Path, places: &Places) -> Result<Self, String> {
-        let written = written.trim();
+        let written = &crate::text::plain_spaces(written.trim());
         let invalid = |why: &str| format!("the permission rule `{written}` {why}");
         let (tool, what) = match written.split_once('(') {
             Some((tool, rest)) => {
                 (tool.trim(), rest.strip_suffix(')').ok_or_else(|| invalid("lacks its `)`"))?)
             }
-            None => (written, ""),
+            None => (written.as_str(), ""),
         };
         if tool.is_empty() || tool.contains(char::is_whitespace) {
             return Err(invalid("is not of the form `Tool` or `Tool(what)`"));

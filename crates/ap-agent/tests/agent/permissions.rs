@@ -184,7 +184,7 @@ fn a_projects_allow_rules_count_only_while_the_user_trusts_them() {
 #[test]
 fn an_ask_rule_beats_an_allow_rule() {
     let mut bench = with_rules(Mode::Ask, "Bash", "");
-    bench.rules.ask.push("Bash(build *)".into());
+    bench.rules.ask.push("Bash(build\u{a0}*)".into());
     assert_commands(&bench, &["ls && build it"], asked);
 }
 

@@ -27,6 +27,7 @@ fn front_matter_is_read_as_people_write_it() {
         ("---\ndescription: \"Quoted\" at first\n---\n", "\"Quoted\" at first"),
         ("---\nname: With Spaces\ndescription: no\n---\n", "no"),
         ("---\n---\n# 标题\nBody", "标题"),
+        ("---\rdescription:\u{a0}Pasted\r---\rBody", "Pasted"),
         ("# A title\nBody", "A title"),
     ];
     for (text, description) in files {
