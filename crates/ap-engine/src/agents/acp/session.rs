@@ -179,9 +179,17 @@ impl Session {
                 self.standing = Standing::AwaitingModel;
                 Step::announce(chunk)
             }
+            // Not when the cost is reported, since the answer may be about to follow.
+            "tool_call" if self.is_over_budget() => {
+                self.standing = Standing::Settled(Err(Setback::Interrupted));
+                vec![Step::Stop]
+            }
             "tool_call" | "tool_call_update" => self.tool_call(update),
             "plan" => vec![todos(update.list("entries"))],
-            "usage_update" => self.cost(&update["cost"]),
+            "usage_update" => {
+                self.note_cost(&update["cost"]);
+                vec![]
+            }
             _ => vec![],
         }
     }
@@ -202,17 +210,17 @@ impl Session {
         steps
     }
 
-    fn cost(&mut self, cost: &Value) -> Vec<Step> {
-        let (Some(spent), "USD") = (cost["amount"].as_f64(), cost.text("currency")) else {
-            return vec![];
-        };
+    fn note_cost(&mut self, cost: &Value) {
         // opencode says 0 for a model whose price it does not know.
-        self.spend.usage.cost_usd = Some(spent).filter(|spent| *spent > 0.0);
-        if self.request.budget_usd.is_none_or(|budget| spent < budget) {
-            return vec![];
+        let spent = cost["amount"].as_f64().filter(|spent| *spent > 0.0);
+        if spent.is_some() && cost.text("currency") == "USD" {
+            self.spend.usage.cost_usd = spent;
         }
-        self.standing = Standing::Settled(Err(Setback::Interrupted));
-        vec![Step::Stop]
+    }
+
+    fn is_over_budget(&self) -> bool {
+        let known = self.spend.usage.cost_usd.zip(self.request.budget_usd);
+        known.is_some_and(|(spent, budget)| spent >= budget)
     }
 
     fn respond(&self, request: &Value) -> Vec<Step> {

@@ -272,11 +272,20 @@ fn a_model_is_chosen_in_the_way_that_the_agent_offers() {
 }
 
 #[test]
-fn an_acp_agent_is_stopped_at_the_budget() {
-    let request = acp::Request { budget_usd: Some(0.0001), ..Default::default() };
-    let replay = acp_with(request, "opencode_success", &Ending::Dismissed);
-    assert_eq!(replay.class(), "interrupted");
-    assert!(replay.steps.contains(&Step::Stop));
+fn an_acp_agent_over_its_budget_may_answer_but_not_work_on() {
+    let request = || acp::Request { budget_usd: Some(0.0001), ..Default::default() };
+    assert_eq!(acp_with(request(), "opencode_success", &OK).class(), "answer Done.");
+
+    let updates = [
+        json!({"sessionUpdate": "usage_update", "cost": {"amount": 0.5, "currency": "USD"}}),
+        json!({"sessionUpdate": "tool_call", "title": "bash"}),
+    ];
+    let line =
+        |update| format!("{}\n", json!({"method": "session/update", "params": {"update": update}}));
+    let (mut session, _) = acp::Session::open(request());
+    let replay = Replay::of(&mut session, &updates.map(line).concat(), &Ending::Dismissed);
+    assert_eq!((replay.class().as_str(), &replay.steps[..]), ("interrupted", &[Step::Stop][..]));
+    assert_eq!(replay.outcome.spend.usage.cost_usd, Some(0.5));
 }
 
 #[test]
