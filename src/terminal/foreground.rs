@@ -32,7 +32,9 @@ pub fn run_unattended(home: &Home, project: &Project, idle: WhenIdle) -> Result<
     let running = thread::spawn(move || runner.run(idle));
     loop {
         let finished = running.is_finished();
-        timeline.read_new().iter().for_each(|entry| say(&entry.text));
+        timeline.read_new().iter().for_each(|entry| {
+            say(format!("{} {}", super::times::date_and_clock(entry.at), entry.text))
+        });
         if finished {
             return Ok(Some(running.join().map_err(|_| anyhow!("the runner crashed"))??));
         }

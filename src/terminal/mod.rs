@@ -1,9 +1,12 @@
 //! Everything that `ap` shows on a terminal, or writes to a pipe in its place.
 
 mod foreground;
+mod line;
 mod output;
 mod status;
+pub mod times;
 
 pub use foreground::{run_in_foreground, run_unattended};
-pub use output::{error, json, note, say};
+pub use line::{Line, Tone, table};
+pub use output::{error, json, note, say, show, width};
 pub use status::show_status;

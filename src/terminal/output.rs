@@ -4,24 +4,61 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use ap_guard::printable;
+use ap_guard::{is_harmless, printable};
+use console::Term;
 use serde::Serialize;
+
+use super::{Line, Tone};
 
 /// Prints text and a newline.
 pub fn say(text: impl Display) {
-    let _ = writeln!(io::stdout(), "{}", printable(&text.to_string()));
+    write(&(printable(&text.to_string()) + "\n"));
+}
+
+/// Prints lines, in colour on a terminal unless `NO_COLOR` is set.
+pub fn show(lines: impl IntoIterator<Item = Line>) {
+    write(&lines.into_iter().map(|line| paint(&line) + "\n").collect::<String>());
 }
 
 pub fn json(value: &impl Serialize) -> serde_json::Result<()> {
-    let _ = writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?);
+    let mut text = String::new();
+    // JSON allows some characters in a string that a terminal would obey.
+    for character in serde_json::to_string_pretty(value)?.chars() {
+        if character == '\n' || is_harmless(character) {
+            text.push(character);
+        } else {
+            text += &format!("\\u{:04x}", u32::from(character));
+        }
+    }
+    write(&(text + "\n"));
     Ok(())
 }
 
 /// Something to know that is not the command's result.
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "note: {}", printable(&text.to_string()));
+    remark(Line::of(Tone::Attention, "note:"), text);
 }
 
 pub fn error(text: impl Display) {
-    let _ = writeln!(io::stderr(), "error: {}", printable(&text.to_string()));
+    remark(Line::of(Tone::Bad, "error:"), text);
+}
+
+/// The terminal's columns. Without a terminal nothing should be cut or wrapped.
+pub fn width() -> usize {
+    Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
+}
+
+fn remark(label: Line, text: impl Display) {
+    let label = label.render(console::colors_enabled_stderr());
+    let _ = writeln!(io::stderr(), "{label} {}", printable(text.to_string().trim_end()));
+}
+
+pub(super) fn paint(line: &Line) -> String {
+    line.render(console::colors_enabled())
+}
+
+/// For text that is already safe.
+pub(super) fn write(text: &str) {
+    let mut stdout = io::stdout().lock();
+    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }

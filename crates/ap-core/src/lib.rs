@@ -21,6 +21,7 @@ mod run;
 mod task;
 mod timeline;
 mod wanted;
+pub mod words;
 
 pub use agent::*;
 pub use batch::*;
@@ -33,11 +34,12 @@ pub use plan::*;
 pub use question::*;
 pub use request::*;
 pub use review::*;
-pub use rules::{Event, apply, counted};
+pub use rules::{Event, apply};
 pub use run::*;
 pub use task::*;
 pub use timeline::*;
 pub use wanted::{Wanted, wanted};
+pub use words::counted;
 
 /// Keeps `state.json` short: a field at its default is left out.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -16,7 +16,7 @@ use ap_core::Inspection;
 
 pub use change::{Base, Change, Content, FileChange, MAX_FILE_BYTES};
 pub use paths::{dependency_folder, is_generated, is_lock_file, is_test_path};
-pub use printable::printable;
+pub use printable::{is_harmless, printable};
 pub use secrets::{LineMasker, MASK, Secrets};
 
 /// Fills in `violations`, `flags` and `tests`. The caller knows `files` and `digest` from git.

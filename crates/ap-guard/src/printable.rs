@@ -15,7 +15,8 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
-fn is_harmless(c: char) -> bool {
+/// Whether a terminal shows the character, as opposed to obeying it.
+pub fn is_harmless(c: char) -> bool {
     let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     c == '\t' || !(c.is_control() || reorders)
 }

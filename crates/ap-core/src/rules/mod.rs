@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::words::counted;
 use crate::{
     Action, Assignment, Entry, EntryKind, FinishedJob, Job, JobId, JobResult, Outcome, Pause, Plan,
     Question, Request, Run, Snapshot, Subject, Work,
@@ -154,9 +155,4 @@ impl Step<'_> {
             self.record(kind, None, reason.explain());
         }
     }
-}
-
-/// Such as "1 task" or "3 tasks".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
