@@ -2,6 +2,7 @@
 
 mod agent;
 mod background_runner;
+mod demo;
 mod interact;
 mod kill;
 mod resume;
@@ -53,6 +54,10 @@ enum Command {
     Agent(agent::Args),
     /// List the skills that the built-in agent can use, and tend their archive
     Skills(skills::Args),
+    /// Watch a real run with a replayed agent; needs no account
+    Demo(demo::Args),
+    #[command(hide = true)]
+    DemoAgent(demo::replay::Args),
     #[command(hide = true)]
     BackgroundRunner,
 }
@@ -77,6 +82,8 @@ impl Cli {
             Command::Tick(args) => tick::run(context, args),
             Command::Agent(args) => agent::run(context, args),
             Command::Skills(args) => skills::run(context, args),
+            Command::Demo(args) => demo::run(args),
+            Command::DemoAgent(args) => demo::replay::run(&args).map(|()| Exit::Done),
             Command::BackgroundRunner => background_runner::run(context),
         }
     }

@@ -40,6 +40,26 @@ pub struct Start {
     pub max_time: Option<Duration>,
 }
 
+impl Start {
+    pub fn new(preset: Preset, goal: String) -> Self {
+        Self {
+            preset,
+            goal,
+            plan: None,
+            input_files: Vec::new(),
+            approve: false,
+            merge: false,
+            no_review: false,
+            eco: false,
+            jobs: None,
+            agent: None,
+            gates: None,
+            max_cost_usd: None,
+            max_time: None,
+        }
+    }
+}
+
 /// Saves a new run, and returns what its user should be told. A [`crate::Runner`] does the rest.
 pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>> {
     check_input(&start)?;

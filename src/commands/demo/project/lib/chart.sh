@@ -1,0 +1,8 @@
+# shellcheck shell=sh
+# Ranked counts in; a bar for each out. The longest is 20 wide, and none is empty.
+chart() {
+    awk 'NR == 1 { most = $1 }
+         { bar = "#"
+           for (n = 2; n <= 20 * $1 / most; n++) bar = bar "#"
+           printf "%-12s %s %d\n", $2, bar, $1 }'
+}
