@@ -66,6 +66,7 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
         text: args.text.unwrap_or_default(),
     };
     let state = project.steer(home, Request::Answer(answer))?;
+    home.wake_up_warning().into_iter().for_each(terminal::note);
     terminal::say(&state.run.orchestrator_notes);
     Ok(Exit::Done)
 }

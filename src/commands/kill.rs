@@ -9,7 +9,7 @@ use super::Context;
 use crate::exit::Exit;
 use crate::terminal;
 
-pub fn run(Context { project, .. }: &Context) -> Result<Exit> {
+pub fn run(Context { home, project }: &Context) -> Result<Exit> {
     if project.state()?.run.is_finished() {
         terminal::say("The run has ended, so there is nothing to pause. `ap report` sums it up.");
         return Ok(Exit::Done);
@@ -19,6 +19,8 @@ pub fn run(Context { project, .. }: &Context) -> Result<Exit> {
     while project.runner_is_alive() && !project.state()?.run.should_run {
         std::thread::sleep(Duration::from_millis(10));
     }
+    // If this fails, the wake-up finds nothing to do and tries again.
+    let _ = home.retire_wake_up();
     terminal::say("Paused. No agent is running and all progress is kept; `ap resume` goes on.");
     Ok(Exit::Done)
 }

@@ -2,10 +2,14 @@
 
 mod agent;
 mod background_runner;
+mod clean;
 mod demo;
+mod doctor;
 mod interact;
 mod kill;
+mod projects;
 mod resume;
+mod schedule;
 mod skills;
 mod start;
 mod status;
@@ -50,6 +54,12 @@ enum Command {
     Interact(interact::Args),
     /// Do what can be done now, without waiting or asking; for schedulers
     Tick(tick::Args),
+    /// Install, remove or show the wake-up that revives runs after a crash or a restart
+    Schedule(schedule::Args),
+    /// Check git, the agents, confinement and the schedule, and say how to mend each fault
+    Doctor(doctor::Args),
+    /// Free disk space; unlanded work is kept
+    Clean(clean::Args),
     /// Work with the built-in agent alone, on something too small for a run
     Agent(agent::Args),
     /// List the skills that the built-in agent can use, and tend their archive
@@ -70,7 +80,7 @@ impl Cli {
             })?;
         }
         let context = &Context::here()?;
-        let Some(command) = self.command else { return status::run(context, Default::default()) };
+        let Some(command) = self.command else { return projects::overview(context) };
         match command {
             Command::Setup(args) => start::run(context, Preset::Setup, args),
             Command::Adopt(args) => start::run(context, Preset::Adopt, args),
@@ -80,6 +90,9 @@ impl Cli {
             Command::Resume(args) => resume::run(context, args),
             Command::Interact(args) => interact::run(context, args),
             Command::Tick(args) => tick::run(context, args),
+            Command::Schedule(args) => schedule::run(context, args),
+            Command::Doctor(args) => doctor::run(context, args),
+            Command::Clean(args) => clean::run(context, args),
             Command::Agent(args) => agent::run(context, args),
             Command::Skills(args) => skills::run(context, args),
             Command::Demo(args) => demo::run(args),

@@ -55,6 +55,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
 /// Leaves the run to a background runner.
 pub fn detach(context: &Context) -> Result<Exit> {
     context.project.run_in_background(&context.home)?;
+    context.home.wake_up_warning().into_iter().for_each(terminal::note);
     terminal::say("Running in the background. `ap status` shows how far it is.");
     Ok(Exit::Done)
 }

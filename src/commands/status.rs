@@ -9,12 +9,18 @@ use crate::terminal;
 
 #[derive(clap::Args, Default)]
 pub struct Args {
+    /// List every project that has had a run
+    #[arg(long, short)]
+    all: bool,
     /// Print JSON, for scripts
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
+pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
+    if args.all {
+        return super::projects::status(home, args.json);
+    }
     let state = project.state()?;
     if args.json {
         terminal::json(&StatusView::new(project, &state))?;

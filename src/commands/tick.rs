@@ -8,10 +8,14 @@ use crate::exit::Exit;
 use crate::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Wake the runs of all projects, each in the background
+    #[arg(long, short)]
+    all: bool,
+}
 
-pub fn run(Context { home, project }: &Context, _: Args) -> Result<Exit> {
-    wake(home, project)
+pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
+    if args.all { super::projects::tick(home) } else { wake(home, project) }
 }
 
 fn wake(home: &Home, project: &Project) -> Result<Exit> {

@@ -1,6 +1,10 @@
 //! The `ap` binary from end to end, in scratch projects with a scripted agent.
 
 mod builtin_agent;
+mod cleaning;
 mod demo;
+mod doctor;
+mod notifications;
 #[allow(dead_code)]
 mod support;
+mod waking;

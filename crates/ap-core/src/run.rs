@@ -330,6 +330,15 @@ impl Status {
 }
 
 impl Pause {
+    /// The arguments to `ap` that end it.
+    pub fn way_on(self) -> &'static str {
+        match self {
+            Self::CostCap => "resume --max-cost USD",
+            Self::TimeCap => "resume --max-time DURATION",
+            Self::User | Self::LowDisk => "resume",
+        }
+    }
+
     /// The cause and the next step.
     pub fn explain(self) -> &'static str {
         match self {

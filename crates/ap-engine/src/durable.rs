@@ -15,3 +15,17 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // The rename itself is only on disk once the folder is.
     File::open(folder)?.sync_all()
 }
+
+/// Waits its turn to read and replace a file. The turn lasts as long as the handle.
+pub(crate) fn wait_for_lock(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    let lock = File::options().append(true).create(true).open(path)?;
+    lock.lock().map(|()| lock)
+}
+
+/// Bounds a log that is only ever appended to. The part before is kept, until the next time.
+pub(crate) fn restart_log_over(path: &Path, bytes: u64) {
+    if path.metadata().is_ok_and(|log| log.len() > bytes) {
+        let _ = std::fs::rename(path, path.with_extension("old.log"));
+    }
+}

@@ -1,7 +1,6 @@
 //! What one user's projects share: `$AP_HOME`, by default `~/.ap`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -9,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Error, Result};
-use crate::{Project, stored};
+use crate::{Project, durable, stored};
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -96,10 +95,8 @@ impl Home {
     where
         T: Serialize + DeserializeOwned + Default,
     {
-        fs::create_dir_all(&self.path).at(&self.path)?;
         let lock_path = self.path.join("lock");
-        let lock = File::create(&lock_path).at(&lock_path)?;
-        lock.lock().at(&lock_path)?;
+        let _turn = durable::wait_for_lock(&lock_path).at(&lock_path)?;
         let mut contents = self.read(name)?;
         if change(&mut contents) { stored::write(&self.path.join(name), &contents) } else { Ok(()) }
     }

@@ -5,12 +5,14 @@
 
 pub mod agents;
 mod background;
+mod cleaning;
 mod commit_files;
 pub mod config;
 mod crash;
 pub mod detect;
 pub mod diffs;
 mod digest;
+pub mod doctor;
 pub mod durable;
 mod error;
 mod home;
@@ -19,7 +21,9 @@ mod jobs;
 mod launch;
 pub mod logs;
 pub mod notes;
+mod notify;
 mod outline;
+mod overview;
 mod project;
 mod prompts;
 pub mod report;
@@ -32,15 +36,19 @@ mod stored;
 pub mod suggest;
 mod text;
 pub mod user_file;
+mod waking;
 
+pub use cleaning::{Clean, Item, Size};
 pub use error::{Error, Result};
 pub use home::Home;
 pub use launch::Launch;
+pub use overview::{Sighting, Trouble};
 pub use project::{Project, RunFolder, log_stem};
 pub use runner::{Remote, Runner, WhenIdle};
 pub use start::{Start, start};
 pub use state::{Activity, Live, State, Timeline};
 pub use status::{QuestionView, StatusView, TaskView};
+pub use waking::{Tick, WakeUp};
 
 #[cfg(test)]
 ap_process::supervisor_in_tests!();

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 
 use crate::error::Result;
 use crate::jobs::{self, Shop};
+use crate::notify::Courier;
 use crate::state::{Live, Store};
 use crate::{Home, Project, State, crash};
 
@@ -22,6 +23,8 @@ const SAVE_DELAY: Duration = Duration::from_millis(50);
 const LONGEST_BEAT: Duration = Duration::from_secs(2);
 /// How often working time is counted and the disk is checked, if nothing else happens.
 const ROUNDS: Duration = Duration::from_secs(1);
+/// How often the logs are brought within their bound.
+const TRIMMING: Duration = Duration::from_secs(30);
 
 /// What to do when all work waits for a time, such as the reset of a usage limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +45,8 @@ pub struct Runner {
     uncounted: Duration,
     shown: Live,
     awake: Option<Option<KeepAwake>>,
+    trimmed_at: Instant,
+    courier: Courier,
 }
 
 /// Reaches a runner from another thread, such as the one that handles signals.
@@ -70,7 +75,9 @@ impl Runner {
     /// Takes the project's lock. `None` if another runner has it.
     pub fn acquire(home: &Home, project: &Project) -> Result<Option<Self>> {
         let Some(store) = Store::for_runner(project)? else { return Ok(None) };
-        let shop = Arc::new(Shop::open(home, project, store.state())?);
+        let courier = Courier::start(home, project, store.state());
+        let shop = Shop::open(home, project, store.state());
+        let shop = Arc::new(shop.inspect_err(|error| courier.runner_failed(error))?);
         home.register(project)?;
         let (sender, messages) = channel();
         Ok(Some(Self {
@@ -85,6 +92,8 @@ impl Runner {
             uncounted: Duration::ZERO,
             shown: Live::default(),
             awake: None,
+            trimmed_at: Instant::now(),
+            courier,
         }))
     }
 
@@ -99,8 +108,24 @@ impl Runner {
         while !self.running.is_empty() {
             self.receive(BEAT);
         }
-        let saved = self.save();
-        driven.and(saved).map(|()| self.store.into_state())
+        let outcome =
+            driven.and(self.save()).inspect_err(|error| self.courier.runner_failed(error));
+        let state = self.leave();
+        outcome.map(|()| state)
+    }
+
+    /// Gives up the project before it waits for anything slow, so that the next runner need not.
+    fn leave(self) -> State {
+        let Self { store, shop, courier, awake, .. } = self;
+        shop.tidy_up(store.run());
+        let home = shop.home.clone();
+        drop((shop, awake));
+        let state = store.into_state();
+        // If it fails, the wake-up itself tries again, and logs why.
+        let _ = home.retire_wake_up();
+        home.free_abandoned_workspaces();
+        drop(courier);
+        state
     }
 
     /// Whatever the state says is running died with the last runner.
@@ -184,12 +209,12 @@ impl Runner {
     }
 
     fn take_requests(&mut self) -> Result<bool> {
-        Ok(self.store.take_requests()?.is_some())
+        Ok(self.store.take_requests()?.inspect(|entries| self.courier.hear(entries)).is_some())
     }
 
     fn save(&mut self) -> Result<()> {
         if self.store.has_unsaved() {
-            self.store.save()?;
+            self.courier.hear(&self.store.save()?);
             self.saved_at = Instant::now();
         }
         Ok(())
@@ -216,6 +241,10 @@ impl Runner {
             return false;
         }
         self.store.count_work(std::mem::take(&mut self.uncounted));
+        if self.trimmed_at.elapsed() >= TRIMMING {
+            self.shop.trim_logs(self.store.run());
+            self.trimmed_at = Instant::now();
+        }
         self.check_disk();
         true
     }

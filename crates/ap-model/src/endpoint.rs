@@ -41,7 +41,7 @@ impl Endpoint {
         let base = base_url(config).map_err(unusable)?;
         let headers = headers(config.api, key).map_err(unusable)?;
         let host = Host::of(&base);
-        let http = connector(&base, host, config.patience.silence).default_headers(headers).build();
+        let http = connector(&base, config.patience.silence).default_headers(headers).build();
         let http = http.map_err(|error| unusable(causes(&error)))?;
         Ok(Self { http, host, base, secrets })
     }
@@ -120,7 +120,8 @@ fn headers(api: Api, key: Option<&str>) -> Result<HeaderMap, String> {
     Ok(headers)
 }
 
-fn connector(base: &Url, host: Host, silence: Duration) -> reqwest::ClientBuilder {
+/// The HTTP client for one server, which follows no redirect to another.
+pub fn connector(base: &Url, silence: Duration) -> reqwest::ClientBuilder {
     // Fails only if a provider is installed already.
     #[allow(
         deprecated,
@@ -142,7 +143,7 @@ fn connector(base: &Url, host: Host, silence: Duration) -> reqwest::ClientBuilde
         // Loading the system's roots would be most of the time to the first request.
         builder = builder.tls_certs_only([]);
     }
-    if host == Host::Loopback {
+    if Host::of(base) == Host::Loopback {
         builder = builder.no_proxy();
     }
     builder

@@ -45,6 +45,11 @@ struct Program {
 }
 
 impl Resolved {
+    /// The variable that holds its login, if one does.
+    pub fn key_variable(&self) -> Option<&str> {
+        self.key_variable.as_deref()
+    }
+
     pub fn program(&self) -> Option<&Path> {
         self.program.as_ref().map(|program| program.path.as_path())
     }

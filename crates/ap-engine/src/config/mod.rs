@@ -122,6 +122,9 @@ pub struct Limits {
     pub quota_reserve: f64,
     #[serde(deserialize_with = "values::megabytes")]
     pub min_free_disk_mb: u64,
+    /// For the logs of a run, and again for those of all earlier runs together.
+    #[serde(deserialize_with = "values::megabytes")]
+    pub max_log_mb: u64,
 }
 
 impl Limits {
@@ -143,6 +146,7 @@ impl Default for Limits {
             allow_overage: false,
             quota_reserve: 0.0,
             min_free_disk_mb: 500,
+            max_log_mb: 256,
         }
     }
 }
@@ -177,7 +181,7 @@ impl Default for Schedule {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a [notify] table")]
 pub struct Notify {
     /// A program and its arguments.
@@ -185,6 +189,19 @@ pub struct Notify {
     pub desktop: bool,
     #[serde(deserialize_with = "values::url")]
     pub webhook: Option<String>,
+    #[serde(deserialize_with = "values::duration")]
+    pub timeout: Duration,
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        Self {
+            command: Vec::new(),
+            desktop: false,
+            webhook: None,
+            timeout: Duration::from_secs(10),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

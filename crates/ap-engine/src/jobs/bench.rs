@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use ap_core::{Setback, Snapshot};
 use ap_git::{Repository, Workspace};
 use ap_process::{Cancel, Lock};
-use serde::{Deserialize, Serialize};
 
+use super::record::{Record, Unpinned};
 use super::{Context, Done, Stop, copies};
+use crate::crash;
 use crate::detect::CACHE_FOLDERS;
-use crate::{crash, stored};
 
 #[derive(Default)]
 pub(super) struct Bench {
@@ -27,28 +27,6 @@ pub(super) struct Bench {
 pub(super) struct Site {
     pub(super) workspace: Workspace,
     pub(super) lock: Lock,
-}
-
-/// Kept beside the workspace, where no job can write.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
-    pub(super) set_up: Option<SetUp>,
-    /// While this is set, the files are an Implementer's and must be pinned before any reuse.
-    unpinned: Option<Unpinned>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct SetUp {
-    pub(super) fingerprint: String,
-    /// The dependency folders that it left. If one goes missing, `setup` runs again.
-    pub(super) folders: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Unpinned {
-    pin: String,
-    base: String,
-    left_out: Vec<String>,
 }
 
 impl Bench {
@@ -92,6 +70,7 @@ impl Bench {
         self.litter.clear();
         reset(&site.workspace)?;
         crash::point("workspace-reset");
+        self.record.note_copies(&self.folder, &shop.repo, &site.workspace, &shop.config.copy)?;
         copies::provide(shop.project.root(), &site.workspace, &shop.config.copy)?;
         Ok(site)
     }
@@ -102,9 +81,7 @@ impl Bench {
         }
         let lock = Lock::acquire(&self.folder.with_extension("lock"), cancel)?;
         let lock = lock.ok_or(Stop(Setback::Interrupted))?;
-        // A power cut can leave it torn. The attempt then starts again from its last pin.
-        self.record =
-            stored::read(&self.record_path(), String::new).ok().flatten().unwrap_or_default();
+        self.record = Record::of(&self.folder);
         let workspace = Workspace::open(repo, &self.folder)?;
         Ok(self.site.insert(Site { workspace, lock }).clone())
     }
@@ -118,26 +95,15 @@ impl Bench {
 
     /// Keeps the promise, if one was made.
     pub(super) fn pin(&mut self, repo: &Repository) -> Done<Option<Snapshot>> {
-        let (Some(site), Some(work)) = (&self.site, &self.record.unpinned) else { return Ok(None) };
-        let ap_git::Snapshot { base, commit, tree } =
-            site.workspace.snapshot(&work.base, &work.left_out)?;
-        crash::point("before-pin");
-        match repo.pin(&work.pin, &commit) {
-            // Pinned just before a crash.
-            Ok(_) | Err(ap_git::Error::PinTaken { .. }) => {}
-            Err(error) => return Err(error.into()),
-        }
-        crash::point("after-pin");
-        self.record.unpinned = None;
-        self.save()?;
-        Ok(Some(Snapshot { base, commit, tree }))
+        let Some(site) = &self.site else { return Ok(None) };
+        Ok(self.record.pin(repo, &site.workspace, &self.folder)?)
     }
 
     pub(super) fn save(&self) -> Done<()> {
-        Ok(stored::write_lightly(&self.record_path(), &self.record)?)
+        Ok(self.record.save(&self.folder)?)
     }
 
-    fn record_path(&self) -> PathBuf {
-        self.folder.with_extension("json")
+    pub(super) fn remove_copies(&self) {
+        self.record.remove_copies(&self.folder);
     }
 }

@@ -9,12 +9,14 @@ mod commands;
 mod copies;
 mod diff_parts;
 mod gates;
+mod idle;
 mod implement;
 mod inspect;
 mod landing;
 mod log;
 mod plan;
 mod pool;
+mod record;
 mod review;
 mod setup;
 mod shop;
@@ -27,8 +29,10 @@ use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Spend, Work};
 use ap_process::Cancel;
 
 pub(crate) use copies::texts as copied_texts;
+pub(crate) use idle::Idle;
 pub(crate) use implement::salvage;
 pub(crate) use log::LOG_BYTES;
+pub(crate) use pool::bench_folders;
 pub(crate) use shop::Shop;
 
 use crate::Error;

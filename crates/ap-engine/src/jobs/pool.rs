@@ -1,8 +1,8 @@
 //! A project's workspaces. They outlive tasks and runs, so that their build output stays warm.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Deref, DerefMut};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ap_git::Repository;
@@ -32,16 +32,15 @@ impl Pool {
         Self { folder, shelf: Mutex::default() }
     }
 
-    /// Takes in the workspaces on disk. One that twice fails to recover is left as it is.
+    /// Takes in the workspaces on disk. A link, or one that twice fails to recover, is left as it is.
     pub(super) fn recover(&self, repo: &Repository) {
-        let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut numbers: Vec<usize> =
-            entries.filter_map(|e| e.file_name().to_str()?.parse().ok()).collect();
-        numbers.sort_unstable();
         let mut shelf = self.shelf();
-        for number in numbers {
+        for (number, folder) in bench_folders(&self.folder) {
             shelf.made = number;
-            let mut bench = Bench::new(self.folder.join(number.to_string()));
+            if folder.is_symlink() {
+                continue;
+            }
+            let mut bench = Bench::new(folder);
             if bench.recover(repo).or_else(|_| bench.recover(repo)).is_ok() {
                 shelf.free.push_back(bench);
             }
@@ -61,9 +60,22 @@ impl Pool {
         Lease { bench, pool: self.clone() }
     }
 
+    /// So that no secret lies in a workspace between runs.
+    pub(super) fn remove_copies(&self) {
+        self.shelf().free.iter().for_each(Bench::remove_copies);
+    }
+
     fn shelf(&self) -> MutexGuard<'_, Shelf> {
         self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The workspaces on disk, by number.
+pub(crate) fn bench_folders(pool: &Path) -> impl Iterator<Item = (usize, PathBuf)> + use<> {
+    let entries = std::fs::read_dir(pool).into_iter().flatten().flatten();
+    let numbered =
+        entries.filter_map(|it| Some((it.file_name().to_str()?.parse().ok()?, it.path())));
+    numbered.collect::<BTreeMap<_, _>>().into_iter()
 }
 
 impl Deref for Lease {

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use ap_core::{CommandResult, Run};
 
-use super::bench::{Bench, SetUp, Site};
+use super::bench::{Bench, Site};
 use super::commands::{Manner, required};
+use super::record::SetUp;
 use super::{Context, Done, Stop, log};
 use crate::detect::{self, CACHE_FOLDERS};
 

@@ -62,6 +62,24 @@ impl Shop {
         Scratch::remove_abandoned(&std::env::temp_dir());
     }
 
+    /// Keeps the run's logs within their bound.
+    pub(crate) fn trim_logs(&self, run: &Run) {
+        self.project.trim_logs(run, self.log_bytes());
+    }
+
+    /// The chores of a runner that has no jobs left.
+    pub(crate) fn tidy_up(&self, run: &Run) {
+        self.trim_logs(run);
+        self.project.trim_history(self.log_bytes());
+        if run.is_finished() {
+            self.pool.remove_copies();
+        }
+    }
+
+    fn log_bytes(&self) -> u64 {
+        self.config.limits.max_log_mb.saturating_mul(1 << 20)
+    }
+
     pub(crate) fn is_short_of_disk(&self) -> bool {
         let needed = self.config.limits.min_free_disk_mb.saturating_mul(1 << 20);
         let short = |path| free_space(path).is_ok_and(|free| free < needed);

@@ -1,0 +1,95 @@
+//! `ap clean`: frees disk space, and says what it kept.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use ap_engine::{Clean, Home, Item, Project, Sighting, Size, Trouble};
+
+use super::Context;
+use crate::exit::Exit;
+use crate::terminal::{self, note, say};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Clean every project, and forget those that are gone
+    #[arg(long, short)]
+    all: bool,
+    /// Also drop the files of attempts, in runs that have ended and projects that are gone
+    #[arg(long)]
+    attempts: bool,
+    /// Take a project off the list; its own files stay
+    #[arg(long, value_name = "DIR", conflicts_with = "all")]
+    forget: Option<PathBuf>,
+    /// Say what would be freed, and change nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+    /// Print JSON, for scripts
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
+    let clean = Clean { attempts: args.attempts, dry_run: args.dry_run };
+    let items = match &args.forget {
+        Some(folder) => forget(clean, home, &listed_as(folder)?)?,
+        None if args.all => everywhere(clean, home)?,
+        None => clean.project(home, project).into_iter().chain(clean.leftovers(home)).collect(),
+    };
+    if args.json {
+        terminal::json(&items)?;
+    } else {
+        show(&items, clean);
+    }
+    Ok(Exit::Done)
+}
+
+fn everywhere(clean: Clean, home: &Home) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for Sighting { project, state } in home.overview()? {
+        match state {
+            Err(Trouble::Gone) => items.extend(forget(clean, home, &project)?),
+            _ => items.extend(clean.project(home, &project)),
+        }
+    }
+    let mut leftovers = clean.leftovers(home);
+    leftovers.retain(|leftover| !items.iter().any(|item| item.path == leftover.path));
+    Ok(items.into_iter().chain(leftovers).collect())
+}
+
+fn forget(clean: Clean, home: &Home, project: &Project) -> Result<Vec<Item>> {
+    let items = clean.forget(home, project)?;
+    let verb = if clean.dry_run { "would forget" } else { "forgot" };
+    note(format!("{verb} {}; resuming a run there lists it again", project.root().display()));
+    Ok(items)
+}
+
+/// Projects are listed by their real paths, and this one may no longer exist.
+fn listed_as(folder: &Path) -> Result<Project> {
+    let folder = std::path::absolute(folder)?;
+    let real =
+        |above: &Path| Some(above.canonicalize().ok()?.join(folder.strip_prefix(above).ok()?));
+    let path = folder.ancestors().find_map(real).unwrap_or_default();
+    Ok(Project::at(path.components().collect::<PathBuf>()))
+}
+
+fn show(items: &[Item], clean: Clean) {
+    let (freed, kept) =
+        if clean.dry_run { ("Would free", "Would keep") } else { ("Freed", "Kept") };
+    let mut total = 0;
+    for Item { what, path, bytes, kept: why, pinned } in items {
+        let size = bytes.map(|bytes| Size(bytes).to_string()).unwrap_or_default();
+        let remark = why
+            .clone()
+            .or(pinned.as_ref().map(|pin| format!("its unlanded work is pinned as {pin}")));
+        let remark = remark.map(|remark| format!(": {remark}")).unwrap_or_default();
+        let verb = if why.is_some() { kept } else { freed };
+        say(format!("{verb:<0$} {size:>9}  {what} in {1}{remark}", freed.len(), path.display()));
+        total += bytes.filter(|_| why.is_none()).unwrap_or(0);
+    }
+    let nothing = items.iter().all(|item| item.kept.is_some());
+    say(if nothing {
+        "Nothing to free.".into()
+    } else {
+        format!("{freed} {} in all.", Size(total))
+    });
+}

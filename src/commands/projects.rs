@@ -1,0 +1,78 @@
+//! All projects at once: bare `ap`, `ap status --all` and `ap tick --all`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use ap_engine::{Home, Sighting, StatusView, Tick};
+use serde::Serialize;
+
+use super::Context;
+use crate::exit::Exit;
+use crate::terminal::{self, say, show_projects, show_status};
+
+const HOW_TO_START: &str =
+    "Start one with `ap setup \"GOAL\"`, try `ap demo`, or see `ap --help` for every command.";
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Listed<'a> {
+    Run(Box<StatusView>),
+    Trouble { project: &'a Path, status: &'a str, error: String },
+}
+
+/// This project's run, and the unfinished runs of the others.
+pub fn overview(Context { home, project }: &Context) -> Result<Exit> {
+    match project.current().state()? {
+        Some(state) => show_status(project, &state),
+        None => say(format!("There is no run here. {HOW_TO_START}")),
+    }
+    let mut others = home.overview()?;
+    others.retain(|other| {
+        other.project != *project
+            && other.state.as_ref().is_ok_and(|state| !state.run.is_finished())
+    });
+    if !others.is_empty() {
+        say("\nUnfinished in other projects:");
+        show_projects(&others);
+    }
+    Ok(Exit::Done)
+}
+
+pub fn status(home: &Home, json: bool) -> Result<Exit> {
+    let sightings = home.overview()?;
+    if json {
+        terminal::json(&sightings.iter().map(listed).collect::<Vec<_>>())?;
+    } else if sightings.is_empty() {
+        say(format!("No project has had a run. {HOW_TO_START}"));
+    } else {
+        show_projects(&sightings);
+    }
+    Ok(Exit::Done)
+}
+
+fn listed(Sighting { project, state }: &Sighting) -> Listed<'_> {
+    match state {
+        Ok(state) => Listed::Run(Box::new(StatusView::new(project, state))),
+        Err(trouble) => Listed::Trouble {
+            project: project.root(),
+            status: trouble.name(),
+            error: trouble.to_string(),
+        },
+    }
+}
+
+/// Fails only if a run that had work could not be given a runner.
+pub fn tick(home: &Home) -> Result<Exit> {
+    let Tick { mut sightings, woken } = home.tick()?;
+    sightings.retain(|sighting| sighting.state.is_err());
+    show_projects(&sightings);
+    for (project, started) in &woken {
+        let path = project.root().display();
+        match started {
+            Ok(()) => say(format!("Woke {path}")),
+            Err(error) => terminal::error(format!("cannot wake {path}: {error}")),
+        }
+    }
+    home.retire_wake_up()?;
+    Ok(if woken.iter().all(|(_, started)| started.is_ok()) { Exit::Done } else { Exit::Failed })
+}

@@ -1,0 +1,64 @@
+//! `ap schedule`: the wake-up that revives runs after a crash or a restart.
+
+use anyhow::Result;
+use ap_engine::{Home, Sighting};
+use clap::Subcommand;
+
+use super::Context;
+use crate::exit::Exit;
+use crate::terminal::{note, say};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Have `ap tick --all` run every five minutes, until the last run that needs it ends
+    Install,
+    /// Remove the wake-up; your other entries stay as they are
+    Remove,
+    /// Show whether it is installed, and which runs need it (the default)
+    Status,
+}
+
+pub fn run(Context { home, .. }: &Context, args: Args) -> Result<Exit> {
+    match args.action.unwrap_or(Action::Status) {
+        Action::Install => say(format!(
+            "Installed with {}: unfinished runs are woken every five minutes. It is removed when \
+             the last run that needs it ends.",
+            home.install_wake_up()?
+        )),
+        Action::Remove => remove(home)?,
+        Action::Status => status(home)?,
+    }
+    Ok(Exit::Done)
+}
+
+fn remove(home: &Home) -> Result<()> {
+    say(if home.remove_wake_up()? { "Removed the wake-up." } else { "No wake-up was installed." });
+    if home.overview().is_ok_and(|all| all.iter().any(Sighting::needs_wake_up)) {
+        note("runs go on, but after a crash they wait for `ap resume`; `ap kill` pauses one");
+    }
+    Ok(())
+}
+
+fn status(home: &Home) -> Result<()> {
+    let schedule = home.schedule();
+    match (schedule.status()?, schedule.available()) {
+        (Some(scheduler), _) => say(format!(
+            "Installed with {scheduler}, every five minutes. Its latest output goes to {}",
+            schedule.log().display()
+        )),
+        (None, Some(scheduler)) => {
+            say(format!("Not installed. `ap schedule install` would use {scheduler}."));
+        }
+        (None, None) => say(format!("Not installed: {}", ap_process::Error::NoScheduler)),
+    }
+    for sighting in home.overview()?.iter().filter(|sighting| sighting.needs_wake_up()) {
+        say(format!("Needed by {}", sighting.project.root().display()));
+    }
+    Ok(())
+}
