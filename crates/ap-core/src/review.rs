@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Flag;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub verdict: Verdict,
@@ -74,11 +76,19 @@ impl Review {
 
     /// Every reason that stands against the change, in words.
     pub fn objections(&self) -> Vec<String> {
+        self.objections_naming(&[])
+    }
+
+    /// With each of these flags in its own words, as its number means nothing to a later reader.
+    pub(crate) fn objections_naming(&self, raised: &[Flag]) -> Vec<String> {
         let findings = self.blocking().map(Finding::to_string);
         let unmet = self.criteria.iter().filter(|evidence| !evidence.met);
         let unmet = unmet.map(|e| format!("criterion {} is not met: {}", e.criterion, e.evidence));
         let flags = self.flags.iter().filter(|ruling| !ruling.justified);
-        let flags = flags.map(|r| format!("flag {} is not justified: {}", r.flag, r.reason));
+        let flags = flags.map(|r| match r.flag.checked_sub(1).and_then(|at| raised.get(at)) {
+            Some(flag) => format!("{flag} That is not justified: {}", r.reason),
+            None => format!("flag {} is not justified: {}", r.flag, r.reason),
+        });
         findings.chain(unmet).chain(flags).collect()
     }
 

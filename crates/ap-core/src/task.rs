@@ -272,6 +272,11 @@ impl Attempt {
         }
     }
 
+    /// What its review holds against it, if it was reviewed.
+    pub fn objections(&self) -> Option<Vec<String>> {
+        Some(self.review.as_ref()?.objections_naming(&self.inspection.flags))
+    }
+
     pub fn was_interrupted(&self) -> bool {
         matches!(self.rejection, Some(Rejection::Interrupted { .. }))
     }

@@ -144,9 +144,10 @@ impl Step<'_> {
         };
         let earlier = task.recent().find_map(|attempt| attempt.review.as_ref());
         let repeats = earlier.is_some_and(|earlier| review.repeats(earlier));
-        let (verdict, objections) = (review.verdict, review.objections());
+        let verdict = review.verdict;
         let Some(attempt) = self.attempt(at) else { return };
         attempt.review = Some(review);
+        let objections = attempt.objections().unwrap_or_default();
 
         let task = &mut self.run.tasks[at];
         match verdict {
@@ -188,7 +189,13 @@ impl Step<'_> {
     fn escalate(&mut self, at: usize, rejection: Rejection) {
         self.close_attempt(at, &rejection);
         let attempts = super::counted(self.run.tasks[at].attempts as usize, "attempt");
-        let text = format!("No success after {attempts}. The last: {rejection}");
+        let mut text = format!("No success after {attempts}. The last: {rejection}");
+        // The user cannot settle a dispute without hearing what it is about.
+        if rejection == Rejection::Unchanged
+            && let Some(objections) = self.run.tasks[at].earlier().find_map(Attempt::objections)
+        {
+            text += &format!(" for this: {}", objections.join("; "));
+        }
         match self.run.settings.on_failure {
             OnFailure::Ask => self.ask_about_task(at, text),
             OnFailure::Replan => self.replan_or_ask(at, text),

@@ -124,7 +124,6 @@ pub(crate) fn reviewer(run: &Run, task: &Task, prefix: &str) -> Option<Briefing>
         task.spec.files.is_empty() || inside.is_some_and(|path| task.spec.covers(path))
     };
     let results = attempt.checks.iter().flatten().map(|result| (&result.command, result.passed()));
-    let earlier = task.earlier().find_map(|earlier| earlier.review.as_ref());
     let briefing = Briefing::new(Role::Reviewer, run)
         .with("task", &task.spec)
         .with("notes", task.notes.iter().map(|note| ((), &note.text)).collect::<Vec<_>>())
@@ -133,7 +132,7 @@ pub(crate) fn reviewer(run: &Run, task: &Task, prefix: &str) -> Option<Briefing>
         .with("flags", attempt.inspection.flags.iter().map(ToString::to_string).collect::<Vec<_>>())
         .with("bite", &attempt.bite)
         .with("inline_tests", &attempt.inspection.tests.inline)
-        .with("earlier_findings", earlier.map(Review::objections))
+        .with("earlier_findings", task.earlier().find_map(Attempt::objections))
         .with("faults", &attempt.review_tries.faults);
     Some(briefing)
 }
