@@ -61,9 +61,12 @@ impl Section {
 struct Record {
     version: u32,
     sections: BTreeMap<Section, Written>,
+    /// The Architect's section as it was before a plan that still awaits approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    before_proposal: Option<Written>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Written {
     text: String,
     commit: Option<String>,
@@ -86,12 +89,38 @@ impl Notes {
         text: &str,
         commit: Option<&str>,
     ) -> Result<(), FileError> {
-        let fresh = sections::nested(text, section.title());
-        if fresh.is_empty() {
-            return Ok(());
-        }
+        self.write(section, |_| written(section, text, commit))
+    }
+
+    /// Like [`Self::update`] of the Architect's section, until [`Self::settle_proposal`].
+    pub fn propose(&self, text: &str, commit: Option<&str>) -> Result<(), FileError> {
+        self.write(Section::Architecture, |record| {
+            let current = record.sections.get(&Section::Architecture);
+            record.before_proposal.get_or_insert(current.cloned().unwrap_or_default());
+            written(Section::Architecture, text, commit)
+        })
+    }
+
+    /// Keeps what was proposed, if anything was, or goes back to what stood before it.
+    pub fn settle_proposal(&self, approved: bool) -> Result<(), FileError> {
+        self.write(Section::Architecture, |record| {
+            let before = record.before_proposal.take()?;
+            if approved {
+                record.sections.get(&Section::Architecture).cloned()
+            } else {
+                Some(before)
+            }
+        })
+    }
+
+    fn write(
+        &self,
+        section: Section,
+        choose: impl FnOnce(&mut Record) -> Option<Written>,
+    ) -> Result<(), FileError> {
         let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
         let (before, mut record) = self.load()?;
+        let Some(Written { text: fresh, commit }) = choose(&mut record) else { return Ok(()) };
         let mut parts = sections::split(if before.is_empty() { PREAMBLE } else { &before });
         let base = record.sections.get(&section).map(|written| written.text.as_str());
         match (section.find(&parts), base) {
@@ -109,7 +138,7 @@ impl Notes {
         if after != before {
             self.save(&self.architecture_path(), &after)?;
         }
-        record.sections.insert(section, Written { text: fresh, commit: commit.map(String::from) });
+        record.sections.insert(section, Written { text: fresh, commit });
         let record = Record { version: RECORD_VERSION, ..record };
         self.save(&self.record_path(), &format!("{:#}\n", serde_json::json!(record)))
     }
@@ -155,6 +184,12 @@ impl Notes {
         }
         Ok((text, Record::deserialize(record).map_err(|_| refuse("the file is damaged:"))?))
     }
+}
+
+/// `None` for empty text.
+fn written(section: Section, text: &str, commit: Option<&str>) -> Option<Written> {
+    let text = sections::nested(text, section.title());
+    (!text.is_empty()).then(|| Written { text, commit: commit.map(String::from) })
 }
 
 fn set_body(parts: &mut [Part], at: usize, body: &str) {

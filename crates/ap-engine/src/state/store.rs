@@ -20,6 +20,8 @@ pub(crate) struct Store {
     timeline: TimelineWriter,
     /// The plan's architecture as it was last written to `architecture.md`.
     noted_architecture: String,
+    /// Whether that text may be of a plan that the user has yet to approve or refuse.
+    may_have_proposal: bool,
     unsaved: bool,
     _lock: WriteLock,
 }
@@ -54,6 +56,7 @@ impl Store {
         Ok(Self {
             timeline: TimelineWriter::open(project.current().events_path())?,
             project: project.clone(),
+            may_have_proposal: state.run.phase <= Phase::Approval,
             state,
             noted_architecture: String::new(),
             unsaved: false,
@@ -134,10 +137,16 @@ impl Store {
 
     fn write_derived(&mut self) -> Result<()> {
         let run = &self.state.run;
-        if run.phase >= Phase::Approval && run.brief.architecture != self.noted_architecture {
-            let notes = Notes::new(self.project.root());
-            notes.update(Section::Architecture, &run.brief.architecture, Some(&run.base))?;
-            self.noted_architecture.clone_from(&run.brief.architecture);
+        let (notes, architecture) = (Notes::new(self.project.root()), &run.brief.architecture);
+        if run.phase >= Phase::Approval && *architecture != self.noted_architecture {
+            match run.phase {
+                Phase::Approval => notes.propose(architecture, Some(&run.base))?,
+                _ => notes.update(Section::Architecture, architecture, Some(&run.base))?,
+            }
+            self.noted_architecture.clone_from(architecture);
+        }
+        if run.phase > Phase::Approval && std::mem::take(&mut self.may_have_proposal) {
+            notes.settle_proposal(!run.ending.aborted)?;
         }
         let summary = self.project.current().summary_path();
         if run.is_finished() {
