@@ -1,5 +1,7 @@
 //! Reads each role's answer, from the agent's structured channel or from its final text.
 
+use std::cell::LazyCell;
+
 use ap_core::{Plan, Report, Review};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -56,12 +58,14 @@ fn text_of(answer: Answer) -> String {
 /// Leaves out what the agent only quotes from its prompt, such as an approval planted in a diff.
 fn own_objects(text: &str, key: &str, prompt: &Prompt) -> Vec<Candidate> {
     let squeezed = |text: &str| text.replace("\n+", "").split_whitespace().collect::<String>();
+    let given = LazyCell::new(|| squeezed(&prompt.standing) + &squeezed(&prompt.request));
     let mut objects = find_objects(text, key);
-    let is_whole_answer = |object: &Candidate| text[object.span.clone()] == *text.trim();
-    if !objects.iter().all(is_whole_answer) {
-        let given = squeezed(&prompt.standing) + &squeezed(&prompt.request);
-        objects.retain(|object| !given.contains(&squeezed(&text[object.span.clone()])));
-    }
+    objects.retain(|object| {
+        let source = &text[object.span.clone()];
+        // Only an answer without evidence can match the prompt by chance.
+        let is_bare_answer = source == text.trim() && !source.contains("\"evidence\"");
+        is_bare_answer || !given.contains(&squeezed(source))
+    });
     objects
 }
 

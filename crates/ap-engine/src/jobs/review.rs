@@ -4,6 +4,7 @@ use ap_core::{Bite, Outcome, Review, Run, Snapshot, Task};
 
 use super::bench::Site;
 use super::{Context, Done, Errand, Shop, Stop, answer, boxed, diff_parts, log};
+use crate::notes;
 use crate::prompts::{self, Briefing};
 use crate::text::shortened;
 
@@ -16,6 +17,7 @@ const BITE_LOG_BYTES: u64 = 2 << 10;
 pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let attempt = task.latest()?;
     let (snapshot, number) = (attempt.snapshot.clone()?, attempt.number);
+    let changed = attempt.inspection.files.clone();
     let last_reviewed = task.earlier().find(|earlier| earlier.review.is_some());
     let last_reviewed = last_reviewed.and_then(|earlier| earlier.snapshot.clone());
     let bite_log = match &attempt.bite {
@@ -26,9 +28,16 @@ pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let mut bench = shop.pool.lease(Some(task.id()));
     boxed(move |cx| {
         let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
+        let mut instructions = prompts::instructions(&site.workspace);
+        // Or a change could write the rules by which it is judged.
+        if changed.iter().any(|file| notes::bears_on(&instructions, &file.path)) {
+            let before = bench.check_out(cx, &snapshot.base, None)?;
+            instructions = prompts::instructions(&before.workspace);
+            bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
+        }
         let since =
             last_reviewed.map(|old| changes_since(&cx.shop, &old, &snapshot)).transpose()?;
-        let briefing = briefing.with("since_last_review", since);
+        let briefing = briefing.with("instructions", instructions).with("since_last_review", since);
         judge(cx, &site, briefing, [&snapshot.base, &snapshot.commit], number)
             .map(Outcome::Reviewed)
     })

@@ -32,6 +32,15 @@ pub fn instructions(workspace: &Path, folder: &Path, budget: usize) -> String {
     budget::fit(&reader.pieces, budget)
 }
 
+/// Whether the file at `path` went into these `instructions`, or could have.
+pub fn bears_on(instructions: &str, path: &str) -> bool {
+    NAMES.iter().any(|name| Path::new(path).ends_with(name)) || instructions.contains(&label(path))
+}
+
+fn label(source: &str) -> String {
+    format!("From {source}:\n\n")
+}
+
 struct Reader<'a> {
     root: &'a Path,
     seen: HashSet<PathBuf>,
@@ -55,7 +64,7 @@ impl Reader<'_> {
             return None;
         }
         let source = inner.display().to_string();
-        self.pieces.push(Piece { text: format!("From {source}:\n\n{}", text.trim()), source });
+        self.pieces.push(Piece { text: label(&source) + text.trim(), source });
         self.seen.insert(path.clone());
         if depth < MAX_IMPORT_DEPTH {
             for import in imports(&text) {

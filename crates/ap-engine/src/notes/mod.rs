@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use architecture::Section;
 pub(crate) use budget::{Piece, fit};
-pub use instructions::instructions;
+pub use instructions::{bears_on, instructions};
 
 use crate::durable;
 use crate::user_file::{self, FileError};

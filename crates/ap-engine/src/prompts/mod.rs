@@ -56,15 +56,14 @@ impl Briefing {
         self
     }
 
-    pub(crate) fn render(self, notes: &Notes, workspace: &Workspace) -> Result<Prompt> {
+    /// The project's instructions are those in `workspace`, unless the job has given others.
+    pub(crate) fn render(mut self, notes: &Notes, workspace: &Workspace) -> Result<Prompt> {
         let role = self.role;
-        let instructions =
-            notes::instructions(workspace.files(), &workspace.project_dir(), INSTRUCTIONS_BYTES);
+        self.facts.entry("instructions").or_insert_with(|| instructions(workspace).into());
         let documents = documents(&self.documents);
         let facts = self
             .with("architecture", notes.architecture(ARCHITECTURE_BYTES)?)
             .with("role_prompt", notes.role_prompt(role, ROLE_PROMPT_BYTES)?)
-            .with("instructions", instructions)
             .with("documents", documents)
             .facts;
         let fill = |name: &str| {
@@ -78,6 +77,10 @@ impl Briefing {
             request: fill(&format!("{}-request", role.name()))?,
         })
     }
+}
+
+pub(crate) fn instructions(workspace: &Workspace) -> String {
+    notes::instructions(workspace.files(), &workspace.project_dir(), INSTRUCTIONS_BYTES)
 }
 
 /// Compiled on first use. A fact that a template names and a briefing lacks is an error.
