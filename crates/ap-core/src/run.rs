@@ -310,6 +310,12 @@ impl Run {
         self.jobs.iter().filter(|job| !job.stale)
     }
 
+    /// Tasks whose Implementer has been told to stop, and has yet to hand in its files.
+    pub(crate) fn winding_down(&self) -> impl Iterator<Item = &str> {
+        let stopped = |job: &&Job| job.stale && matches!(job.work(), Work::Implement { .. });
+        self.jobs.iter().filter(stopped).filter_map(|job| job.work().task())
+    }
+
     /// Its commit may already be on the branch, so nothing about it may change.
     pub(crate) fn is_landing(&self, task: &str) -> bool {
         self.batch.as_ref().is_some_and(|batch| batch.is_landing() && batch.holds(task))

@@ -152,7 +152,8 @@ impl<'a> Offer<'a> {
             if clashes || kind.is_some_and(|kind| held.contains(&kind)) {
                 continue;
             }
-            if self.next_steps(task) {
+            // It keeps its turn while it waits for the files that it will go on from.
+            if self.run.winding_down().any(|id| id == task.id()) || self.next_steps(task) {
                 active.push(task);
             } else {
                 held.extend(kind);

@@ -36,6 +36,16 @@ impl Step<'_> {
         }
     }
 
+    /// The files of an Implementer that the user stopped arrive after its attempt has ended.
+    pub(super) fn keep_late_files(&mut self, job: &Job, snapshot: Option<Snapshot>) {
+        let is_its = |task: &Task| {
+            task.status != TaskStatus::Completed && task.latest().is_some_and(|a| a.job == job.id)
+        };
+        if let Some(at) = self.run.tasks.iter().position(is_its) {
+            self.keep_files(at, snapshot);
+        }
+    }
+
     /// Ends the current attempt free of charge.
     pub(super) fn interrupt(&mut self, at: usize, cause: String) {
         let task = &mut self.run.tasks[at];

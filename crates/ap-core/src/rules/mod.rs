@@ -77,7 +77,9 @@ impl Step<'_> {
         let job = self.run.jobs.remove(at);
         let JobResult { outcome, spend, snapshot } = result;
         self.note_health(&job, &outcome, spend.quota);
-        if !job.stale {
+        if job.stale {
+            self.keep_late_files(&job, snapshot);
+        } else {
             match outcome {
                 Ok(outcome) => self.conclude(job.work(), outcome, snapshot),
                 Err(setback) => self.set_back(job.work(), setback, snapshot),

@@ -52,15 +52,19 @@ impl Step<'_> {
             let Some(at) = self.position(&id) else { continue };
             let task = &mut self.run.tasks[at];
             task.status = TaskStatus::WaitingForUser;
-            let text =
-                format!("This step is yours: {}\n{}", task.spec.title, task.spec.description);
+            let step = format!("{}\n{}", task.spec.title, task.spec.description);
+            let text = format!(
+                "This step is yours: {}\nIf later tasks need files from it, commit them to {}",
+                step.trim_end(),
+                self.run.branch.as_deref().unwrap_or_default()
+            );
             let actions = [Action::Done, Action::Skip, Action::Retry, Action::Abort];
-            self.ask(Subject::Task { task: id }, text.trim_end().into(), &actions);
+            self.ask(Subject::Task { task: id }, text, &actions);
         }
     }
 
     fn settle_status(&mut self) {
-        let idle = self.run.live_jobs().next().is_none();
+        let idle = self.run.live_jobs().next().is_none() && self.run.winding_down().count() == 0;
         let next = idle.then(|| possible(self.run, self.now));
         let stuck =
             next.as_ref().is_some_and(|next| next.start.is_empty() && next.wake_at.is_none());

@@ -13,7 +13,12 @@ fn an_edit_restarts_only_the_task_that_changed_and_charges_nothing() {
         plan.tasks[2] = task("d", &["b"]);
     });
     story.request(request).unwrap();
+    assert_eq!(story.running(), ["implement b"], "a waits for its stopped Implementer's files");
+    let files = Snapshot { base: "base".into(), commit: "half".into(), tree: "tree".into() };
+    let result = JobResult { snapshot: Some(files.clone()), ..Err(Setback::Interrupted).into() };
+    story.apply(Event::Finished { job: story.run.jobs[0].id, result: Box::new(result) });
     assert_eq!(story.running(), ["implement b", "implement a"]);
+    assert_eq!(story.task("a").carry, Some(files));
     assert_eq!(story.run.tasks.iter().map(Task::id).collect::<Vec<_>>(), ["a", "b", "d"]);
     assert_eq!(story.task("a").attempts, 1);
 }

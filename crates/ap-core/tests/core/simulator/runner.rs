@@ -225,12 +225,20 @@ impl Runner {
         let finished = |result| Event::Finished { job: job.id, result: Box::new(result) };
         if job.stale {
             self.mark(result.outcome.is_ok(), STALE_RESULT);
-            let before = (self.run.tasks.clone(), self.run.batch.clone(), self.run.phase);
+            // It may hand in a stopped attempt's files, and nothing else.
+            let decided = |run: &Run| {
+                let mut tasks = run.tasks.clone();
+                for task in &mut tasks {
+                    let stopped = task.history.last_mut().filter(|last| last.job == job.id);
+                    if let Some(attempt) = stopped.filter(|attempt| attempt.was_interrupted()) {
+                        (attempt.snapshot, task.carry) = (None, None);
+                    }
+                }
+                (tasks, run.batch.clone(), run.phase)
+            };
+            let before = decided(&self.run);
             self.apply(finished(result));
-            return assert_eq!(
-                before,
-                (self.run.tasks.clone(), self.run.batch.clone(), self.run.phase)
-            );
+            return assert_eq!(before, decided(&self.run));
         }
         self.track_passes(job.work(), &result);
         let blameless =
