@@ -84,9 +84,10 @@ impl RunBranch {
     pub fn adopt(&self) -> Result<String> {
         let (mut tip, visible) = self.read()?;
         if let Some(theirs) = &visible {
-            let message = format!("Merge the commits added to {}", self.name);
-            let joined = self.repo.join(&tip, theirs, &message)?.map_err(|paths| {
-                Error::AdoptConflict { branch: self.name.clone(), tip: self.hidden.clone(), paths }
+            let joined = self.join(&tip, theirs)?.map_err(|paths| Error::AdoptConflict {
+                branch: self.name.clone(),
+                tip: self.hidden.clone(),
+                paths,
             })?;
             if joined != tip {
                 self.repo.edit_refs(&[self.move_tip(&tip, &joined)])?;
@@ -95,6 +96,19 @@ impl RunBranch {
         }
         self.follow(visible.as_deref(), &tip)?;
         Ok(tip)
+    }
+
+    /// `tip` with the commits that [`Self::adopt`] would take in. It moves nothing, so it is safe
+    /// beside a landing.
+    pub fn with_additions(&self, tip: &str) -> Result<String> {
+        match self.repo.read_refs([&self.visible])? {
+            [Some(theirs)] if theirs != tip => Ok(self.join(tip, &theirs)?.unwrap_or(tip.into())),
+            _ => Ok(tip.into()),
+        }
+    }
+
+    fn join(&self, tip: &str, theirs: &str) -> Result<std::result::Result<String, Vec<String>>> {
+        self.repo.join(tip, theirs, &format!("Merge the commits added to {}", self.name))
     }
 
     /// Moves the tip from `expected` to `commit`, durably. A commit that is already on the branch

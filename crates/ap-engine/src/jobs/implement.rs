@@ -10,7 +10,7 @@ use crate::{crash, prompts};
 pub(super) const LOG_EXCERPT_BYTES: u64 = 8 << 10;
 
 pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
-    let id = task.spec.id.clone();
+    let (id, branch) = (task.spec.id.clone(), shop.branch(run)?);
     let (tip, carry, attempt) = (run.tip.clone(), task.carry.clone(), task.attempts);
     let setup = setup::commands_at(run, carry.as_ref().map_or(&tip, |carry| &carry.commit));
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
@@ -20,6 +20,7 @@ pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let mut bench = shop.pool.lease(Some(task.id()));
     boxed(move |cx| {
         let shop = cx.shop.clone();
+        let tip = branch.with_additions(&tip)?;
         let carry = match stranded {
             Some(pin) => {
                 bench.pin(&shop.repo)?;

@@ -1,6 +1,6 @@
 //! The Architect's job: a first plan, a revision, a replan or fixes.
 
-use ap_core::{Outcome, Run};
+use ap_core::{Outcome, Purpose, Run};
 
 use super::implement::LOG_EXCERPT_BYTES;
 use super::{Errand, Shop, Stop, answer, boxed, log};
@@ -13,9 +13,11 @@ pub(super) fn errand(shop: &Shop, run: &Run) -> Option<Errand> {
     let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::architect(run, planning, &read_log);
     let (tip, goal, attempt) = (run.tip.clone(), run.goal.clone(), planning.tries.count + 1);
+    let branch = shop.branch(run).filter(|_| planning.purpose != Purpose::Start);
     let mut bench = shop.pool.lease(None);
     boxed(move |cx| {
         let shop = cx.shop.clone();
+        let tip = branch.map(|branch| branch.with_additions(&tip)).transpose()?.unwrap_or(tip);
         let site = bench.check_out(cx, &tip, None)?;
         let files = prompts::listing(CommitFiles::new(&shop.repo, &tip)?.below(&shop.prefix()));
         let prompt = briefing.with("files", files).render(&shop.notes, &site.workspace)?;
