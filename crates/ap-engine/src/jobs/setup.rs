@@ -55,7 +55,7 @@ impl Context {
                 }
             }
         }
-        bench.litter = self.litter(site, &before)?;
+        bench.litter = self.tidy(site, &before)?;
         // The next reset removes what git does not ignore, so that `setup` has to run again.
         if bench.litter.is_empty() {
             let folders = CACHE_FOLDERS.iter().filter(|name| folder.join(name).exists());
@@ -84,14 +84,21 @@ impl Context {
         )))
     }
 
-    /// The new files since `before`, relative to the project.
-    fn litter(&self, site: &Site, before: &ap_git::Snapshot) -> Done<Vec<String>> {
+    /// Puts back the files that have changed since `before`, which would pass for an agent's work,
+    /// and lists the new ones, relative to the project.
+    fn tidy(&self, site: &Site, before: &ap_git::Snapshot) -> Done<Vec<String>> {
         let shop = &self.shop;
         let after = site.workspace.snapshot(&before.base, &shop.config.copy)?;
         if after.tree == before.tree {
             return Ok(Vec::new());
         }
         let changes = shop.repo.changes(&before.commit, &after.commit)?;
+        let rewritten = changes.iter().filter(|change| change.old.is_some());
+        let rewritten: Vec<_> = rewritten.map(|change| &change.path).collect();
+        if !rewritten.is_empty() {
+            let restored = shop.repo.overlay(&after.commit, &before.commit, &rewritten)?;
+            site.workspace.reset(&before.base, Some(&restored))?;
+        }
         let added = changes.iter().filter(|change| change.old.is_none()).map(|change| &change.path);
         let grouped = added.map(|path| ap_guard::dependency_folder(path).unwrap_or(path));
         let inside =
