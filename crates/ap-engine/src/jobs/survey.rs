@@ -1,5 +1,7 @@
 //! A Surveyor's job: one section of `architecture.md`.
 
+use std::path::Path;
+
 use ap_core::{Outcome, Run};
 
 use super::{Errand, Shop, Stop, boxed};
@@ -13,11 +15,11 @@ pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
     let mut bench = shop.pool.lease(None);
     boxed(move |cx| {
         let shop = cx.shop.clone();
-        let site = bench.check_out(cx, &base, None)?;
         // Notes on another goal are no help, and the commit of old notes may be gone.
         let since = shop.notes.surveyed_at(section)?.filter(|_| section != Section::GoalArea);
-        let changed = since.and_then(|commit| shop.repo.changed_paths(&commit, &base).ok());
+        let changed = since.and_then(|commit| changed_in_project(&shop, &commit, &base));
         let briefing = match changed.zip(shop.notes.section(section)?) {
+            Some((changed, _)) if changed.is_empty() => return Ok(Outcome::Surveyed),
             Some((changed, notes)) => briefing
                 .with("old_notes", notes)
                 .with("files", prompts::listing(changed.iter().map(String::as_str))),
@@ -26,6 +28,7 @@ pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
                 briefing.with("files", prompts::listing(files.below(&shop.prefix())))
             }
         };
+        let site = bench.check_out(cx, &base, None)?;
         let answer = cx.ask(&site, &briefing.render(&shop.notes, &site.workspace)?, 1)?;
         if answer.text.trim().is_empty() {
             return Err(Stop::failed("the Surveyor wrote no notes"));
@@ -33,4 +36,12 @@ pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
         shop.notes.update(section, &shop.clean(&answer.text), Some(&base))?;
         Ok(Outcome::Surveyed)
     })
+}
+
+/// Relative to the project, which may be one folder of a large repository.
+fn changed_in_project(shop: &Shop, from: &str, to: &str) -> Option<Vec<String>> {
+    let inside = |path: &String| {
+        Some(Path::new(path).strip_prefix(shop.repo.prefix()).ok()?.to_string_lossy().into())
+    };
+    Some(shop.repo.changed_paths(from, to).ok()?.iter().filter_map(inside).collect())
 }
