@@ -33,6 +33,8 @@ impl Context {
             self.room(site, if role.may_write() { Access::Write } else { Access::Read }, false)?;
         // The state and the logs hold what Implementers said, which a judge must not hear.
         let hidden = matches!(role, Role::Reviewer | Role::Auditor).then(|| shop.project.dir());
+        // A prompt points to these where it has no room for all of them.
+        let notes = shop.notes.architecture_path();
         let folder = site.workspace.project_dir();
         std::fs::create_dir_all(&folder).at(&folder)?;
         let limits = &shop.config.limits;
@@ -47,7 +49,7 @@ impl Context {
             folder: &folder,
             scratch: &room.scratch,
             env: room.env,
-            policy: room.policy.map(|policy| policy.unreadable(hidden)),
+            policy: room.policy.map(|policy| policy.unreadable(hidden).readable([notes])),
             lock: Some(&site.lock),
             idle_timeout: limits.idle_timeout,
             total_timeout: limits.job_timeout,
