@@ -10,6 +10,7 @@ mod kill;
 mod projects;
 mod resume;
 mod schedule;
+mod serve;
 mod skills;
 mod start;
 mod status;
@@ -52,6 +53,8 @@ enum Command {
     Resume(resume::Args),
     /// Answer a question, approve the plan, or steer a task
     Interact(interact::Args),
+    /// Watch and steer every project from a browser or a phone
+    Serve(serve::Args),
     /// Do what can be done now, without waiting or asking; for schedulers
     Tick(tick::Args),
     /// Install, remove or show the wake-up that revives runs after a crash or a restart
@@ -89,6 +92,7 @@ impl Cli {
             Command::Kill => kill::run(context),
             Command::Resume(args) => resume::run(context, args),
             Command::Interact(args) => interact::run(context, args),
+            Command::Serve(args) => serve::run(context, args),
             Command::Tick(args) => tick::run(context, args),
             Command::Schedule(args) => schedule::run(context, args),
             Command::Doctor(args) => doctor::run(context, args),

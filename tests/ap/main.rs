@@ -2,6 +2,7 @@
 
 mod builtin_agent;
 mod cleaning;
+mod dashboard;
 mod demo;
 mod doctor;
 mod notifications;

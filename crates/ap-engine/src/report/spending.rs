@@ -56,6 +56,14 @@ pub(super) fn by_task(run: &Run) -> HashMap<&str, Spent> {
     spent
 }
 
+impl<'a> FromIterator<&'a FinishedJob> for Spent {
+    fn from_iter<I: IntoIterator<Item = &'a FinishedJob>>(jobs: I) -> Self {
+        let mut spent = Self::default();
+        jobs.into_iter().for_each(|job| spent.add(job));
+        spent
+    }
+}
+
 impl Spent {
     fn add(&mut self, FinishedJob { job, ended_at, usage, .. }: &FinishedJob) {
         self.millis += ended_at.duration_since(job.started_at).as_millis().max(0) as u64;

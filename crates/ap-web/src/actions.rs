@@ -1,0 +1,122 @@
+//! From a submitted form to the requests that the command line would post.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use ap_core::{Action, Adjustment, Answer, Plan, Request, Run, TaskSpec};
+use ap_engine::config;
+use serde::Deserialize;
+
+use crate::app::App;
+use crate::error::Problem;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Intent {
+    Pause,
+    Resume,
+    Plan,
+    Answer,
+    Note,
+    Add,
+}
+
+/// The fields of every form. Each intent reads its own.
+#[derive(Deserialize)]
+pub(crate) struct Submission {
+    intent: Intent,
+    project: String,
+    /// The run that the page showed.
+    run: String,
+    /// The [`fingerprint`] of the plan that the page showed.
+    plan: Option<String>,
+    question: Option<String>,
+    task: Option<String>,
+    choice: Option<Action>,
+    max_cost: Option<String>,
+    max_time: Option<String>,
+    #[serde(default)]
+    text: String,
+    #[serde(default)]
+    headline: String,
+    #[serde(default)]
+    criteria: String,
+    #[serde(default)]
+    after: String,
+}
+
+pub fn fingerprint(plan: &Plan) -> String {
+    let mut hasher = DefaultHasher::new();
+    serde_json::to_string(plan).unwrap_or_default().hash(&mut hasher);
+    format!("{:x}", hasher.finish())
+}
+
+impl Submission {
+    pub fn carry_out(&self, app: &App) -> Result<(), Problem> {
+        let project = app.project(&self.project)?;
+        let run = project.state()?.run;
+        if run.id != self.run {
+            return Err(Problem::refused("a new run has started since this page was shown"));
+        }
+        for request in self.requests(&run).map_err(Problem::refused)? {
+            project.steer(&app.home, request)?;
+        }
+        Ok(())
+    }
+
+    /// What the user typed, to be handed back if it is refused.
+    pub fn typed(&self) -> String {
+        [&self.headline, &self.text, &self.criteria]
+            .map(|field| field.trim())
+            .join("\n\n")
+            .trim()
+            .into()
+    }
+
+    fn requests(&self, run: &Run) -> Result<Vec<Request>, String> {
+        // Browsers send line breaks as CRLF.
+        let text = self.text.trim().replace("\r\n", "\n");
+        let (task, action) = (self.task.clone(), self.choice);
+        let request = match self.intent {
+            Intent::Pause => Request::Pause,
+            Intent::Resume => {
+                return Ok(self.new_caps()?.into_iter().chain([Request::Resume]).collect());
+            }
+            Intent::Plan => {
+                let shown = Box::new(run.plan());
+                if self.plan != Some(fingerprint(&shown)) {
+                    return Err("the plan has changed since it was shown; read it again".into());
+                }
+                if action != Some(Action::Approve) && text.is_empty() {
+                    return Err("say what should change in the plan".into());
+                }
+                Request::AnswerPlan { shown, action, text }
+            }
+            Intent::Answer => {
+                Request::Answer(Answer { question: self.question.clone(), task, action, text })
+            }
+            Intent::Note => Request::Note { task, text },
+            Intent::Add => Request::AddTasks { tasks: vec![self.new_task(run, text)] },
+        };
+        Ok(vec![request])
+    }
+
+    fn new_caps(&self) -> Result<Option<Request>, String> {
+        let cost = self.max_cost.as_deref().map(config::parse_cost).transpose()?;
+        let time = self.max_time.as_deref().map(config::parse_duration).transpose()?;
+        let max_seconds = time.map(|time| time.as_secs());
+        let caps = Adjustment { jobs: None, max_cost_usd: cost, max_seconds };
+        Ok((caps != Adjustment::default()).then_some(Request::Adjust(caps)))
+    }
+
+    fn new_task(&self, run: &Run, description: String) -> TaskSpec {
+        let filled = |part: &str| Some(part.trim().to_owned()).filter(|part| !part.is_empty());
+        let mut ids = (1..).map(|number| format!("added-{number}"));
+        let id = ids.find(|id| run.task(id).is_none()).unwrap_or_default();
+        TaskSpec {
+            description,
+            criteria: self.criteria.lines().filter_map(filled).collect(),
+            depends_on: self.after.split([',', '，', '、', ' ']).filter_map(filled).collect(),
+            ..TaskSpec::new(id, self.headline.trim())
+        }
+    }
+}

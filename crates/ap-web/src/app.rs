@@ -1,0 +1,137 @@
+//! Reading projects. A state is parsed again only when its file has changed.
+
+use std::collections::{HashMap, VecDeque};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ap_core::{Job, Run};
+use ap_engine::diffs::Span;
+use ap_engine::{Activity, Home, Live, Project, RunFolder, State};
+use ap_git::FileDiff;
+
+use crate::error::Problem;
+use crate::links::Links;
+
+const KEPT_DIFFS: usize = 4;
+const TITLE_BYTES: usize = 200;
+
+pub(crate) struct App {
+    pub home: Home,
+    readings: Mutex<HashMap<PathBuf, Reading>>,
+    /// The latest few, since a live page would otherwise ask git again at every update.
+    diffs: Mutex<VecDeque<(Span, Arc<[FileDiff]>)>>,
+}
+
+/// What came of reading one version of a `state.json`.
+#[derive(Clone)]
+pub(crate) struct Reading {
+    pub stamp: Option<FileStamp>,
+    pub state: Result<Option<Arc<State>>, Problem>,
+}
+
+/// Differs whenever a file has been replaced or has grown.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(crate) struct FileStamp([u64; 4]);
+
+impl FileStamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        Some(Self([file.ino(), file.len(), file.ctime() as u64, file.ctime_nsec() as u64]))
+    }
+}
+
+/// One run at one moment: what its pages are drawn from.
+pub(crate) struct View {
+    pub project: Project,
+    pub folder: RunFolder,
+    pub state: Arc<State>,
+    pub links: Links,
+    pub is_past: bool,
+    pub runner_is_alive: bool,
+    live: Live,
+}
+
+impl App {
+    pub fn new(home: Home) -> Self {
+        Self { home, readings: Mutex::default(), diffs: Mutex::default() }
+    }
+
+    pub fn project(&self, key: &str) -> Result<Project, Problem> {
+        let found = self.home.projects()?.into_iter().find(|project| project.key() == key);
+        found.ok_or_else(|| Problem::missing("project"))
+    }
+
+    /// The current run, or the earlier one with the id `past`.
+    pub fn view(&self, project: &Project, past: Option<&str>) -> Result<View, Problem> {
+        let folder = match past {
+            Some(id) => project.past(id).ok_or_else(|| Problem::missing("run"))?,
+            None => project.current(),
+        };
+        let state = self.read(&folder).state?;
+        let state = state.ok_or_else(|| ap_engine::Error::NoRun(project.root().into()))?;
+        let runner_is_alive = !state.run.is_finished() && project.runner_is_alive();
+        Ok(View {
+            project: project.clone(),
+            links: Links::new(project.key(), past.map(Into::into)),
+            is_past: past.is_some(),
+            live: if runner_is_alive { project.live() } else { Live::default() },
+            folder,
+            state,
+            runner_is_alive,
+        })
+    }
+
+    pub fn read(&self, folder: &RunFolder) -> Reading {
+        let path = folder.state_path();
+        // Taken before the file is read, so that a change in between is seen the next time.
+        let stamp = FileStamp::of(&path);
+        let readings = || self.readings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = readings().get(&path).filter(|known| known.stamp == stamp) {
+            return known.clone();
+        }
+        let state = folder.state().map(|state| state.map(Arc::new)).map_err(Problem::from);
+        let reading = Reading { stamp, state };
+        readings().insert(path, reading.clone());
+        reading
+    }
+
+    pub fn diff(&self, project: &Project, span: Span) -> ap_engine::Result<Arc<[FileDiff]>> {
+        let diffs = || self.diffs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, files)) = diffs().iter().find(|(known, _)| *known == span) {
+            return Ok(Arc::clone(files));
+        }
+        let files: Arc<[FileDiff]> = project.diff(&span)?.into();
+        let mut diffs = diffs();
+        diffs.push_front((span, Arc::clone(&files)));
+        diffs.truncate(KEPT_DIFFS);
+        Ok(files)
+    }
+}
+
+impl View {
+    pub fn run(&self) -> &Run {
+        &self.state.run
+    }
+
+    /// The plan's name, or the start of the goal while there is none.
+    pub fn title(&self) -> &str {
+        let run = self.run();
+        let mut lines = run.brief.name.lines().chain(run.goal.lines()).map(str::trim);
+        let line = lines.find(|line| !line.is_empty()).unwrap_or("Untitled run");
+        &line[..line.floor_char_boundary(TITLE_BYTES)]
+    }
+
+    pub fn is_steerable(&self) -> bool {
+        !self.is_past && !self.run().is_finished()
+    }
+
+    /// The jobs that a dead runner left in the state are not running.
+    pub fn running(&self) -> impl Iterator<Item = &Job> {
+        self.run().jobs.iter().filter(|job| self.runner_is_alive && !job.stale)
+    }
+
+    pub fn activity(&self, job: &Job) -> Option<&Activity> {
+        self.live.jobs.get(&job.id)
+    }
+}

@@ -1,0 +1,94 @@
+//! What a run wants from its user, each with the form that answers it.
+
+use ap_core::{Pause, Phase, Question, Subject, words};
+use maud::{Markup, html};
+
+use crate::app::View;
+use crate::widgets::markdown::markdown;
+use crate::widgets::standing::is_stranded;
+use crate::widgets::words::with_commands;
+use crate::widgets::{code, forms, listed};
+
+pub const STRANDED: &str =
+    "There is work to do, but the runner has stopped. Resume starts it again.";
+const OPEN_QUESTIONS: usize = 2;
+
+pub fn of_run(view: &View) -> Markup {
+    html! {
+        @if view.is_steerable() {
+            (standstill(view))
+            @for (at, asked) in view.run().questions.iter().enumerate() {
+                (question(view, asked, at < OPEN_QUESTIONS))
+            }
+            @if view.run().phase == Phase::Approval { (plan(view)) }
+        }
+    }
+}
+
+fn card(id: &str, title: &str, body: Markup) -> Markup {
+    html! { section.panel.ask #(id) { h2 { (title) } (body) } }
+}
+
+fn standstill(view: &View) -> Markup {
+    let (title, body) = match view.run().pause {
+        Some(Pause::CostCap) => (
+            "The run has reached its cost cap",
+            forms::raise_cap(view, "max_cost", "New cap for the whole run, in US dollars"),
+        ),
+        Some(Pause::TimeCap) => (
+            "The run has reached its time cap",
+            forms::raise_cap(view, "max_time", "New cap for the whole run, such as 10h"),
+        ),
+        Some(pause @ Pause::LowDisk) => {
+            ("The disk is nearly full", html! { p { (with_commands(pause.explain())) } })
+        }
+        None if is_stranded(view) => ("Nothing is running", html! { p { (STRANDED) } }),
+        Some(Pause::User) | None => return html! {},
+    };
+    card("standstill", title, body)
+}
+
+pub fn question(view: &View, question: &Question, is_open: bool) -> Markup {
+    let task = question.task().and_then(|id| view.run().task(id));
+    let about = match &question.subject {
+        Subject::Task { task: id } => task.map_or(id, |task| &task.spec.title).clone(),
+        Subject::Agent { agent } => format!("The agent {agent}"),
+        Subject::Machine => "This machine".into(),
+        Subject::Baseline => "The gates".into(),
+        Subject::Survey => "The survey".into(),
+        Subject::Planning => "The plan".into(),
+        Subject::Ending => "The result".into(),
+    };
+    html! {
+        details.panel.ask #{ "question-" (question.id) } open[is_open] {
+            summary { h2 { span.kicker { "Needs you" } " " (about) } }
+            p.text { (with_commands(&question.text)) }
+            (forms::answer(view, question))
+        }
+    }
+}
+
+/// The tasks themselves follow it on the page.
+fn plan(view: &View) -> Markup {
+    let (run, brief) = (view.run(), &view.run().brief);
+    let body = html! {
+        p.quiet { "Nothing is built before you approve. The tasks are listed below, each with its checks." }
+        div.columns {
+            div { (listed("Runs in each new workspace", brief.setup.iter().map(code))) }
+            div {
+                (listed("Every task must pass", brief.gates.iter().map(code)))
+                @if brief.gates.is_empty() { h3 { "No gates" } p { "No command is run for every task." } }
+            }
+            div { (listed("Runs at the end", brief.final_gates.iter().map(code))) }
+            div { (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text)))) }
+        }
+        (listed("Weak points", &run.plan_weaknesses))
+        @if !brief.architecture.is_empty() {
+            details.action #architecture { summary { "Architecture" } (markdown(&brief.architecture)) }
+        }
+        (forms::approval(view))
+    };
+    let title =
+        format!("A plan of {} awaits your approval", words::counted(run.tasks.len(), "task"));
+    card("approval", &title, body)
+}

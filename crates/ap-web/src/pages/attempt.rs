@@ -1,0 +1,223 @@
+//! A task's attempts, each with its gates, its review and why it was sent back.
+
+use std::time::Duration;
+
+use ap_core::{
+    Attempt, Bite, CommandResult, Finding, Rejection, Review, Severity, Task, TaskStatus, Verdict,
+    words,
+};
+use ap_engine::logs::{LogFile, LogKind};
+use maud::{Markup, html};
+
+use crate::app::View;
+use crate::logs::{self, Window};
+use crate::widgets::standing::Tone;
+use crate::widgets::words::{capitalized, with_commands};
+use crate::widgets::{diff, jobs, listed};
+
+const OUTPUT_BYTES: u64 = 3_000;
+
+/// Newest first.
+pub fn all(view: &View, task: &Task, logs: &[LogFile]) -> Markup {
+    html! {
+        @for (at, attempt) in task.history.iter().enumerate().rev() {
+            @let next_job = task.history.get(at + 1).map(|next| next.job);
+            @let own_jobs = attempt.job..next_job.unwrap_or(u64::MAX);
+            @let own_logs = logs.iter().filter(|log| own_jobs.contains(&log.job));
+            @let (tone, outcome) = outcome(task, attempt);
+            details.attempt #{ "attempt-" (attempt.job) } open[next_job.is_none()] {
+                summary {
+                    (tone.ornament()) b { "Attempt " (attempt.number) } " " span.state { (outcome) }
+                    " " span.quiet { (attempt.agent) }
+                }
+                (record(view, task, attempt, next_job.is_none()))
+                h3 { "Logs" }
+                (jobs::log_links(view, own_logs.filter(|log| !is_shown_with_its_command(log))))
+            }
+        }
+    }
+}
+
+fn is_shown_with_its_command(log: &LogFile) -> bool {
+    log.kind == LogKind::Command && log.work == "check"
+}
+
+fn outcome(task: &Task, attempt: &Attempt) -> (Tone, &'static str) {
+    match &attempt.rejection {
+        None if task.status == TaskStatus::Completed => (Tone::Good, "Passed"),
+        None if task.status == TaskStatus::WaitingForUser => (Tone::Asks, "Waits for you"),
+        None => (Tone::Busy, "Under way"),
+        Some(Rejection::Interrupted { .. }) => (Tone::Off, "Interrupted, not charged"),
+        Some(Rejection::Blocked { .. }) => (Tone::Asks, "Blocked"),
+        Some(Rejection::Commands { .. } | Rejection::FailedTogether { .. }) => {
+            (Tone::Bad, "Failed a gate")
+        }
+        Some(Rejection::Review { .. }) => (Tone::Bad, "Rejected in review"),
+        Some(Rejection::Conflict { .. }) => (Tone::Off, "Met a conflict"),
+        Some(_) => (Tone::Bad, "Sent back"),
+    }
+}
+
+fn record(view: &View, task: &Task, attempt: &Attempt, is_latest: bool) -> Markup {
+    // These two are told in full by the gates and the review below.
+    let is_untold =
+        |why: &&Rejection| !matches!(why, Rejection::Commands { .. } | Rejection::Review { .. });
+    html! {
+        @if let Some(why) = attempt.rejection.as_ref().filter(is_untold) {
+            p.text { (with_commands(&capitalized(&why.to_string()))) }
+        }
+        @if let Some(report) = &attempt.report {
+            @if !report.summary.is_empty() { h3 { "The Implementer says" } p.text { (with_commands(&report.summary)) } }
+            (listed("Its decisions", &report.decisions))
+            (listed("Its concerns", &report.concerns))
+        }
+        (files(view, task, attempt))
+        @if let Some(results) = &attempt.checks { (commands(view, "Gates and checks", results)) }
+        @if let Some(Rejection::FailedTogether { failures }) = &attempt.rejection {
+            (commands(view, "Together with landed work", failures))
+        }
+        @if let Some(bite) = &attempt.bite { h3 { "New tests on the old code" } p { (on_old_code(bite)) } }
+        (flags(attempt))
+        @if let Some(review) = &attempt.review {
+            (verdict(review))
+            // The latest evidence stands beside the task's own criteria.
+            @if !is_latest { (criteria(task, Some(review))) }
+        }
+        @if attempt.accepted_by_user { p { "You accepted this change." } }
+    }
+}
+
+fn files(view: &View, task: &Task, attempt: &Attempt) -> Markup {
+    let files = &attempt.inspection.files;
+    let (added, removed) =
+        files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
+    let link = view.links.to(&["t", task.id(), "diff"], &[("attempt", &attempt.job.to_string())]);
+    html! {
+        @if attempt.snapshot.is_some() {
+            p.chips {
+                a href=(link) {
+                    @if files.is_empty() { "What it left" } @else {
+                        (words::counted(files.len(), "file")) " changed " (diff::tally(added, removed))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn commands(view: &View, title: &str, results: &[CommandResult]) -> Markup {
+    html! {
+        @if !results.is_empty() {
+            h3 { (title) }
+            ul.marked { @for result in results { li { (command(view, result)) } } }
+        }
+    }
+}
+
+fn command(view: &View, result: &CommandResult) -> Markup {
+    let tone = if result.excused && !result.passed() {
+        Tone::Off
+    } else {
+        Tone::of_result(result.passed())
+    };
+    let log = result.blocks().then(|| logs::locate(&view.folder, &result.log)).flatten();
+    let tail = log.and_then(|log| Window::read(&log.path, None, OUTPUT_BYTES).ok());
+    html! {
+        (tone.ornament())
+        div {
+            code { (result.command) } " "
+            span.quiet {
+                (result.failure.as_deref().unwrap_or("passed"))
+                @if tone == Tone::Off { ", as before the run" }
+                " · " (words::duration(Duration::from_millis(result.millis))) " · "
+            }
+            a href=(view.links.log(&result.log)) { "output" }
+            @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) { (output(&tail)) }
+        }
+    }
+}
+
+/// The end of a log, scrolled to its last line.
+pub fn output(tail: &Window) -> Markup {
+    html! { div.output tabindex="0" { pre { (tail.text.trim_end()) } } }
+}
+
+fn on_old_code(bite: &Bite) -> Markup {
+    match bite {
+        Bite::Failed { command, .. } => html! { code { (command) } " failed there, as it should." },
+        Bite::Passed => {
+            html! { "They passed there too, so they do not show that the change was needed." }
+        }
+        Bite::NotShown { reason } => html! { "Not shown to fail: " (with_commands(reason)) },
+    }
+}
+
+fn flags(attempt: &Attempt) -> Markup {
+    let rulings = attempt.review.iter().flat_map(|review| &review.flags);
+    let flags = (1..).zip(&attempt.inspection.flags).map(|(number, flag)| {
+        html! {
+            (flag)
+            @for ruling in rulings.clone().filter(|ruling| ruling.flag == number) {
+                p.quiet { @if ruling.justified { "Justified: " } @else { "Not justified: " } (ruling.reason) }
+            }
+        }
+    });
+    listed("May weaken the tests", flags)
+}
+
+fn verdict(review: &Review) -> Markup {
+    let verdict = match review.verdict {
+        Verdict::Pass => "pass",
+        Verdict::Revise => "revise",
+        Verdict::Redo => "redo",
+    };
+    html! {
+        h3 { "Review: " (verdict) }
+        @if review.findings.is_empty() { p.quiet { "No findings." } }
+        ul.marked { @for one in review.blocking().chain(review.minor()) { (finding(one)) } }
+    }
+}
+
+fn finding(finding: &Finding) -> Markup {
+    let icon = match finding.severity {
+        Severity::Blocking => Tone::Bad.icon("Blocking"),
+        Severity::Minor => Tone::Off.icon("Minor"),
+    };
+    html! {
+        li {
+            (icon)
+            div {
+                (with_commands(&finding.problem))
+                p.quiet {
+                    @if finding.severity == Severity::Minor { "minor" } @else { "blocking" }
+                    @if let Some(file) = finding.file.as_ref().filter(|file| !file.is_empty()) {
+                        " · " (file) @if let Some(line) = finding.line { ":" (line) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A task's criteria, each with what the review says of it.
+pub fn criteria(task: &Task, review: Option<&Review>) -> Markup {
+    let evidence = review.map_or(&[][..], |review| &review.criteria);
+    html! {
+        ol.marked {
+            @for (number, criterion) in (1..).zip(&task.spec.criteria) {
+                @let own = evidence.iter().filter(|evidence| evidence.criterion == number);
+                li {
+                    @match own.clone().map(|evidence| evidence.met).min() {
+                        Some(true) => (Tone::Good.icon("Met")),
+                        Some(false) => (Tone::Bad.icon("Not met")),
+                        None => (Tone::Idle.icon("Not judged")),
+                    }
+                    div {
+                        (with_commands(criterion))
+                        @for evidence in own { p.quiet { (with_commands(&evidence.evidence)) } }
+                    }
+                }
+            }
+        }
+    }
+}

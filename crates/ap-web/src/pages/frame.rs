@@ -1,0 +1,73 @@
+//! What surrounds every page.
+
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Response};
+use maud::{DOCTYPE, Markup, html};
+
+use crate::links;
+use crate::routes::ASSET_FOLDER;
+use crate::watch::Watched;
+use crate::widgets::standing::Tone;
+
+pub struct Page {
+    pub status: StatusCode,
+    pub title: String,
+    /// The pages above this one, each as its name and its address.
+    pub trail: Vec<(String, String)>,
+    pub body: Markup,
+}
+
+impl Page {
+    pub fn new(title: impl Into<String>, body: Markup) -> Self {
+        Self { status: StatusCode::OK, title: title.into(), trail: Vec::new(), body }
+    }
+
+    /// `live` is what the page shows and its version, if it should keep itself up to date.
+    pub fn respond(self, live: Option<(&Watched, &str)>) -> Response {
+        let asset = |name: &str| format!("{}/{name}", *ASSET_FOLDER);
+        let (watched, version) = live.unzip();
+        let document = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover";
+                    meta name="color-scheme" content="light dark";
+                    title { (self.title) " · Autopilot" }
+                    link rel="icon" href=(asset("icon.svg"));
+                    @for sheet in ["base.css", "pages.css", "pictures.css"] {
+                        link rel="stylesheet" href=(asset(sheet));
+                    }
+                    script type="module" src=(asset("page.js")) {}
+                }
+                body {
+                    a.skip href="#content" { "Skip to the content" }
+                    (icons())
+                    p #offline role="status" hidden { "Not connected. This page may be out of date." }
+                    div #page data-events=[watched.map(links::events)] data-version=[version] {
+                        nav.trail aria-label="Breadcrumb" {
+                            a.home href="/" { img src=(asset("icon.svg")) alt=""; "Autopilot" }
+                            @for (name, link) in &self.trail { a href=(link) { (name) } }
+                        }
+                        main #content { (self.body) }
+                    }
+                    div #messages aria-live="polite" {}
+                }
+            }
+        };
+        (self.status, Html(document.into_string())).into_response()
+    }
+}
+
+fn icons() -> Markup {
+    html! {
+        svg.symbols aria-hidden="true" {
+            @for tone in Tone::ALL {
+                symbol #{ "icon-" (tone.class()) } viewBox="0 0 16 16" {
+                    circle cx="8" cy="8" r="6.9" {}
+                    path d=(tone.shape()) {}
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! A run's other pages: its timeline, cost, notes and report, and the project's earlier runs.
+
+use std::time::Duration;
+
+use ap_core::{Entry, EntryKind, words};
+use ap_engine::Timeline;
+use ap_engine::notes::Notes;
+use ap_engine::report::{Report, Spending, Spent};
+use maud::{Markup, html};
+
+use super::{Page, Params, run};
+use crate::app::{App, View};
+use crate::error::Problem;
+use crate::logs;
+use crate::widgets::markdown::markdown;
+use crate::widgets::standing::Tone;
+use crate::widgets::words::{capitalized, clock, with_commands};
+use crate::widgets::{code, jobs, lanes, listed, panel};
+
+const ENTRIES: usize = 100;
+const ENTRY_BYTES: usize = 600;
+const NOTES_BYTES: usize = 1 << 20;
+
+pub fn timeline(_: &App, view: &View, params: &Params) -> Result<Page, Problem> {
+    let all = Timeline::from_start(&view.folder).read_new();
+    let end = params.end.map_or(all.len(), |end| all.len().min(end as usize));
+    let start = end.saturating_sub(ENTRIES);
+    let events = html! {
+        (entries(view, &all[start..end]))
+        div.buttons {
+            @if end < all.len() { a.button href=(view.links.to(&["timeline"], &[])) { "Newest" } }
+            @if start > 0 {
+                a.button href=(view.links.to(&["timeline"], &[("end", &start.to_string())])) { "Earlier" }
+            }
+        }
+    };
+    let logs = logs::files(&view.folder, None);
+    let latest_logs = jobs::log_links(view, logs.iter().rev().take(ENTRIES));
+    let content = html! {
+        @if let Some(lanes) = lanes::draw(view) { (panel("lanes", "Who ran when", lanes)) }
+        div.split #split {
+            div { (panel("events", "What happened", events)) }
+            aside { @if !logs.is_empty() { (panel("logs", "Latest logs of the run itself", latest_logs)) } }
+        }
+    };
+    Ok(run::tab(view, "Timeline", content))
+}
+
+/// Newest first.
+pub fn entries(view: &View, entries: &[Entry]) -> Markup {
+    html! { ol.entries { @for one in entries.iter().rev() { (entry(view, one)) } } }
+}
+
+fn entry(view: &View, Entry { seq, at, kind, task, text }: &Entry) -> Markup {
+    let tone = match kind {
+        EntryKind::Progress => Tone::Idle,
+        EntryKind::Landed | EntryKind::Completed => Tone::Good,
+        EntryKind::Setback | EntryKind::Failed => Tone::Bad,
+        EntryKind::NeedsUser => Tone::Asks,
+        EntryKind::Waiting | EntryKind::Paused => Tone::Off,
+    };
+    let shown = &text[..text.floor_char_boundary(ENTRY_BYTES)];
+    html! {
+        li #{ "entry-" (seq) } {
+            (tone.ornament())
+            p {
+                @if let Some(task) = task { a href=(view.links.task(task)) { (task) } " " }
+                (with_commands(shown)) @if shown.len() < text.len() { "…" }
+            }
+            (clock(*at))
+        }
+    }
+}
+
+pub fn cost(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
+    let Spending { total, by_role, by_model } = report_of(view).spending;
+    let roles = by_role.iter().map(|(&role, spent)| (jobs::role_label(Some(role)), spent));
+    let models = by_model.iter().map(|(model, spent)| (html! { (model) }, spent));
+    let content = html! {
+        @if total.agent_jobs == 0 {
+            (panel("no-cost", "Cost", html! { p.quiet { "No agent has finished a job yet." } }))
+        } @else {
+            (panel("by-role", "By role", spending("Role", roles, &total)))
+            (panel("by-model", "By model", spending("Model", models, &total)))
+        }
+        @if total.jobs_without_cost > 0 {
+            p.quiet {
+                "No cost was reported for " (total.jobs_without_cost) " of "
+                (words::counted(total.agent_jobs, "job")) ". Unknown does not mean free."
+            }
+        }
+    };
+    Ok(run::tab(view, "Cost", content))
+}
+
+fn spending<'a>(
+    by: &str,
+    rows: impl Iterator<Item = (Markup, &'a Spent)>,
+    total: &Spent,
+) -> Markup {
+    let share =
+        |spent: &Spent| Some(100.0 * spent.cost_usd? / total.cost_usd.filter(|&all| all > 0.0)?);
+    html! {
+        table.spending {
+            thead { tr { @for head in [by, "Jobs", "Time", "Tokens", "Share", "Cost"] { th scope="col" { (head) } } } }
+            tbody {
+                @for (label, spent) in rows {
+                    tr {
+                        th scope="row" { (label) }
+                        td { (spent.agent_jobs) }
+                        td { (words::duration(Duration::from_millis(spent.millis))) }
+                        td { (spent.tokens()) }
+                        td {
+                            @if let Some(share) = share(spent).map(|share| format!("{share:.0}%")) {
+                                svg.progress role="img" aria-label=(share) { rect.busy width=(share) height="100%" {} }
+                            }
+                        }
+                        td { b { (spent.cost()) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn goal(view: &View) -> Markup {
+    html! { @if !view.run().goal.is_empty() { (panel("goal", "Goal", markdown(&view.run().goal))) } }
+}
+
+pub fn notes(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
+    let (run, brief) = (view.run(), &view.run().brief);
+    // The project's notes describe it as it is now, not as an earlier run found it.
+    let notes = if view.is_past {
+        brief.architecture.clone()
+    } else {
+        Notes::new(view.project.root()).architecture(NOTES_BYTES).map_err(ap_engine::Error::from)?
+    };
+    let architecture = if notes.is_empty() {
+        html! { p.quiet { "None yet." } }
+    } else {
+        markdown(&notes)
+    };
+    let terms = html! {
+        (listed("Your notes to every task", &run.notes))
+        (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
+        (listed("Setup", brief.setup.iter().map(code)))
+        (listed("Gates", brief.gates.iter().map(code)))
+        (listed("Gates that already failed", run.failing_gates.iter().map(code)))
+        (listed("Final gates", brief.final_gates.iter().map(code)))
+        (listed("Folder", [html! { code { (view.project.root().display()) } }]))
+    };
+    let content = html! {
+        div.split #split {
+            div { (goal(view)) (panel("notes", "Notes on the project", architecture)) }
+            aside { (panel("terms", "This run", terms)) }
+        }
+    };
+    Ok(run::tab(view, "Notes", content))
+}
+
+fn report_of(view: &View) -> Report {
+    Report::new(view.run(), &view.project.secrets())
+}
+
+pub fn report(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
+    let text = report_of(view).markdown();
+    // The page already has the report's title.
+    let untitled = text.split_once('\n').map_or("", |(_, rest)| rest);
+    Ok(run::tab(view, "Report", panel("report", "Report", markdown(untitled))))
+}
+
+pub fn runs(app: &App, view: &View, _: &Params) -> Result<Page, Problem> {
+    let past = view.project.past_runs();
+    let ids = [None].into_iter().chain(past.iter().map(|id| Some(id.as_str())));
+    let list = html! {
+        ul.projects {
+            @for id in ids {
+                li {
+                    @match app.view(&view.project, id) {
+                        Ok(view) => (run_row(&view)),
+                        Err(problem) => p.detail.quiet { (with_commands(&capitalized(&problem.text))) },
+                    }
+                }
+            }
+        }
+    };
+    Ok(run::tab(view, "Runs", panel("runs", "This project's runs", list)))
+}
+
+fn run_row(view: &View) -> Markup {
+    let name = html! { b { (view.title()) } " " @if !view.is_past { span { "latest" } } };
+    run::summary(view, name)
+}

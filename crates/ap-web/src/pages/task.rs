@@ -1,0 +1,180 @@
+//! One task: what it asks, what its agent is doing, its criteria, attempts and change.
+
+use ap_core::{Job, Task, TaskStatus, Todo, TodoStatus};
+use ap_engine::diffs::Span;
+use ap_engine::logs::{LogFile, LogKind};
+use maud::{Markup, html};
+
+use super::{Page, Params, asks, attempt, run};
+use crate::app::{App, View};
+use crate::error::Problem;
+use crate::logs::{self, Window};
+use crate::widgets::markdown::markdown;
+use crate::widgets::standing::{Standing, Tone};
+use crate::widgets::words::{capitalized, short_commit, since, with_commands};
+use crate::widgets::{code, diff, forms, jobs, listed, panel};
+
+const TAIL_BYTES: u64 = 2_000;
+const DIFF_LINES: usize = 1_500;
+const FILE_LINES: usize = 20_000;
+
+pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
+    let task = chosen(view, params)?;
+    let logs = logs::files(&view.folder, Some(task.id()));
+    let questions = view.run().questions.iter().filter(|asked| asked.task() == Some(task.id()));
+    let body = html! {
+        (heading(view, task))
+        @for asked in questions.filter(|_| view.is_steerable()) { (asks::question(view, asked, true)) }
+        @for job in view.running().filter(|job| job.work().task() == Some(task.id())) {
+            (activity(view, job, &logs))
+        }
+        div.split #split {
+            div {
+                (assignment(task))
+                @if !task.history.is_empty() { (panel("attempts", "Attempts", attempt::all(view, task, &logs))) }
+            }
+            aside {
+                @if let Some(forms) = forms::steer_task(view, task) { (panel("steer", "Steer", forms)) }
+                (surroundings(view, task))
+            }
+        }
+        @if let Some(span) = Span::of_task(task) {
+            @let title = if task.commit.is_some() { "What landed" } else { "The latest change, not on the branch" };
+            (panel("change", title, change(app, view, task, span, params)))
+        }
+    };
+    Ok(run::below(view, &task.spec.title, body))
+}
+
+/// The change of one attempt, or one file of a change.
+pub fn diff(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
+    let task = chosen(view, params)?;
+    let (title, span) = match params.attempt {
+        Some(job) => {
+            let found = task.history.iter().find(|attempt| attempt.job == job);
+            let attempt = found.ok_or_else(|| Problem::missing("attempt"))?;
+            (format!("The change of attempt {}", attempt.number), Span::of_attempt(attempt))
+        }
+        None => ("The change".into(), Span::of_task(task)),
+    };
+    let span = span.ok_or_else(|| Problem::missing("change"))?;
+    let body = html! {
+        header.heading { h1 { (task.spec.title) } }
+        (panel("change", &title, change(app, view, task, span, params)))
+    };
+    let mut page = run::below(view, &title, body);
+    page.trail.push((task.id().into(), view.links.task(task.id())));
+    Ok(page)
+}
+
+fn chosen<'a>(view: &'a View, params: &Params) -> Result<&'a Task, Problem> {
+    let found = params.task.as_deref().and_then(|id| view.run().task(id));
+    found.ok_or_else(|| Problem::missing("task in this run"))
+}
+
+fn heading(view: &View, task: &Task) -> Markup {
+    html! {
+        header.heading {
+            div.titles { h1 { (task.spec.title) } (Standing::of_task(task)) }
+            ul.facts {
+                li { code { (task.id()) } }
+                li { "in " a href=(view.links.run()) { (view.title()) } }
+                @if !view.run().should_run && !task.status.is_settled() { li { b { "the run is paused" } } }
+                @if let Some(commit) = &task.commit { li { "landed as " code { (short_commit(commit)) } } }
+                @if task.completed_by_user { li { "done by you" } }
+                @if !task.spec.delegate && task.status != TaskStatus::Completed { li { "your step" } }
+            }
+        }
+    }
+}
+
+fn activity(view: &View, job: &Job, logs: &[LogFile]) -> Markup {
+    let log = logs.iter().rfind(|log| log.job == job.id && log.kind != LogKind::Prompt);
+    let tail = log.and_then(|log| Window::read(&log.path, None, TAIL_BYTES).ok());
+    let title = html! {
+        (jobs::role_label(job.work().role()))
+        span.count { @if let Some(agent) = &job.assignment.agent { (agent) " · " } (since(job.started_at)) }
+    };
+    let body = html! {
+        @if let Some(activity) = view.activity(job) {
+            @if !activity.doing.is_empty() { p.doing { (activity.doing) } }
+            ul.marked { @for item in &activity.todos { (todo(item)) } }
+        }
+        @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) { (attempt::output(&tail)) }
+        (jobs::log_links(view, log))
+    };
+    panel(&format!("job-{}", job.id), title, body)
+}
+
+fn todo(Todo { content, status }: &Todo) -> Markup {
+    let icon = match status {
+        TodoStatus::Pending => Tone::Idle.icon("To do"),
+        TodoStatus::InProgress => Tone::Busy.icon("In progress"),
+        TodoStatus::Completed => Tone::Good.icon("Done"),
+    };
+    html! { li { (icon) div { (content) } } }
+}
+
+fn assignment(task: &Task) -> Markup {
+    let spec = &task.spec;
+    let body = html! {
+        @if !spec.description.is_empty() { (markdown(&spec.description)) }
+        @if spec.criteria.is_empty() { p.quiet { "It has no criteria." } } @else {
+            h3 { "Criteria" }
+            (attempt::criteria(task, task.latest().and_then(|attempt| attempt.review.as_ref())))
+        }
+        (listed("Checks", spec.checks.iter().map(code)))
+        (listed("Your notes", task.notes.iter().map(|note| &note.text)))
+    };
+    panel("assignment", "The task", body)
+}
+
+fn surroundings(view: &View, task: &Task) -> Markup {
+    let (run, spec) = (view.run(), &task.spec);
+    let needed = spec.depends_on.iter().filter_map(|id| run.task(id));
+    let needing = run.tasks.iter().filter(|other| other.spec.depends_on.contains(&spec.id));
+    let body = html! {
+        (neighbours(view, "Waits for", needed.collect()))
+        (neighbours(view, "Leads to", needing.collect()))
+        (listed("Files", spec.files.iter().map(code)))
+        (listed("To read first", spec.read_first.iter().map(code)))
+    };
+    html! { @if !body.0.is_empty() { (panel("surroundings", "In the plan", body)) } }
+}
+
+fn neighbours(view: &View, title: &str, tasks: Vec<&Task>) -> Markup {
+    html! {
+        @if !tasks.is_empty() {
+            h3 { (title) }
+            ul.marked {
+                @for task in tasks {
+                    @let standing = Standing::of_task(task);
+                    li { (standing.tone.icon(standing.label)) a href=(view.links.task(task.id())) { (task.spec.title) } }
+                }
+            }
+        }
+    }
+}
+
+fn change(app: &App, view: &View, task: &Task, span: Span, params: &Params) -> Markup {
+    let files = match app.diff(&view.project, span) {
+        Ok(files) if files.is_empty() => return html! { p.quiet { "No file changed." } },
+        Ok(files) => files,
+        Err(error) => {
+            return html! { p.quiet { (with_commands(&capitalized(&error.to_string()))) } };
+        }
+    };
+    if let Some(path) = &params.file {
+        return diff::draw(
+            files.iter().filter(|file| file.change.path == *path),
+            FILE_LINES,
+            |_| None,
+        );
+    }
+    let attempt = params.attempt.map(|job| job.to_string());
+    diff::draw(files.iter(), DIFF_LINES, |path| {
+        let attempt = attempt.as_deref().map(|job| ("attempt", job));
+        let query: Vec<_> = attempt.into_iter().chain([("file", path)]).collect();
+        Some(view.links.to(&["t", task.id(), "diff"], &query))
+    })
+}

@@ -1,0 +1,121 @@
+//! A run's first page: what it asks, what is running, and its tasks.
+
+use ap_core::{Phase, Task, TaskStatus};
+use ap_engine::Timeline;
+use maud::{Markup, html};
+
+use super::{Page, Params, asks, run, tabs};
+use crate::app::{App, View};
+use crate::error::Problem;
+use crate::widgets::graph::{self, Picture};
+use crate::widgets::standing::{STATUSES, Standing, Tone, status_word};
+use crate::widgets::words::with_commands;
+use crate::widgets::{code, forms, jobs, listed, panel};
+
+/// A longer list is grouped by status, and a longer group starts folded.
+const LONG_LIST: usize = 20;
+const RECENT_ENTRIES: usize = 6;
+
+pub fn tasks(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
+    let has_tasks = !view.run().tasks.is_empty();
+    let (cards, map) = match has_tasks.then(|| graph::picture(view)) {
+        Some(Picture::Cards(cards)) => (Some(cards), None),
+        Some(Picture::Map(map)) => (None, Some(map)),
+        None => (None, None),
+    };
+    let content = html! {
+        (asks::of_run(view))
+        (now(view))
+        @if let Some(map) = map { (panel("graph", "Plan", map)) }
+        div.split #split {
+            div {
+                @if let Some(cards) = cards { (panel("graph", "Plan", cards)) }
+                @if has_tasks { (panel("tasks", "Tasks", list(view))) } @else { (tabs::goal(view)) }
+            }
+            aside {
+                (recent(view))
+                @if view.is_steerable() { (panel("steer", "Steer", forms::steer_run(view))) }
+            }
+        }
+    };
+    Ok(run::tab(view, "Tasks", content))
+}
+
+fn now(view: &View) -> Markup {
+    let countdown = jobs::countdown(view);
+    let body = html! {
+        @if let Some(countdown) = &countdown { (countdown) }
+        ul.jobs { @for job in view.running() { (jobs::running(view, job)) } }
+    };
+    html! {
+        @if view.run().is_finished() {
+            (panel("now", "Outcome", html! {
+                p {
+                    (with_commands(&view.run().orchestrator_notes)) " "
+                    a href=(view.links.to(&["report"], &[])) { "Read the report" }
+                }
+            }))
+        } @else if countdown.is_some() || view.running().next().is_some() {
+            (panel("now", "Now", body))
+        }
+    }
+}
+
+fn recent(view: &View) -> Markup {
+    let entries = Timeline::from_start(&view.folder).read_new();
+    let latest = &entries[entries.len().saturating_sub(RECENT_ENTRIES)..];
+    html! { @if !latest.is_empty() { (panel("recent", "Recently", tabs::entries(view, latest))) } }
+}
+
+fn list(view: &View) -> Markup {
+    let run = view.run();
+    let numbered = || (1..).zip(&run.tasks);
+    if run.tasks.len() <= LONG_LIST || run.phase <= Phase::Approval {
+        return html! { ol.tasks { @for (number, task) in numbered() { (row(view, number, task)) } } };
+    }
+    let mut groups = STATUSES.map(|status| (status, run.count(status)));
+    groups.sort_by_key(|&(status, _)| Tone::of_task(status));
+    html! {
+        @for (status, count) in groups.into_iter().filter(|&(_, count)| count > 0) {
+            @let is_pressing = Tone::of_task(status) <= Tone::Busy;
+            details.group #{ "group-" (status.name()) } open[is_pressing || count <= LONG_LIST] {
+                summary { (status_word(status)) span.count { (count) } }
+                ol.tasks {
+                    @for (number, task) in numbered().filter(|(_, task)| task.status == status) {
+                        (row(view, number, task))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn row(view: &View, number: usize, task: &Task) -> Markup {
+    let standing = Standing::of_task(task);
+    let is_proposed = view.run().phase == Phase::Approval;
+    html! {
+        li #{ "task-" (task.id()) } {
+            a href=(view.links.task(task.id())) {
+                (standing.tone.ornament())
+                span.number { (number) }
+                span.title { (task.spec.title) " " span.id { (task.id()) } }
+                span.state.(standing.tone.class()) {
+                    @if !task.spec.delegate && task.status == TaskStatus::Pending { "Your step" }
+                    @else if !is_proposed || task.spec.done { (standing.label) }
+                    @if task.attempts > 1 { span.quiet { " · attempt " (task.attempts) } }
+                }
+            }
+            @if is_proposed { (proposal(task)) }
+        }
+    }
+}
+
+fn proposal(Task { spec, .. }: &Task) -> Markup {
+    html! {
+        div.proposal {
+            @if !spec.description.is_empty() { p.text { (with_commands(&spec.description)) } }
+            (listed("Criteria", spec.criteria.iter().map(|text| with_commands(text))))
+            (listed("Checks", spec.checks.iter().map(code)))
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The pages that stand in for another.
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use maud::{Markup, html};
+
+use super::Page;
+use crate::error::Problem;
+use crate::widgets::words::{capitalized, with_commands};
+
+pub fn problem(problem: &Problem) -> Page {
+    let heading = match problem.status {
+        StatusCode::NOT_FOUND => "Nothing here",
+        StatusCode::FORBIDDEN => "Refused",
+        _ => "This cannot be shown",
+    };
+    explain(problem, heading, html! { a.button href="/" { "All projects" } })
+}
+
+/// Without JavaScript the form is gone by now, so its text is handed back.
+pub fn refusal(problem: &Problem, typed: &str, back: &str) -> Page {
+    let way_out = html! {
+        @if !typed.is_empty() { label { "What you wrote" textarea readonly rows="4" { (typed) } } }
+        a.button href=(back) { "Go back" }
+    };
+    explain(problem, "That did not work", way_out)
+}
+
+pub fn locked(had_wrong_token: bool) -> Response {
+    let start = if had_wrong_token { "That is not the token. " } else { "" };
+    let text =
+        format!("{start}Open the link that `ap serve` prints, or paste the token at its end.");
+    let form = html! {
+        form {
+            label { "Token" input type="password" name="token" autocomplete="current-password" required; }
+            div.buttons { button.primary { "Sign in" } }
+        }
+    };
+    explain(&Problem::new(StatusCode::UNAUTHORIZED, text), "Sign in", form).respond(None)
+}
+
+fn explain(problem: &Problem, heading: &str, way_out: Markup) -> Page {
+    let body = html! {
+        section.panel.alone {
+            h1 { (heading) }
+            p #problem { (with_commands(&capitalized(&problem.text))) }
+            (way_out)
+        }
+    };
+    Page { status: problem.status, ..Page::new(heading, body) }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        problem(&self).respond(None)
+    }
+}

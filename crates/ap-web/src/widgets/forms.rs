@@ -1,0 +1,185 @@
+//! Every form. [`crate::actions`] reads them.
+
+use ap_core::{Action, Pause, Phase, Question, Status, Subject, Task, TaskStatus};
+use maud::{Markup, html};
+
+use super::standing::is_stranded;
+use crate::actions::fingerprint;
+use crate::app::View;
+
+struct Form<'a> {
+    view: &'a View,
+    intent: &'static str,
+    /// Unique to the project, the run and the thing it is about; drafts are kept under it.
+    id: String,
+}
+
+impl<'a> Form<'a> {
+    fn new(view: &'a View, intent: &'static str, about: &str) -> Self {
+        let id = format!("{}-{}-{intent}-{about}", view.project.key(), view.run().id);
+        Self { view, intent, id }
+    }
+
+    /// `sent` is said once the request has been applied.
+    fn around(&self, sent: &str, fields: Markup) -> Markup {
+        html! {
+            form #(self.id) method="post" data-sent=(sent) {
+                (hidden("intent", self.intent))
+                (hidden("project", &self.view.project.key()))
+                (hidden("run", &self.view.run().id))
+                (fields)
+            }
+        }
+    }
+
+    fn folded(&self, summary: &str, sent: &str, fields: Markup) -> Markup {
+        html! {
+            details.action #{ (self.id) "-fold" } { summary { (summary) } (self.around(sent, fields)) }
+        }
+    }
+
+    fn area(&self, name: &str, label: &str, required: bool) -> Markup {
+        html! {
+            label { (label) textarea #{ (self.id) "-" (name) } name=(name) rows="2" required[required] {} }
+        }
+    }
+
+    fn line(&self, name: &str, label: &str, required: bool) -> Markup {
+        html! {
+            label { (label) input #{ (self.id) "-" (name) } type="text" name=(name) required[required]; }
+        }
+    }
+}
+
+fn hidden(name: &str, value: &str) -> Markup {
+    html! { input type="hidden" name=(name) value=(value); }
+}
+
+fn choice(action: Action, label: &str, is_usual: bool) -> Markup {
+    html! { button.primary[is_usual] name="choice" value=(action.name()) { (label) } }
+}
+
+/// Pause or Resume, whichever the run can do. A cap has a form of its own.
+pub fn switch(view: &View) -> Markup {
+    let is_capped = matches!(view.run().pause, Some(Pause::CostCap | Pause::TimeCap));
+    if !view.is_steerable() || is_capped {
+        html! {}
+    } else if !view.run().should_run || is_stranded(view) {
+        Form::new(view, "resume", "").around("Resumed.", html! { button.primary { "Resume" } })
+    } else {
+        Form::new(view, "pause", "")
+            .around("Paused. All progress is kept.", html! { button { "Pause" } })
+    }
+}
+
+pub fn raise_cap(view: &View, name: &str, label: &str) -> Markup {
+    let form = Form::new(view, "resume", name);
+    let button = html! { div.buttons { button.primary { "Raise the cap and resume" } } };
+    form.around("Resumed.", html! { (form.line(name, label, true)) (button) })
+}
+
+pub fn approval(view: &View) -> Markup {
+    let form = Form::new(view, "plan", "");
+    let fields = html! {
+        (hidden("plan", &fingerprint(&view.run().plan())))
+        (form.area("text", "What should change? With an approval, this goes to every task as a note.", false))
+        div.buttons {
+            (choice(Action::Approve, "Approve and start", true))
+            (choice(Action::Replan, "Revise the plan", false))
+        }
+    };
+    form.around("Sent.", fields)
+}
+
+pub fn answer(view: &View, question: &Question) -> Markup {
+    let form = Form::new(view, "answer", &question.id);
+    // Ending the run is never one stray tap away: it has a folded form.
+    let actions = question.actions.iter().filter(|&&action| action != Action::Abort);
+    let reads_text =
+        matches!(question.subject, Subject::Task { .. } | Subject::Planning | Subject::Ending);
+    let fields = html! {
+        (hidden("question", &question.id))
+        @if reads_text { (form.area("text", "Your answer, or advice for the next attempt", false)) }
+        div.buttons {
+            @for (at, &action) in actions.enumerate() {
+                (choice(action, answer_label(&question.subject, action), at == 0))
+            }
+        }
+    };
+    form.around("Answered.", fields)
+}
+
+fn answer_label(subject: &Subject, action: Action) -> &'static str {
+    match (action, subject) {
+        (Action::Approve, Subject::Baseline) => "Go on anyway",
+        (Action::Approve, _) => "Accept as it is",
+        (Action::Retry, Subject::Task { .. }) => "Answer and retry",
+        (Action::Retry, _) => "Retry",
+        (Action::Replan, Subject::Ending) => "Plan fixes",
+        (Action::Replan, _) => "Replan",
+        (Action::Skip, _) => "Skip",
+        (Action::Done, _) => "I did it myself",
+        (Action::Abort, _) => "End the run",
+    }
+}
+
+/// What can be done to the run as a whole.
+pub fn steer_run(view: &View) -> Markup {
+    let (add, end) = (Form::new(view, "add", ""), Form::new(view, "answer", "end"));
+    let new_task = html! {
+        (add.line("headline", "Title", true))
+        (add.area("text", "Description", false))
+        (add.area("criteria", "Criteria, one on each line", false))
+        (add.line("after", "Ids of the tasks that it waits for", false))
+        div.buttons { button.primary { "Add the task" } }
+    };
+    let ending = html! {
+        p.quiet { "The agents stop for good. What has landed stays on the branch." }
+        div.buttons { button.danger name="choice" value=(Action::Abort.name()) { "End the run" } }
+    };
+    html! {
+        (note(view, None))
+        @if view.run().phase >= Phase::Approval { (add.folded("Add a task", "Added.", new_task)) }
+        (end.folded("End the run", "The run has ended.", ending))
+    }
+}
+
+/// What can be done to one task, if anything. A failed run can be reopened by way of a task.
+pub fn steer_task(view: &View, task: &Task) -> Option<Markup> {
+    let run = view.run();
+    let can_reopen = !view.is_past && run.status == Status::Failed && !run.ending.aborted;
+    if task.status == TaskStatus::Completed || !(view.is_steerable() || can_reopen) {
+        return None;
+    }
+    let form = Form::new(view, "answer", &format!("task-{}", task.id()));
+    let decision = html! {
+        (hidden("task", task.id()))
+        (form.area("text", "Advice for the next attempt", false))
+        div.buttons {
+            @if task.status != TaskStatus::Blocked { (choice(Action::Retry, "Retry", true)) }
+            (choice(Action::Replan, "Replan", false))
+            @if task.status != TaskStatus::Skipped { (choice(Action::Skip, "Skip", false)) }
+            (choice(Action::Done, "I did it myself", false))
+        }
+    };
+    Some(html! {
+        @if view.is_steerable() { (note(view, Some(task.id()))) }
+        @if run.phase >= Phase::Build && task.status != TaskStatus::WaitingForUser {
+            (form.folded("Retry, replan or skip", "Sent.", decision))
+        }
+    })
+}
+
+fn note(view: &View, task: Option<&str>) -> Markup {
+    let form = Form::new(view, "note", task.unwrap_or_default());
+    let fields = html! {
+        @if let Some(task) = task { (hidden("task", task)) }
+        (form.area("text", "It reaches the next job, not one that is running.", true))
+        div.buttons { button.primary { "Send the note" } }
+    };
+    form.folded(
+        if task.is_some() { "Add a note" } else { "Add a note for every task" },
+        "Noted.",
+        fields,
+    )
+}

@@ -1,0 +1,84 @@
+//! A large plan, from left to right, each task as its number. Lines are faint, except those of the
+//! task under the pointer. The list below it says the same to a keyboard and a screen reader.
+
+use maud::{Markup, html};
+
+use super::layout::Layout;
+use crate::app::View;
+use crate::widgets::standing::Standing;
+
+const NODE: (usize, usize) = (34, 22);
+const ROW_HEIGHT: usize = 28;
+const MOST_ROWS: usize = 14;
+/// Between the columns of a layer that is too tall for one.
+const NARROW_GAP: usize = 6;
+/// Layers spread out to fill a wide screen, within these gaps.
+const GAPS: (usize, usize) = (14, 120);
+const WIDE_SCREEN: usize = 1080;
+
+type Point = (usize, usize);
+
+pub fn draw(view: &View, layout: &Layout) -> Markup {
+    let (corners, (width, height)) = place(layout);
+    let mut own_lines = vec![String::new(); layout.tasks];
+    let mut all_lines = String::new();
+    for (task, sources) in layout.sources.iter().enumerate() {
+        for &source in sources {
+            let line = line(corners[source], corners[task]);
+            own_lines[source] += &line;
+            own_lines[task] += &line;
+            all_lines += &line;
+        }
+    }
+    html! {
+        div.map tabindex="0" role="img" aria-label="The tasks and what each waits for" {
+            svg width=(width) height=(height) aria-hidden="true" {
+                path.line d=(all_lines) {}
+                @for (at, lines) in own_lines.iter().enumerate() { (node(view, at, corners[at], lines)) }
+            }
+        }
+    }
+}
+
+fn node(view: &View, at: usize, (x, y): Point, lines: &str) -> Markup {
+    let task = &view.run().tasks[at];
+    let standing = Standing::of_task(task);
+    html! {
+        a.(standing.tone.class()) href=(view.links.task(task.id())) tabindex="-1" {
+            title { (task.spec.title) " · " (standing.label) }
+            path.own d=(lines) {}
+            rect x=(x) y=(y) width=(NODE.0) height=(NODE.1) rx="5" {}
+            text x=(x + NODE.0 / 2) y=(y + NODE.1 / 2) { (at + 1) }
+        }
+    }
+}
+
+/// The top left corner of each task, and the size of the whole.
+fn place(layout: &Layout) -> (Vec<Point>, Point) {
+    let columns = |layer: &Vec<usize>| layer.len().div_ceil(MOST_ROWS).max(1);
+    let taken = layout.layers.iter().map(columns).sum::<usize>() * (NODE.0 + NARROW_GAP);
+    let spare = WIDE_SCREEN.saturating_sub(taken) / layout.layers.len().saturating_sub(1).max(1);
+    let gap = spare.clamp(GAPS.0, GAPS.1);
+    let rows = |layer: &Vec<usize>| layer.len().div_ceil(columns(layer)).max(1);
+    let height = layout.layers.iter().map(rows).max().unwrap_or(1) * ROW_HEIGHT;
+
+    let mut corners = vec![(0, 0); layout.tasks];
+    let mut x = 1;
+    for layer in &layout.layers {
+        let top = 1 + (height - rows(layer) * ROW_HEIGHT) / 2;
+        for column in layer.chunks(rows(layer)) {
+            for (row, &task) in column.iter().enumerate() {
+                corners[task] = (x, top + row * ROW_HEIGHT);
+            }
+            x += NODE.0 + NARROW_GAP;
+        }
+        x += gap;
+    }
+    (corners, (x.saturating_sub(gap), height))
+}
+
+fn line(from: Point, to: Point) -> String {
+    let (x1, y1, x2, y2) = (from.0 + NODE.0, from.1 + NODE.1 / 2, to.0, to.1 + NODE.1 / 2);
+    let bend = x1.midpoint(x2);
+    format!("M{x1} {y1}C{bend} {y1} {bend} {y2} {x2} {y2}")
+}

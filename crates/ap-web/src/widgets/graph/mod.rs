@@ -1,0 +1,43 @@
+//! The plan as a picture, coloured by state: cards for a few tasks, a map for many.
+
+mod cards;
+mod layout;
+mod map;
+
+use maud::{Markup, html};
+
+use self::layout::Layout;
+use super::standing::{STATUSES, Tone, status_word};
+use crate::app::View;
+
+const MOST_CARDS: usize = 20;
+const MOST_CARDS_ACROSS: usize = 6;
+const MOST_ROWS_OF_CARDS: usize = 8;
+
+pub enum Picture {
+    Cards(Markup),
+    /// Needs the page's whole width.
+    Map(Markup),
+}
+
+pub fn picture(view: &View) -> Picture {
+    let graph = view.run().graph();
+    if view.run().tasks.len() <= MOST_CARDS {
+        let layout = Layout::new(&graph).with_waypoints();
+        if layout.widest() <= MOST_CARDS_ACROSS && layout.layers.len() <= MOST_ROWS_OF_CARDS {
+            return Picture::Cards(cards::draw(view, &layout));
+        }
+    }
+    Picture::Map(html! { (map::draw(view, &Layout::new(&graph))) (legend(view)) })
+}
+
+fn legend(view: &View) -> Markup {
+    let counts = STATUSES.map(|status| (status, view.run().count(status)));
+    html! {
+        ul.legend {
+            @for (status, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
+                li { (Tone::of_task(status).ornament()) (status_word(status)) " " b { (count) } }
+            }
+        }
+    }
+}

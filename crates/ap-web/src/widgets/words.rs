@@ -1,0 +1,57 @@
+//! Times and names as the pages show them.
+
+use ap_core::words;
+use ap_engine::Project;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use maud::{Markup, html};
+
+pub fn span(length: SignedDuration) -> String {
+    words::duration(length.try_into().unwrap_or_default())
+}
+
+/// How long ago `start` was. The page keeps counting.
+pub fn since(start: Timestamp) -> Markup {
+    html! { time datetime=(start) data-counts="1" { (span(Timestamp::now().duration_since(start))) } }
+}
+
+/// How long it is to `end`. The page keeps counting.
+pub fn until(end: Timestamp) -> Markup {
+    html! { time datetime=(end) data-counts="-1" { (span(end.duration_since(Timestamp::now()))) } }
+}
+
+/// In this machine's time zone, with the day unless it is today.
+pub fn clock(time: Timestamp) -> Markup {
+    let zone = TimeZone::system();
+    let local = zone.to_datetime(time);
+    let is_today = local.date() == zone.to_datetime(Timestamp::now()).date();
+    let format = if is_today { "%H:%M" } else { "%-d %b %H:%M" };
+    html! { time datetime=(time) title=(local.strftime("%F %T")) { (local.strftime(format)) } }
+}
+
+/// Messages begin in lower case, to follow "error:" on a terminal.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Plain text in which a pair of backticks marks a command.
+pub fn with_commands(text: &str) -> Markup {
+    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    html! {
+        @if is_paired {
+            @for (at, part) in text.split('`').enumerate() {
+                @if at % 2 == 1 { code { (part) } } @else { (part) }
+            }
+        } @else { (text) }
+    }
+}
+
+pub fn project_name(project: &Project) -> String {
+    let root = project.root();
+    root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into()
+}
+
+pub fn short_commit(commit: &str) -> &str {
+    &commit[..commit.floor_char_boundary(8)]
+}

@@ -1,0 +1,186 @@
+//! Who is let in.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+
+use super::Site;
+use crate::support::*;
+
+#[test]
+fn without_the_token_nothing_is_shown_or_changed() {
+    let stage = repo();
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let approval = site.form(&run, "Approve and start");
+    let (shorter, emptied) =
+        (&site.cookie[..site.cookie.len() - 1], site.cookie.replace(&site.token, ""));
+
+    for cookie in ["", shorter, &emptied] {
+        for path in
+            ["/", "/?token=", "/?token=wrong", "/events", "/nowhere", &run, &format!("{run}/t/a")]
+        {
+            let reply = site.send("GET", path, &[("Cookie", cookie)], "");
+            assert_eq!((reply.status, reply.header("set-cookie")), (401, ""), "{path}");
+            assert_lacks(&reply.body, "Story");
+        }
+        assert_eq!(site.send("POST", &run, &[("Cookie", cookie)], &approval).status, 401);
+    }
+    assert_eq!(stage.status()["status"], "awaiting_approval");
+}
+
+#[test]
+fn the_token_is_traded_for_a_cookie_on_the_way_to_any_page() {
+    let stage = repo();
+    let site = Site::open(&stage);
+    let sign_in =
+        |path: &str, headers| site.send("GET", &format!("{path}token={}", site.token), headers, "");
+
+    let reply = sign_in("/p/x/t/a?run=1&", &[("Cookie", "")]);
+    assert_eq!((reply.status, reply.header("location")), (303, "/p/x/t/a?run=1"));
+    assert!(reply.header("set-cookie").ends_with("; HttpOnly; SameSite=Lax"));
+    assert!(
+        sign_in("/?", &[("X-Forwarded-Proto", "https")]).header("set-cookie").ends_with("; Secure")
+    );
+    assert_eq!(sign_in("//example.com/?", &[]).header("location"), "/example.com/");
+
+    let among_others = format!("语言=中文; {}; theme=dark", site.cookie);
+    let reply = site.send("GET", "/", &[("Cookie", &among_others)], "");
+    assert_eq!(reply.status, 200);
+    assert_has(reply.header("content-security-policy"), "default-src 'none'; script-src 'self';");
+    assert_lacks(&reply.body, &site.token);
+}
+
+#[test]
+fn a_foreign_host_or_origin_is_refused_even_with_the_cookie() {
+    let stage = repo();
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let approval = site.form(&run, "Approve and start");
+
+    for host in ["other.example", "localhost.other.example", "192.0.2.1", ""] {
+        let reply = site.send("GET", &format!("/?token={}", site.token), &[("Host", host)], "");
+        assert_eq!((reply.status, reply.header("set-cookie")), (403, ""), "{host}");
+        assert_has(&reply.body, "allowed_hosts");
+    }
+    for origin in ["https://other.example", "http://127.0.0.1:1", "null", ""] {
+        assert_eq!(
+            site.send("POST", &run, &[("Origin", origin)], &approval).status,
+            403,
+            "{origin}"
+        );
+    }
+    assert_eq!(site.send("GET", "/events", &[("Origin", "https://other.example")], "").status, 403);
+    assert_eq!(stage.status()["status"], "awaiting_approval");
+}
+
+#[test]
+fn a_tunnel_that_is_allowed_may_keep_or_rewrite_the_host() {
+    let stage = repo();
+    stage.configure(
+        "serve = { allowed_hosts = ['Box.example'], public_url = 'https://ap.example/' }",
+    );
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    let site = Site::open(&stage);
+    assert_has(&site.server.stdout(), &format!("https://ap.example/?token={}", site.token));
+    let run = site.run_path();
+    let pause = site.form(&run, "Pause");
+
+    for (host, origin, status) in [
+        ("ap.example", "https://ap.example", 303),
+        (&site.address, "https://box.example", 303),
+        ("box.example:8443", "https://box.example:8443", 303),
+        ("localhost:9000", "http://localhost:9000", 303),
+        ("box.example", "https://box.example:3000", 403),
+    ] {
+        let reply = site.send("POST", &run, &[("Host", host), ("Origin", origin)], &pause);
+        assert_eq!(reply.status, status, "{host} from {origin}");
+    }
+}
+
+#[test]
+fn the_token_outlives_the_server_and_no_agent_can_read_it() {
+    let stage = repo();
+    let first = Site::open(&stage);
+    let (token, cookie) = (first.token.clone(), first.cookie.clone());
+    drop(first);
+    let site = Site::open(&stage);
+    assert_eq!((&site.token, &site.cookie), (&token, &cookie));
+
+    let path = stage.home().join(".ap/secrets/dashboard-token");
+    assert_eq!(stage.read(&path), token);
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
+    stage.implementer("a", &format!("cat {path:?} >a.txt 2>&1; finish Read."));
+    stage.run_plan(&plan("a"), &[]).exits(0);
+    assert_has(&stage.on_branch("a.txt"), "cat: ");
+    assert_lacks(&stage.on_branch("a.txt"), &token);
+
+    stage.write(&path, "");
+    stage.ap(&["serve", "--port", "0"]).exits(1).says("delete it to get a new one");
+}
+
+#[test]
+fn a_live_dashboard_announces_its_address_without_the_token() {
+    let stage = repo();
+    let announced = || {
+        serde_json::from_str::<Value>(&stage.read(stage.home().join(".ap/dashboard.json"))).unwrap()
+    };
+    let lock_is_free = || {
+        std::fs::File::open(stage.home().join(".ap/dashboard.lock"))
+            .unwrap()
+            .try_lock_shared()
+            .is_ok()
+    };
+    let first = Site::open(&stage);
+    let (url, port) =
+        (format!("http://{}", first.address), first.address.strip_prefix("127.0.0.1:").unwrap());
+    stage.ap(&["serve", "--port", port]).exits(2).says(&format!("already open at {url}/?token="));
+
+    let second = Site::open(&stage);
+    assert_eq!((announced(), lock_is_free()), (json!({"format": 1, "url": url}), false));
+    drop(first);
+    ap_testkit::wait_until("the second takes over", || {
+        announced()["url"] == format!("http://{}", second.address)
+    });
+    drop(second);
+    assert!(lock_is_free());
+}
+
+#[test]
+fn a_chosen_host_gets_a_qr_code() {
+    let stage = repo();
+    assert_lacks(&Site::open(&stage).server.stdout(), "█");
+    let site = Site::open_with(&stage, &["--host", "localhost", "--port", "0"]);
+    assert!(site.address.starts_with("localhost:"));
+    assert_has(&site.server.stdout(), "█ ▄▄▄▄▄ █");
+    assert_has(&site.page("/"), "No runs yet");
+}
+
+#[test]
+fn no_address_reaches_outside_a_runs_logs() {
+    let stage = repo();
+    stage.run_plan(&plan("a"), &[]).exits(0);
+    let outside = stage.root().join("outside");
+    stage.write(outside.join("00001-check-1.log"), "not for the dashboard");
+    symlink(outside.join("00001-check-1.log"), stage.path(".ap/logs/tasks/a/00099-check-1.log"))
+        .unwrap();
+    symlink(&outside, stage.path(".ap/logs/tasks/linked")).unwrap();
+    let site = Site::open(&stage);
+    let run = site.run_path();
+
+    for query in [
+        "name=../state.json",
+        "name=tasks/../../../../outside/00001-check-1.log",
+        "name=tasks/..%2F..%2F..%2F..%2Foutside/00001-check-1.log",
+        &format!("name={}/00001-check-1.log", outside.display()),
+        "name=tasks/a/00099-check-1.log",
+        "name=tasks/linked/00001-check-1.log",
+        "name=tasks/a/00002-implement.log&run=..",
+    ] {
+        assert_eq!(site.get(&format!("{run}/log?{query}")).status, 404, "{query}");
+    }
+    assert_eq!(site.get("/assets/x/..%2FCargo.toml").status, 404);
+    assert_has(&site.page(&format!("{run}/log?name=tasks/a/00002-implement.log")), "Wrote a.txt");
+}

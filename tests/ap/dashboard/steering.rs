@@ -1,0 +1,109 @@
+//! What the forms do.
+
+use serde_json::json;
+
+use super::Site;
+use crate::support::*;
+
+#[test]
+fn a_plan_is_revised_and_only_the_one_that_was_shown_is_approved() {
+    let stage = repo();
+    stage.architect_plans(&plan("a"));
+    stage.ap(&["setup", "Write files"]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let outdated = site.form(&run, "Approve and start");
+
+    stage.architect_plans(&plan("a b"));
+    site.press(&run, "Revise the plan", &[("text", "也写 b\r\nplease")]);
+    stage.wait_for_status("the new plan", |status| status["tasks"][1]["id"] == "b");
+    assert_has(stage.prompts("architect", "*").last().unwrap(), "也写 b\n");
+
+    let refused = site.post(&run, &outdated, &[("text", "A long thought")]);
+    assert_eq!(refused.status, 409);
+    assert_has(&refused.body, "The plan has changed");
+    assert_has(&refused.body, "A long thought</textarea>");
+    assert_eq!(stage.status()["status"], "awaiting_approval");
+
+    site.press(&run, "Approve and start", &[]);
+    stage.wait_for_status("the end", |status| status["status"] == "completed");
+}
+
+#[test]
+fn tasks_are_added_given_notes_skipped_and_retried() {
+    let stage = repo();
+    stage.implementer("a", "hold a; as_usual");
+    let _runner = stage.spawn_plan(&plan("a b:a"), &[]);
+    stage.wait_for_hold("a");
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let b = format!("{run}/t/b");
+
+    let new_task = [("headline", "写文档"), ("criteria", "One\r\n\r\nTwo"), ("after", "a，b")];
+    site.press(&run, "Add the task", &new_task);
+    let added = &stage.state()["tasks"][2];
+    assert_eq!(
+        (&added["criteria"], &added["depends_on"]),
+        (&json!(["One", "Two"]), &json!(["a", "b"]))
+    );
+    let refused =
+        site.post(&run, &site.form(&run, "Add the task"), &[("headline", "X"), ("after", "z")]);
+    assert_has(&refused.body, "not in the plan");
+
+    site.press(&run, "Send the note", &[("text", "For everyone")]);
+    site.press(&b, "Send the note", &[("text", "For b alone")]);
+    site.press(&b, "Skip", &[]);
+    assert_eq!(stage.tasks(), "a:in_progress b:skipped added-1:blocked");
+    site.press(&b, "Retry", &[]);
+    stage.release("a");
+    stage.wait_for_status("the end", |status| status["status"] == "completed");
+
+    assert_has(&stage.prompts("implementer", "b")[0], "For b alone");
+    assert_has(&stage.prompts("implementer", "added-1")[0], "For everyone");
+    assert_lacks(&stage.prompts("implementer", "added-1")[0], "For b alone");
+}
+
+#[test]
+fn a_run_whose_runner_died_says_so_and_can_be_resumed() {
+    let stage = repo();
+    stage.implementer("a", "hold a; as_usual");
+    let mut runner = stage.spawn_plan(&plan("a"), &[]);
+    stage.wait_for_hold("a");
+    let site = Site::open(&stage);
+    runner.signal("KILL");
+    runner.wait();
+
+    ap_testkit::wait_until("the news", || site.page("/").contains("the runner has stopped"));
+    stage.release("a");
+    site.press(&site.run_path(), "Resume", &[]);
+    stage.wait_for_status("the end", |status| status["status"] == "completed");
+}
+
+#[test]
+fn a_cap_is_raised_before_the_run_goes_on() {
+    let stage = repo();
+    stage.implementer("a", "hold a; as_usual");
+    stage.run_plan(&plan("a"), &["--max-time", "1s"]).exits(4);
+    let site = Site::open(&stage);
+    let (run, button) = (site.run_path(), "Raise the cap and resume");
+
+    assert_eq!(site.post(&run, &site.form(&run, button), &[("max_time", "soon")]).status, 409);
+    stage.release("a");
+    site.press(&run, button, &[("max_time", "2h")]);
+    stage.wait_for_status("the end", |status| status["status"] == "completed");
+}
+
+#[test]
+fn a_form_of_an_earlier_run_does_not_reach_the_next() {
+    let stage = repo();
+    let start = || stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    start();
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let outdated = site.form(&run, "End the run");
+    site.press(&run, "End the run", &[]);
+    start();
+
+    assert_has(&site.post(&run, &outdated, &[]).body, "A new run has started");
+    assert_eq!(stage.status()["status"], "awaiting_approval");
+}
