@@ -32,8 +32,8 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     let clean = Clean { attempts: args.attempts, dry_run: args.dry_run };
     let items = match &args.forget {
         Some(folder) => forget(clean, home, &listed_as(folder)?)?,
-        None if args.all => everywhere(clean, home)?,
-        None => clean.project(home, project).into_iter().chain(clean.leftovers(home)).collect(),
+        None if args.all => with_leftovers(clean, home, everywhere(clean, home)?),
+        None => with_leftovers(clean, home, clean.project(home, project)),
     };
     if args.json {
         terminal::json(&items)?;
@@ -51,9 +51,14 @@ fn everywhere(clean: Clean, home: &Home) -> Result<Vec<Item>> {
             _ => items.extend(clean.project(home, &project)),
         }
     }
+    Ok(items)
+}
+
+/// Adds what belongs to no project, unless it has just been dealt with.
+fn with_leftovers(clean: Clean, home: &Home, items: Vec<Item>) -> Vec<Item> {
     let mut leftovers = clean.leftovers(home);
     leftovers.retain(|leftover| !items.iter().any(|item| item.path == leftover.path));
-    Ok(items.into_iter().chain(leftovers).collect())
+    items.into_iter().chain(leftovers).collect()
 }
 
 fn forget(clean: Clean, home: &Home, project: &Project) -> Result<Vec<Item>> {

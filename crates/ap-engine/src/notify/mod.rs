@@ -169,7 +169,7 @@ impl Notifier {
         Ok(notices)
     }
 
-    /// However many notices there are, a channel has twice `notify.timeout` for them all.
+    /// No notice is begun after `notify.timeout`, so a long queue cannot hold up the exit.
     fn deliver(&self, channel: Channel, notices: &[Notice]) {
         let (start, timeout) = (std::time::Instant::now(), self.config.notify.timeout);
         for notice in notices {
