@@ -1,5 +1,7 @@
 //! The `ap` binary from end to end, in scratch projects with a scripted agent.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
 mod builtin_agent;
 mod cleaning;
 mod dashboard;
