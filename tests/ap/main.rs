@@ -10,4 +10,6 @@ mod doctor;
 mod notifications;
 #[allow(dead_code)]
 mod support;
+#[cfg(target_os = "linux")]
+mod unattended;
 mod waking;

@@ -1,0 +1,182 @@
+//! Random kill -9s on parallel runs. For a long round:
+//!
+//! ```text
+//! AP_SOAK_KILLS=1000 AP_SOAK_SEED=7 cargo test --test ap soak -- --nocapture
+//! ```
+//!
+//! The seed fixes the order of the kills and their delays; what they interrupt is up to the machine.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use ap_testkit::{Running, Stage, wait_until};
+use fastrand::Rng;
+use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+
+use super::assert_each_landed_once_at_first_attempt;
+use super::processes::{Process, wait_until_none_left};
+use crate::support::*;
+
+const RUNS_AT_ONCE: u64 = 2;
+const GRAPH: &str = "a b c d e:a f:b,c g:d h:e,f,g";
+
+/// Slow enough to be caught at work, and leaves a process in a session of its own.
+const AGENT: &str = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.05; as_usual";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Victim {
+    Runner,
+    Supervisor,
+    Agent,
+    Git,
+    /// The runner with all its children, so that no supervisor can clean up.
+    Family,
+}
+
+const VICTIMS: [Victim; 5] =
+    [Victim::Runner, Victim::Supervisor, Victim::Agent, Victim::Git, Victim::Family];
+
+#[derive(Debug, Default)]
+struct Tally {
+    kills: BTreeMap<Victim, u64>,
+    runs: u64,
+    /// Asked after three breakdowns or six crashes of an agent in a row.
+    questions: u64,
+}
+
+#[test]
+fn runs_survive_random_kills() {
+    let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let (kills, seed) = (setting("AP_SOAK_KILLS", 30), setting("AP_SOAK_SEED", 1));
+    let (tally, mut dice) = (Mutex::default(), Rng::with_seed(seed));
+    std::thread::scope(|scope| {
+        for _ in 0..RUNS_AT_ONCE {
+            let kills_left = kills.div_ceil(RUNS_AT_ONCE);
+            let mut killer = Killer { dice: dice.fork(), kills_left, tally: &tally };
+            scope.spawn(move || {
+                while killer.kills_left > 0 {
+                    killer.see_one_run_through();
+                }
+            });
+        }
+    });
+    println!("seed {seed}: {:?}", tally.into_inner().unwrap());
+}
+
+struct Killer<'a> {
+    dice: Rng,
+    kills_left: u64,
+    tally: &'a Mutex<Tally>,
+}
+
+impl Killer<'_> {
+    fn see_one_run_through(&mut self) {
+        let stage = repo();
+        stage.implementer("*", AGENT).reviewer("*", AGENT).auditor(AGENT);
+        loop {
+            let mut runner = match stage.state().is_null() {
+                true => stage.spawn_plan(&gated(GRAPH, "sleep 0.02"), &[]),
+                false => stage.spawn(&["resume"]),
+            };
+            let victims = self.harass(&stage, &mut runner);
+            let outcome = runner.wait();
+            match outcome.code {
+                Some(0) => break,
+                Some(3) => self.answer_questions(&stage),
+                None => {}
+                // A runner cannot start without its git.
+                Some(1 | 2) if victims.contains(&Victim::Git) => {}
+                _ => panic!("after {victims:?}, {outcome}"),
+            }
+        }
+        assert_each_landed_once_at_first_attempt(&stage);
+        assert_eq!(stage.git(&["status", "--porcelain"]), "");
+        stage.git(&["fsck", "--no-dangling"]);
+        wait_until_none_left(&stage);
+        self.tally.lock().unwrap().runs += 1;
+    }
+
+    fn harass(&mut self, stage: &Stage, runner: &mut Running) -> Vec<Victim> {
+        let mut victims = Vec::new();
+        while self.kills_left > 0 && runner.is_alive() {
+            self.let_it_work(stage, runner);
+            let victim = VICTIMS[self.dice.usize(..VICTIMS.len())];
+            if self.strike(runner, victim) {
+                self.kills_left -= 1;
+                *self.tally.lock().unwrap().kills.entry(victim).or_default() += 1;
+                victims.push(victim);
+                if matches!(victim, Victim::Runner | Victim::Family) {
+                    break;
+                }
+            }
+        }
+        victims
+    }
+
+    /// Goes by progress, so that on a slow machine too the kills spread over the whole run.
+    /// Every look at the state also proves it readable.
+    fn let_it_work(&mut self, stage: &Stage, runner: &mut Running) {
+        let jobs = || stage.state()["issued"]["job"].as_u64().unwrap_or(0);
+        let goal = jobs() + self.dice.u64(..4);
+        wait_until("the run moves on", || jobs() >= goal || !runner.is_alive());
+        std::thread::sleep(Duration::from_millis(self.dice.u64(..60)));
+    }
+
+    /// Says whether a victim of that kind turned up in time.
+    fn strike(&mut self, runner: &mut Running, victim: Victim) -> bool {
+        let (started, id) = (Instant::now(), runner.id() as i32);
+        // Until it is reaped, which only `is_alive` does, the runner's id cannot be another's.
+        while runner.is_alive() && started.elapsed() < Duration::from_millis(300) {
+            let all = Process::all();
+            let below = |parent| all.iter().filter(move |process| process.parent == parent);
+            let mut chosen: Vec<&Process> = match victim {
+                Victim::Runner => return Process::with_id(id).is_some_and(|runner| kill(&runner)),
+                Victim::Family => return kill_family(id, below(id)),
+                Victim::Git => below(id).filter(|child| child.name == "git").collect(),
+                Victim::Supervisor => below(id).filter(|child| is_supervisor(child)).collect(),
+                Victim::Agent => below(id).flat_map(|child| below(child.pid)).collect(),
+            };
+            chosen.retain(|job| victim != Victim::Agent || job.command_line().contains("agent.sh"));
+            if self.dice.choice(chosen).is_some_and(kill) {
+                return true;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        false
+    }
+
+    /// While paused, or an answer would start a runner that is no child of ours.
+    fn answer_questions(&self, stage: &Stage) {
+        stage.ap(&["kill"]).exits(0);
+        for question in stage.status()["questions"].as_array().unwrap() {
+            assert!(question["task"].is_null(), "a task was blamed: {question}");
+            let id = question["id"].as_str().unwrap();
+            stage.ap(&["interact", "--question", id, "--retry"]).exits(0);
+            self.tally.lock().unwrap().questions += 1;
+        }
+    }
+}
+
+fn is_supervisor(process: &Process) -> bool {
+    process.command_line().starts_with("ap-supervisor")
+}
+
+/// A handle that is known to mean this very process, whoever gets its id later.
+fn grip(process: &Process) -> Option<std::os::fd::OwnedFd> {
+    let handle = pidfd_open(Pid::from_raw(process.pid)?, PidfdFlags::empty()).ok()?;
+    Process::with_id(process.pid).filter(|now| now.parent == process.parent).map(|_| handle)
+}
+
+fn kill(process: &Process) -> bool {
+    grip(process).is_some_and(|handle| pidfd_send_signal(handle, Signal::KILL).is_ok())
+}
+
+fn kill_family<'a>(runner: i32, children: impl Iterator<Item = &'a Process>) -> bool {
+    let handles: Vec<_> = children.filter_map(grip).collect();
+    let killed = Process::with_id(runner).is_some_and(|runner| kill(&runner));
+    for handle in handles {
+        let _ = pidfd_send_signal(handle, Signal::KILL);
+    }
+    killed
+}
