@@ -106,6 +106,9 @@ pub(super) const CACHES: &[(&str, &[&str])] = &[
     ("ccache", &["$PLATFORM_CACHE/ccache"]),
 ];
 
+/// Writable if they exist, and never created. Yarn 1 keeps root's cache outside its home.
+pub(super) const SHARED_CACHES: &[&str] = &["/usr/local/share/.cache/yarn"];
+
 pub(super) fn locate(place: &str, env: &Environment) -> Option<PathBuf> {
     let (first, rest) = place.split_once('/').unwrap_or((place, ""));
     let base = match first.strip_prefix('$') {

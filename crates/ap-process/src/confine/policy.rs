@@ -222,7 +222,8 @@ impl PolicyBuilder {
     }
 
     fn caches(&self) -> Vec<PathBuf> {
-        let mut caches = Vec::new();
+        let mut caches: Vec<_> =
+            self.locate(places::SHARED_CACHES).filter(|path| path.exists()).collect();
         for (program, places) in places::CACHES {
             let installed = std::cell::LazyCell::new(|| self.env.find_program(program).is_some());
             for place in *places {
