@@ -95,7 +95,14 @@ pub(super) fn run(
     if let Some(Err(error)) = launch.login.as_ref().map(Login::sync) {
         display.show(Progress::Transcript(format!("[the refreshed login was not saved: {error}]")));
     }
-    Ok(conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &local_time(&job)))
+    let mut outcome =
+        conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &local_time(&job));
+    if let (Err(Setback::Failed { cause }), Some(denial)) =
+        (&mut outcome.result, display.last_denial)
+    {
+        *cause += &format!("\n{denial}");
+    }
+    Ok(outcome)
 }
 
 /// As the agent sees it, since Codex states a limit's end without a zone.
