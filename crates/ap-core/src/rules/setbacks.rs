@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Step;
 use crate::{
-    Action, Bite, Delivery, EntryKind, Hold, Job, Outcome, Quota, Rejection, Setback, Snapshot,
-    Subject, Work, limits,
+    Action, Bite, Delivery, EntryKind, Hold, Job, Outcome, Pause, Quota, Rejection, Setback,
+    Snapshot, Subject, Work, limits,
 };
 
 const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(15);
@@ -112,7 +112,10 @@ impl Step<'_> {
                 self.interrupt(at, describe(&setback));
             }
         }
+        // The pause has already named the cause. A landing alone goes on, so it must stay bounded.
+        let out_of_disk = self.run.pause == Some(Pause::LowDisk) && *work != Work::Land;
         match (setback, work, task) {
+            (Setback::Broken { .. }, ..) if out_of_disk => {}
             (
                 Setback::Failed { cause } | Setback::Broken { cause },
                 Work::Bite { .. },
