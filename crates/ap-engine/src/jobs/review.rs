@@ -4,6 +4,7 @@ use ap_core::{Bite, Outcome, Review, Run, Snapshot, Task};
 
 use super::bench::Site;
 use super::{Context, Done, Errand, Shop, Stop, answer, boxed, diff_parts, log};
+use crate::commit_files::read_text;
 use crate::notes;
 use crate::prompts::{self, Briefing};
 use crate::text::shortened;
@@ -28,11 +29,11 @@ pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let mut bench = shop.pool.lease(Some(task.id()));
     boxed(move |cx| {
         let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
-        let mut instructions = prompts::instructions(&site.workspace);
+        let mut instructions = instructions_at(&cx.shop, &site, &snapshot.commit);
         // Or a change could write the rules by which it is judged.
         if changed.iter().any(|file| notes::bears_on(&instructions, &file.path)) {
             let before = bench.check_out(cx, &snapshot.base, None)?;
-            instructions = prompts::instructions(&before.workspace);
+            instructions = instructions_at(&cx.shop, &before, &snapshot.base);
             bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
         }
         let since =
@@ -50,7 +51,16 @@ pub(super) fn audit(shop: &Shop, run: &Run) -> Option<Errand> {
     let mut bench = shop.pool.lease(None);
     boxed(move |cx| {
         let site = bench.check_out(cx, &tip, None)?;
+        let briefing = briefing.with("instructions", instructions_at(&cx.shop, &site, &tip));
         judge(cx, &site, briefing, [&base, &tip], round).map(Outcome::Audited)
+    })
+}
+
+/// Without ignored files other than the user's copies: an Implementer may have left them there.
+fn instructions_at(shop: &Shop, site: &Site, commit: &str) -> String {
+    prompts::instructions(&site.workspace, &|path| {
+        shop.config.copy.iter().any(|name| path.starts_with(shop.repo.prefix().join(name)))
+            || read_text(&shop.repo, commit, &path.to_string_lossy()).is_some()
     })
 }
 

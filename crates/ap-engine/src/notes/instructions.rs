@@ -16,10 +16,16 @@ const MAX_FILES: usize = 32;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The instructions of each folder from the workspace's root down to the project's `folder`, in at
-/// most `budget` bytes. Nothing outside the workspace is read, by an import or through a link.
-pub fn instructions(workspace: &Path, folder: &Path, budget: usize) -> String {
+/// most `budget` bytes. Nothing outside the workspace is read, by an import or through a link,
+/// nor a file whose path from the root is not `trusted`.
+pub fn instructions(
+    workspace: &Path,
+    folder: &Path,
+    budget: usize,
+    trusted: &dyn Fn(&Path) -> bool,
+) -> String {
     let Ok(root) = workspace.canonicalize() else { return String::new() };
-    let mut reader = Reader { root: &root, seen: HashSet::new(), pieces: Vec::new() };
+    let mut reader = Reader { root: &root, trusted, seen: HashSet::new(), pieces: Vec::new() };
     let project = root.join(folder);
     let folders: Vec<&Path> = project.ancestors().filter(|path| path.starts_with(&root)).collect();
     for folder in folders.into_iter().rev() {
@@ -43,6 +49,7 @@ fn label(source: &str) -> String {
 
 struct Reader<'a> {
     root: &'a Path,
+    trusted: &'a dyn Fn(&Path) -> bool,
     seen: HashSet<PathBuf>,
     pieces: Vec<Piece>,
 }
@@ -60,7 +67,7 @@ impl Reader<'_> {
             return Some(());
         }
         let text = without_comments(&user_file::read_lossy(&path, MAX_FILE_BYTES)?);
-        if text.trim().is_empty() || text.contains('\0') {
+        if text.trim().is_empty() || text.contains('\0') || !(self.trusted)(inner) {
             return None;
         }
         let source = inner.display().to_string();

@@ -162,5 +162,5 @@ fn instructions_come_from_inside_the_workspace_alone() {
          From app/CLAUDE.md:\n\nApp rules.",
         files[2].1
     );
-    assert_eq!(instructions(&workspace, Path::new("app"), ROOMY), expected);
+    assert_eq!(instructions(&workspace, Path::new("app"), ROOMY, &|_| true), expected);
 }

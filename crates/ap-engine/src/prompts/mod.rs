@@ -59,7 +59,9 @@ impl Briefing {
     /// The project's instructions are those in `workspace`, unless the job has given others.
     pub(crate) fn render(mut self, notes: &Notes, workspace: &Workspace) -> Result<Prompt> {
         let role = self.role;
-        self.facts.entry("instructions").or_insert_with(|| instructions(workspace).into());
+        self.facts
+            .entry("instructions")
+            .or_insert_with(|| instructions(workspace, &|_| true).into());
         let documents = documents(&self.documents);
         let facts = self
             .with("architecture", notes.architecture(ARCHITECTURE_BYTES)?)
@@ -79,8 +81,8 @@ impl Briefing {
     }
 }
 
-pub(crate) fn instructions(workspace: &Workspace) -> String {
-    notes::instructions(workspace.files(), &workspace.project_dir(), INSTRUCTIONS_BYTES)
+pub(crate) fn instructions(workspace: &Workspace, trusted: &dyn Fn(&Path) -> bool) -> String {
+    notes::instructions(workspace.files(), &workspace.project_dir(), INSTRUCTIONS_BYTES, trusted)
 }
 
 /// Compiled on first use. A fact that a template names and a briefing lacks is an error.
