@@ -3,18 +3,27 @@
 mod agent;
 mod background_runner;
 mod clean;
+mod completions;
 mod demo;
+mod diff;
 mod doctor;
+mod hand_over;
 mod interact;
 mod kill;
+mod logs;
+mod merge;
+mod pr;
 mod projects;
+mod report;
 mod resume;
 mod schedule;
 mod serve;
 mod skills;
+mod skills_install;
 mod start;
 mod status;
 mod tick;
+mod which_run;
 
 use std::path::PathBuf;
 
@@ -55,6 +64,16 @@ enum Command {
     Interact(interact::Args),
     /// Watch and steer every project from a browser or a phone
     Serve(serve::Args),
+    /// Show the timeline, or what a task's agents and gates wrote
+    Logs(logs::Args),
+    /// Show what the run or a task changed
+    Diff(diff::Args),
+    /// Sum the run up: the outcome, where to look first, the evidence and the cost
+    Report(report::Args),
+    /// Bring the run's work into the branch that you have checked out
+    Merge(merge::Args),
+    /// Push the run's branch and open a pull request with the report
+    Pr(pr::Args),
     /// Do what can be done now, without waiting or asking; for schedulers
     Tick(tick::Args),
     /// Install, remove or show the wake-up that revives runs after a crash or a restart
@@ -65,12 +84,16 @@ enum Command {
     Clean(clean::Args),
     /// Work with the built-in agent alone, on something too small for a run
     Agent(agent::Args),
-    /// List the skills that the built-in agent can use, and tend their archive
+    /// List and tend the built-in agent's skills, or teach other agents to use ap
     Skills(skills::Args),
     /// Watch a real run with a replayed agent; needs no account
     Demo(demo::Args),
     #[command(hide = true)]
     DemoAgent(demo::replay::Args),
+    /// Print the completion script for a shell
+    Completions(completions::Args),
+    /// Print the manual page
+    Man(completions::ManArgs),
     #[command(hide = true)]
     BackgroundRunner,
 }
@@ -93,6 +116,11 @@ impl Cli {
             Command::Resume(args) => resume::run(context, args),
             Command::Interact(args) => interact::run(context, args),
             Command::Serve(args) => serve::run(context, args),
+            Command::Logs(args) => logs::run(context, args),
+            Command::Diff(args) => diff::run(context, args),
+            Command::Report(args) => report::run(context, args),
+            Command::Merge(args) => merge::run(context, args),
+            Command::Pr(args) => pr::run(context, args),
             Command::Tick(args) => tick::run(context, args),
             Command::Schedule(args) => schedule::run(context, args),
             Command::Doctor(args) => doctor::run(context, args),
@@ -101,6 +129,8 @@ impl Cli {
             Command::Skills(args) => skills::run(context, args),
             Command::Demo(args) => demo::run(args),
             Command::DemoAgent(args) => demo::replay::run(&args).map(|()| Exit::Done),
+            Command::Completions(args) => completions::run(args),
+            Command::Man(args) => completions::man(args),
             Command::BackgroundRunner => background_runner::run(context),
         }
     }

@@ -6,7 +6,7 @@ use console::{Alignment, Term, measure_text_width, pad_str, truncate_str};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Context, agent};
+use super::{Context, agent, skills_install};
 use crate::exit::Exit;
 use crate::terminal::{self, say};
 
@@ -37,6 +37,13 @@ enum Action {
     },
     /// Bring a skill back from the archive
     Restore { name: String },
+    /// Teach Claude Code, Codex and Hermes when and how to use ap
+    Install(skills_install::InstallArgs),
+    /// Remove what `install` wrote
+    Uninstall(skills_install::UninstallArgs),
+    /// What the start-up hook runs
+    #[command(hide = true)]
+    Hook,
 }
 
 #[derive(clap::Args)]
@@ -56,6 +63,9 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         Action::Curate { days, dry_run } => {
             curate(&store, days, dry_run).map_err(agent::failure)?
         }
+        Action::Install(args) => return skills_install::install(args),
+        Action::Uninstall(args) => return skills_install::uninstall(args),
+        Action::Hook => return skills_install::report_unfinished_runs(context),
         Action::Restore { name } => {
             let path = store.restore(&name, Timestamp::now()).map_err(agent::failure)?;
             say(format!("Restored {}", path.display()));

@@ -3,12 +3,15 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ap_guard::{is_harmless, printable};
 use console::Term;
 use serde::Serialize;
 
 use super::{Line, Tone};
+
+static READER_HAS_GONE: AtomicBool = AtomicBool::new(false);
 
 /// Prints text and a newline.
 pub fn say(text: impl Display) {
@@ -59,6 +62,22 @@ pub(super) fn paint(line: &Line) -> String {
 
 /// For text that is already safe.
 pub(super) fn write(text: &str) {
+    let _ = pipe(text.as_bytes());
+}
+
+/// Exact bytes, for a program to read. Unless they are `ap`'s own, rule out a terminal first.
+pub fn pipe(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            READER_HAS_GONE.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        written => written,
+    }
+}
+
+/// Whether a write has found the pipe closed, as `head` leaves it.
+pub fn reader_has_gone() -> bool {
+    READER_HAS_GONE.load(Ordering::Relaxed)
 }

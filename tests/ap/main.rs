@@ -8,6 +8,7 @@ mod dashboard;
 mod demo;
 mod doctor;
 mod notifications;
+mod results;
 #[allow(dead_code)]
 mod support;
 #[cfg(target_os = "linux")]

@@ -14,7 +14,7 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:`[^`]+`|[!-~])+"));
 static CODE_SPAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"`[^`]+`"));
 /// Markup, a mention, a reference to an issue, or an address.
 static ACTIVE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"[\\`*_\[\]<>|~#@$]|[&!%][!-~]|://|[wW]{3}\.|[gG][hH]-[0-9]"));
+    LazyLock::new(|| pattern(r"[\\`*_\[\]{<>|~#@$]|[&!%][!-~]|://|[wW]{3}\.|[gG][hH]-[0-9]"));
 /// What starts a list, a rule or one of GitLab's commands at the start of a line.
 static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-+=/]|[0-9]+[.)]$)"));
 

@@ -1,13 +1,15 @@
 //! The report as Markdown. What comes before the tasks stays short however many there are.
 
-use ap_core::{ChangedFile, TaskStatus, counted};
-use jiff::SignedDuration;
+use std::time::Duration;
+
+use ap_core::words::{self, counted};
+use ap_core::{ChangedFile, TaskStatus};
 
 use super::escape::{code, row, text};
 use super::{Check, Criterion, Proof, Remark, Report, Spent, TaskReport};
 use crate::text::{one_line, shortened};
 
-const MOST_REMARKS: usize = 12;
+const MOST_REMARKS: usize = 16;
 const MOST_NAMED_TASKS: usize = 6;
 const MOST_FILES: usize = 20;
 const TITLE_BYTES: usize = 160;
@@ -202,7 +204,7 @@ fn spent_cells(spent: &Spent) -> Vec<String> {
 }
 
 fn time(seconds: u64) -> String {
-    format!("{:#}", SignedDuration::from_secs(seconds as i64))
+    words::duration(Duration::from_secs(seconds))
 }
 
 fn short_id(commit: &str) -> String {

@@ -8,8 +8,11 @@ mod markdown;
 mod remarks;
 mod spending;
 mod task;
+#[cfg(test)]
+mod tests;
 
-use ap_core::{CommandResult, Delivery, Run, Status, TaskId, TaskStatus, Verdict, counted};
+use ap_core::words::counted;
+use ap_core::{CommandResult, Delivery, Run, Status, TaskStatus, Verdict};
 use ap_guard::{Secrets, printable};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -82,7 +85,7 @@ impl Report {
         };
         Self {
             run: run.id.clone(),
-            name: name(run, clean),
+            name: Self::name_of(run, secrets),
             goal: clean.text(&run.goal),
             status: run.status,
             outcome: clean.text(outcome(run)),
@@ -101,16 +104,12 @@ impl Report {
         }
     }
 
-    /// The tasks that are not completed.
-    pub fn undone(&self) -> impl Iterator<Item = &TaskId> {
-        self.tasks.iter().filter(|task| task.status != TaskStatus::Completed).map(|task| &task.id)
+    /// [`Report::name`], without the rest.
+    pub fn name_of(run: &Run, secrets: &Secrets) -> String {
+        let names = [&run.brief.name, &run.goal, &run.id].map(|name| Cleaner(secrets).text(name));
+        let first = names.iter().find_map(|name| name.trim().lines().next());
+        crate::text::shortened(first.unwrap_or_default(), 120)
     }
-}
-
-fn name(run: &Run, clean: Cleaner) -> String {
-    let names = [&run.brief.name, &run.goal, &run.id].map(|name| clean.text(name));
-    let first = names.iter().find_map(|name| name.trim().lines().next());
-    crate::text::shortened(first.unwrap_or_default(), 120)
 }
 
 fn outcome(run: &Run) -> String {

@@ -1,10 +1,13 @@
 //! Where a person should look first, and what nobody checked.
 
-use ap_core::{CommandResult, Delivery, Run, TaskId, TaskStatus, Verdict, counted};
+use ap_core::words::counted;
+use ap_core::{CommandResult, Delivery, Run, TaskId, TaskStatus, Verdict};
 use ap_guard::{is_generated, is_lock_file};
 use serde::Serialize;
 
-use super::{Proof, TaskReport};
+use super::{FlagReport, Proof, TaskReport};
+
+const MOST_OF_A_KIND: usize = 4;
 
 /// One thing to know. What holds for many tasks is said once.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -32,6 +35,16 @@ impl Remarks<'_> {
         }
     }
 
+    /// Each of the tasks' `details`, or `summary` once if they would crowd out all else.
+    fn say_each(&mut self, summary: &str, details: impl Fn(&TaskReport) -> Vec<String>) {
+        if self.tasks.iter().map(|task| details(task).len()).sum::<usize>() > MOST_OF_A_KIND {
+            return self.say_of(summary, |task| !details(task).is_empty());
+        }
+        for task in self.tasks {
+            details(task).into_iter().for_each(|text| self.say(Some(&task.id), text));
+        }
+    }
+
     fn say_of_landed(&mut self, text: &str, applies: impl Fn(&TaskReport) -> bool) {
         self.say_of(text, |task| task.commit.is_some() && applies(task));
     }
@@ -40,25 +53,11 @@ impl Remarks<'_> {
 pub(super) fn look_first(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
     let mut remarks = Remarks { tasks, said: Vec::new() };
     open_matters(run, &mut remarks);
-    for task in tasks.iter().filter(|task| task.status == TaskStatus::Failed) {
-        let last = task.rejections.last().map(|why| format!("; the last: {why}"));
-        let attempts = counted(task.attempts as usize, "attempt");
-        remarks.say(Some(&task.id), format!("Failed after {attempts}{}", last.unwrap_or_default()));
-    }
-    remarks.say_of("Skipped", |task| task.status == TaskStatus::Skipped);
-    remarks.say_of("Blocked by a task that failed or was skipped", |task| {
-        task.status == TaskStatus::Blocked
-    });
+    undone_work(&mut remarks);
     remarks.say_of_landed("Landed on the user's word, without a Reviewer's pass", |task| {
         task.accepted_by_user
     });
-    for task in tasks.iter().filter(|task| task.commit.is_some()) {
-        for flag in &task.flags {
-            let ruling = flag.ruling.describe();
-            remarks
-                .say(Some(&task.id), format!("May weaken the tests ({ruling}): {}", flag.problem));
-        }
-    }
+    flagged_changes(&mut remarks);
     remarks.say_of_landed("The new tests also pass on the old code", |task| {
         task.tests_on_old_code == Some(Proof::Passed)
     });
@@ -90,6 +89,30 @@ fn open_matters(run: &Run, remarks: &mut Remarks) {
     if let Some(Delivery::Held { cause }) = &run.ending.delivery {
         remarks.say(None, format!("When the run ended, its work was not handed over: {cause}"));
     }
+}
+
+fn undone_work(remarks: &mut Remarks) {
+    let failed = |task: &TaskReport| task.status == TaskStatus::Failed;
+    remarks.say_each("Failed; Evidence has the reasons", |task| {
+        let last = task.rejections.last().map(|why| format!("; the last: {why}"));
+        let attempts = counted(task.attempts as usize, "attempt");
+        let text = format!("Failed after {attempts}{}", last.unwrap_or_default());
+        Vec::from_iter(failed(task).then_some(text))
+    });
+    remarks.say_of("Skipped", |task| task.status == TaskStatus::Skipped);
+    remarks.say_of("Blocked by a task that failed or was skipped", |task| {
+        task.status == TaskStatus::Blocked
+    });
+}
+
+fn flagged_changes(remarks: &mut Remarks) {
+    remarks.say_each("May weaken the tests; Evidence has each flag and its ruling", |task| {
+        let flags = task.flags.iter().filter(|_| task.commit.is_some());
+        let describe = |flag: &FlagReport| {
+            format!("May weaken the tests ({}): {}", flag.ruling.describe(), flag.problem)
+        };
+        flags.map(describe).collect()
+    });
 }
 
 fn largest_change(remarks: &mut Remarks) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ap_core::{FinishedJob, Role, Run};
+use ap_core::{FinishedJob, Role, Run, words};
 use serde::Serialize;
 
 use super::Cleaner;
@@ -83,13 +83,9 @@ impl Spent {
         }
     }
 
-    /// Such as `$1.42`, `at least $1.42` or `unknown`.
+    /// Such as `$1.42`, `$1.42, partly unknown` or `unknown`.
     pub fn cost(&self) -> String {
-        let amount = match self.cost_usd.unwrap_or(0.0) {
-            small if small > 0.0 && small < 0.01 => format!("${small:.4}"),
-            cost => format!("${cost:.2}"),
-        };
-        self.qualified(amount, self.jobs_without_cost)
+        self.qualified(words::dollars(self.cost_usd.unwrap_or(0.0)), self.jobs_without_cost)
     }
 
     /// Such as `12k in, 340k cached, 2.1k out`, qualified as the cost is.
@@ -105,7 +101,7 @@ impl Spent {
             _ if self.agent_jobs == 0 => "none".into(),
             0 => amount,
             all if all == self.agent_jobs => "unknown".into(),
-            _ => format!("at least {amount}"),
+            _ => format!("{amount}, partly unknown"),
         }
     }
 }
