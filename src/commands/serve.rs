@@ -14,7 +14,7 @@ pub struct Args {
     /// The port to listen on; 0 takes a free one
     #[arg(long, value_name = "N", default_value_t = DEFAULT_PORT)]
     port: u16,
-    /// Listen on this address, such as 0.0.0.0, and print a QR code for a phone [default: 127.0.0.1]
+    /// Listen here, such as on 0.0.0.0, and print a QR code for a phone [default: 127.0.0.1]
     #[arg(long, value_name = "H")]
     host: Option<String>,
 }

@@ -252,6 +252,12 @@ impl Run {
         self.tasks.iter().find(|task| task.id() == id)
     }
 
+    /// For a task that the user adds without naming an id.
+    pub fn unused_task_id(&self) -> TaskId {
+        let mut ids = (self.tasks.len() + 1..).map(|number| format!("task-{number}"));
+        ids.find(|id| self.task(id).is_none()).unwrap_or_default()
+    }
+
     pub fn count(&self, status: TaskStatus) -> usize {
         self.tasks.iter().filter(|task| task.status == status).count()
     }

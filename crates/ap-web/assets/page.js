@@ -42,8 +42,8 @@ function show(fresh) {
   const page = fresh.getElementById("page");
   if (!page) throw new Error("this is not one of the dashboard's pages");
   const [plan, focused] = [shownPlan(), document.activeElement];
-  const root = document.documentElement;
-  const wasAtEnd = root.scrollTop + root.clientHeight >= root.scrollHeight - 40;
+  const log = followedLog();
+  const wasAtEnd = log && log.scrollTop + log.clientHeight >= log.scrollHeight - 40;
   document.title = fresh.title;
   morph(byId("page"), page);
   restoreDrafts();
@@ -56,8 +56,13 @@ function show(fresh) {
   }
 }
 
+function followedLog() {
+  return document.querySelector("[data-follow]");
+}
+
 function scrollToEndOfLog() {
-  if (document.querySelector("[data-follow]")) scrollTo(0, document.documentElement.scrollHeight);
+  const log = followedLog();
+  log?.scrollTo(0, log.scrollHeight);
 }
 
 async function refresh() {

@@ -31,7 +31,10 @@ async function visit(t, titles, options = {}) {
   });
   context.setDefaultTimeout(90_000);
   context.on("weberror", (error) => errors.push(error.error().message));
-  context.on("console", (line) => line.text().includes("Security Policy") && errors.push(line.text()));
+  context.on(
+    "console",
+    (line) => line.text().includes("Security Policy") && errors.push(line.text()),
+  );
   stage.propose(titles);
   const link = await stage.serve();
   const page = await context.newPage();
@@ -59,7 +62,11 @@ function shows(page, selector, text) {
 }
 
 test("a run is approved, followed, paused, resumed and answered without a reload", async (t) => {
-  const { stage, page, link } = await visit(t, { walls: "刷墙", roof: "Paint the roof", ask: "Paint the door" });
+  const { stage, page, link } = await visit(t, {
+    walls: "刷墙",
+    roof: "Paint the roof",
+    ask: "Paint the door",
+  });
   let loads = 0;
   page.on("load", () => loads++);
 
@@ -135,7 +142,11 @@ test("a plan that changes under its reader's eyes says so", async (t) => {
 });
 
 test("forms work without JavaScript", async (t) => {
-  const { stage, page } = await visit(t, { walls: "Paint the walls" }, { javaScriptEnabled: false });
+  const { stage, page } = await visit(
+    t,
+    { walls: "Paint the walls" },
+    { javaScriptEnabled: false },
+  );
   await press(page, "Approve and start");
   await shows(page, ".heading", "Running");
   await press(page, "Pause");
@@ -161,7 +172,10 @@ test("a link from another site opens for a browser that has signed in, and only 
 });
 
 test("on a phone every page fits, every control is named, and buttons suit a thumb", async (t) => {
-  const titles = { walls: `${"很长的标题".repeat(12)}${"x".repeat(90)}`, ask: "<b>Paint</b> the door" };
+  const titles = {
+    walls: `${"很长的标题".repeat(12)}${"x".repeat(90)}`,
+    ask: "<b>Paint</b> the door",
+  };
   const { stage, page, link } = await visit(t, titles, PHONE);
   const run = page.url();
   stage.release("walls");
@@ -175,7 +189,9 @@ test("on a phone every page fits, every control is named, and buttons suit a thu
     const { width, small } = await page.evaluate(() => ({
       width: document.documentElement.scrollWidth,
       small: [...document.querySelectorAll("button, .button, summary, .tabs a, .tasks a")]
-        .filter((control) => control.checkVisibility() && control.getBoundingClientRect().height < 44)
+        .filter(
+          (control) => control.checkVisibility() && control.getBoundingClientRect().height < 44,
+        )
         .map((control) => control.textContent),
     }));
     assert.deepEqual({ width, small }, { width: 390, small: [] }, address);

@@ -21,7 +21,10 @@ export class Stage {
   server;
 
   constructor() {
-    const agent = this.write("agent.sh", fs.readFileSync(new URL("agent.sh", import.meta.url), "utf8"));
+    const agent = this.write(
+      "agent.sh",
+      fs.readFileSync(new URL("agent.sh", import.meta.url), "utf8"),
+    );
     const command = ["sh", agent, dirname(this.write("released/.keep", ""))];
     this.write("home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
     this.write(
@@ -34,7 +37,11 @@ export class Stage {
     fs.symlinkSync(GIT, join(this.options.env.PATH, "git"));
     for (const tool of TOOLS) fs.symlinkSync(`/bin/${tool}`, join(this.options.env.PATH, tool));
     this.write("project/README.md", "A project\n");
-    for (const args of [["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Begin"]]) {
+    for (const args of [
+      ["init", "-qb", "main"],
+      ["add", "."],
+      ["commit", "-qm", "Begin"],
+    ]) {
       execFileSync(GIT, args, this.options);
     }
   }
@@ -60,7 +67,11 @@ export class Stage {
    * @param {Record<string, string>} titles By task id.
    */
   propose(titles) {
-    const tasks = Object.entries(titles).map(([id, title]) => ({ id, title, criteria: ["It exists"] }));
+    const tasks = Object.entries(titles).map(([id, title]) => ({
+      id,
+      title,
+      criteria: ["It exists"],
+    }));
     const plan = this.write("plan.json", JSON.stringify({ name: "Paint the shed", tasks }));
     const { status, stderr } = this.ap("setup", "--plan", plan);
     if (status !== 3) throw new Error(stderr);
@@ -80,9 +91,13 @@ export class Stage {
 
   /** Starts the dashboard, and gives the link in its first line. */
   async serve(port = "0") {
-    const server = spawn(AP, ["serve", "--port", port], { ...this.options, stdio: ["ignore", "pipe", "inherit"] });
+    const server = spawn(AP, ["serve", "--port", port], {
+      ...this.options,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     this.server = server;
-    for await (const line of createInterface(server.stdout)) return new URL(line.slice(line.indexOf("http")));
+    for await (const line of createInterface(server.stdout))
+      return new URL(line.slice(line.indexOf("http")));
     throw new Error("the dashboard did not start");
   }
 

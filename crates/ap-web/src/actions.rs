@@ -110,13 +110,11 @@ impl Submission {
 
     fn new_task(&self, run: &Run, description: String) -> TaskSpec {
         let filled = |part: &str| Some(part.trim().to_owned()).filter(|part| !part.is_empty());
-        let mut ids = (1..).map(|number| format!("added-{number}"));
-        let id = ids.find(|id| run.task(id).is_none()).unwrap_or_default();
         TaskSpec {
             description,
             criteria: self.criteria.lines().filter_map(filled).collect(),
             depends_on: self.after.split([',', '，', '、', ' ']).filter_map(filled).collect(),
-            ..TaskSpec::new(id, self.headline.trim())
+            ..TaskSpec::new(run.unused_task_id(), self.headline.trim())
         }
     }
 }

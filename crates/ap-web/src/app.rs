@@ -90,9 +90,12 @@ impl App {
         if let Some(known) = readings().get(&path).filter(|known| known.stamp == stamp) {
             return known.clone();
         }
-        let state = folder.state().map(|state| state.map(Arc::new)).map_err(Problem::from);
-        let reading = Reading { stamp, state };
-        readings().insert(path, reading.clone());
+        let state = folder.state().map(|state| state.map(Arc::new));
+        let may_pass = matches!(state, Err(ap_engine::Error::Io { .. }));
+        let reading = Reading { stamp, state: state.map_err(Problem::from) };
+        if !may_pass {
+            readings().insert(path, reading.clone());
+        }
         reading
     }
 

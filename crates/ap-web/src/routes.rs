@@ -16,11 +16,17 @@ use crate::guard::{self, Guard};
 use crate::pages::{self, Address, Page, Params};
 use crate::watch::{self, Watched};
 
+const STYLE: &str = concat!(
+    include_str!("../assets/style/base.css"),
+    include_str!("../assets/style/controls.css"),
+    include_str!("../assets/style/lists.css"),
+    include_str!("../assets/style/text.css"),
+    include_str!("../assets/style/pictures.css"),
+    include_str!("../assets/style/narrow.css"),
+);
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const ASSETS: [(&str, &str, &str); 7] = [
-    ("base.css", "text/css", include_str!("../assets/base.css")),
-    ("pages.css", "text/css", include_str!("../assets/pages.css")),
-    ("pictures.css", "text/css", include_str!("../assets/pictures.css")),
+const ASSETS: [(&str, &str, &str); 5] = [
+    ("style.css", "text/css; charset=utf-8", STYLE),
     ("page.js", SCRIPT, include_str!("../assets/page.js")),
     ("morph.js", SCRIPT, include_str!("../assets/morph.js")),
     ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),

@@ -86,7 +86,7 @@ fn a_tunnel_that_is_allowed_may_keep_or_rewrite_the_host() {
     let site = Site::open(&stage);
     assert_has(&site.server.stdout(), &format!("https://ap.example/?token={}", site.token));
     let run = site.run_path();
-    let pause = site.form(&run, "Pause");
+    let note = site.form(&run, "Send the note") + "text=Hello";
 
     for (host, origin, status) in [
         ("ap.example", "https://ap.example", 303),
@@ -95,29 +95,36 @@ fn a_tunnel_that_is_allowed_may_keep_or_rewrite_the_host() {
         ("localhost:9000", "http://localhost:9000", 303),
         ("box.example", "https://box.example:3000", 403),
     ] {
-        let reply = site.send("POST", &run, &[("Host", host), ("Origin", origin)], &pause);
+        let reply = site.send("POST", &run, &[("Host", host), ("Origin", origin)], &note);
         assert_eq!(reply.status, status, "{host} from {origin}");
     }
 }
 
 #[test]
-fn the_token_outlives_the_server_and_no_agent_can_read_it() {
+fn no_agent_can_read_the_token_whether_it_started_before_the_dashboard_or_after() {
     let stage = repo();
-    let first = Site::open(&stage);
-    let (token, cookie) = (first.token.clone(), first.cookie.clone());
-    drop(first);
-    let site = Site::open(&stage);
-    assert_eq!((&site.token, &site.cookie), (&token, &cookie));
-
     let path = stage.home().join(".ap/secrets/dashboard-token");
-    assert_eq!(stage.read(&path), token);
-    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
-    stage.implementer("a", &format!("cat {path:?} >a.txt 2>&1; finish Read."));
-    stage.run_plan(&plan("a"), &[]).exits(0);
-    assert_has(&stage.on_branch("a.txt"), "cat: ");
-    assert_lacks(&stage.on_branch("a.txt"), &token);
+    stage.implementer("*", &format!("hold served; cat {path:?} >$AP_TASK.txt 2>&1; finish Read."));
+    let runner = stage.spawn_plan(&plan("before after:before"), &[]);
+    stage.wait_for_hold("served");
+    let site = Site::open(&stage);
+    stage.release("served");
+    runner.wait().exits(0);
 
-    stage.write(&path, "");
+    assert_eq!(stage.read(&path), site.token);
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
+    for file in ["before.txt", "after.txt"] {
+        assert_has(&stage.on_branch(file), "cat: ");
+        assert_lacks(&stage.on_branch(file), &site.token);
+    }
+}
+
+#[test]
+fn the_token_outlives_the_server_and_an_emptied_one_opens_nothing() {
+    let stage = repo();
+    let before = Site::open(&stage).cookie;
+    assert_eq!(Site::open(&stage).cookie, before);
+    stage.write(stage.home().join(".ap/secrets/dashboard-token"), "");
     stage.ap(&["serve", "--port", "0"]).exits(1).says("delete it to get a new one");
 }
 

@@ -62,6 +62,14 @@ fn text_stays_text_on_every_page_and_every_link_leads_somewhere() {
 }
 
 #[test]
+fn a_command_cannot_be_disguised_by_marks_that_reorder_text() {
+    let stage = repo();
+    stage.ap(&["setup", "--plan", &stage.plan_file(&gated("a", "echo \u{202e}txet"))]).exits(3);
+    let site = Site::open(&stage);
+    assert_has(&site.page(&site.run_path()), "<code>echo \u{fffd}txet</code>");
+}
+
+#[test]
 fn a_task_shows_each_attempt_with_its_gates_review_and_diff() {
     let stage = repo();
     stage.implementer("a", "echo \"version $CALL\" >a.txt; finish \"Try $CALL.\"");

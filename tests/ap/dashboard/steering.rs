@@ -53,14 +53,14 @@ fn tasks_are_added_given_notes_skipped_and_retried() {
     site.press(&run, "Send the note", &[("text", "For everyone")]);
     site.press(&b, "Send the note", &[("text", "For b alone")]);
     site.press(&b, "Skip", &[]);
-    assert_eq!(stage.tasks(), "a:in_progress b:skipped added-1:blocked");
+    assert_eq!(stage.tasks(), "a:in_progress b:skipped task-3:blocked");
     site.press(&b, "Retry", &[]);
     stage.release("a");
     stage.wait_for_status("the end", |status| status["status"] == "completed");
 
     assert_has(&stage.prompts("implementer", "b")[0], "For b alone");
-    assert_has(&stage.prompts("implementer", "added-1")[0], "For everyone");
-    assert_lacks(&stage.prompts("implementer", "added-1")[0], "For b alone");
+    assert_has(&stage.prompts("implementer", "task-3")[0], "For everyone");
+    assert_lacks(&stage.prompts("implementer", "task-3")[0], "For b alone");
 }
 
 #[test]

@@ -95,7 +95,7 @@ impl Sample {
     }
 
     fn result(&mut self, job: &Job) -> JobResult {
-        let (base, name) = (self.run.tip.clone(), format!("{:040x}", job.id));
+        let (base, name) = (self.run.tip.clone(), format!("{:032x}", self.random.u128(..)));
         let passed =
             |command: Command| CommandResult { command: command.line, ..Default::default() };
         let results = self.run.commands_for(job.work()).into_iter().map(passed).collect();

@@ -13,12 +13,19 @@ pub const STRANDED: &str =
     "There is work to do, but the runner has stopped. Resume starts it again.";
 const OPEN_QUESTIONS: usize = 2;
 
+/// The page that a question is on.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Run { at: usize },
+    OwnTask,
+}
+
 pub fn of_run(view: &View) -> Markup {
     html! {
         @if view.is_steerable() {
             (standstill(view))
             @for (at, asked) in view.run().questions.iter().enumerate() {
-                (question(view, asked, at < OPEN_QUESTIONS))
+                (question(view, asked, Place::Run { at }))
             }
             @if view.run().phase == Phase::Approval { (plan(view)) }
         }
@@ -48,7 +55,7 @@ fn standstill(view: &View) -> Markup {
     card("standstill", title, body)
 }
 
-pub fn question(view: &View, question: &Question, is_open: bool) -> Markup {
+pub fn question(view: &View, question: &Question, place: Place) -> Markup {
     let task = question.task().and_then(|id| view.run().task(id));
     let about = match &question.subject {
         Subject::Task { task: id } => task.map_or(id, |task| &task.spec.title).clone(),
@@ -59,10 +66,17 @@ pub fn question(view: &View, question: &Question, is_open: bool) -> Markup {
         Subject::Planning => "The plan".into(),
         Subject::Ending => "The result".into(),
     };
+    let (is_open, task_link) = match place {
+        Place::Run { at } => (at < OPEN_QUESTIONS, question.task().map(|id| view.links.task(id))),
+        Place::OwnTask => (true, None),
+    };
     html! {
         details.panel.ask #{ "question-" (question.id) } open[is_open] {
             summary { h2 { span.kicker { "Needs you" } " " (about) } }
             p.text { (with_commands(&question.text)) }
+            @if let Some(link) = task_link {
+                p.aside { a href=(link) { "See the task and its attempts" } }
+            }
             (forms::answer(view, question))
         }
     }
@@ -72,19 +86,25 @@ pub fn question(view: &View, question: &Question, is_open: bool) -> Markup {
 fn plan(view: &View) -> Markup {
     let (run, brief) = (view.run(), &view.run().brief);
     let body = html! {
-        p.quiet { "Nothing is built before you approve. The tasks are listed below, each with its checks." }
+        p.quiet { "Nothing is built before you approve. The tasks and their checks follow below." }
         div.columns {
             div { (listed("Runs in each new workspace", brief.setup.iter().map(code))) }
             div {
                 (listed("Every task must pass", brief.gates.iter().map(code)))
-                @if brief.gates.is_empty() { h3 { "No gates" } p { "No command is run for every task." } }
+                @if brief.gates.is_empty() {
+                    h3 { "No gates" } p { "No command is run for every task." }
+                }
             }
             div { (listed("Runs at the end", brief.final_gates.iter().map(code))) }
-            div { (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text)))) }
+            div {
+                (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
+            }
         }
         (listed("Weak points", &run.plan_weaknesses))
         @if !brief.architecture.is_empty() {
-            details.action #architecture { summary { "Architecture" } (markdown(&brief.architecture)) }
+            details.action #architecture {
+                summary { "Architecture" } (markdown(&brief.architecture))
+            }
         }
         (forms::approval(view))
     };

@@ -23,22 +23,26 @@ pub fn all(view: &View, task: &Task, logs: &[LogFile]) -> Markup {
         @for (at, attempt) in task.history.iter().enumerate().rev() {
             @let next_job = task.history.get(at + 1).map(|next| next.job);
             @let own_jobs = attempt.job..next_job.unwrap_or(u64::MAX);
-            @let own_logs = logs.iter().filter(|log| own_jobs.contains(&log.job));
+            @let is_own = |log: &&LogFile| own_jobs.contains(&log.job) && !is_gate_output(log);
             @let (tone, outcome) = outcome(task, attempt);
             details.attempt #{ "attempt-" (attempt.job) } open[next_job.is_none()] {
                 summary {
-                    (tone.ornament()) b { "Attempt " (attempt.number) } " " span.state { (outcome) }
-                    " " span.quiet { (attempt.agent) }
+                    (tone.ornament())
+                    span {
+                        b { "Attempt " (attempt.number) }
+                        " · " (outcome) span.count { (attempt.agent) }
+                    }
                 }
                 (record(view, task, attempt, next_job.is_none()))
-                h3 { "Logs" }
-                (jobs::log_links(view, own_logs.filter(|log| !is_shown_with_its_command(log))))
+                @let mut own_logs = logs.iter().filter(is_own).peekable();
+                @if own_logs.peek().is_some() { h3 { "Logs" } (jobs::log_links(view, own_logs)) }
             }
         }
     }
 }
 
-fn is_shown_with_its_command(log: &LogFile) -> bool {
+/// These are linked beside their commands.
+fn is_gate_output(log: &LogFile) -> bool {
     log.kind == LogKind::Command && log.work == "check"
 }
 
@@ -46,6 +50,7 @@ fn outcome(task: &Task, attempt: &Attempt) -> (Tone, &'static str) {
     match &attempt.rejection {
         None if task.status == TaskStatus::Completed => (Tone::Good, "Passed"),
         None if task.status == TaskStatus::WaitingForUser => (Tone::Asks, "Waits for you"),
+        None if task.status.is_given_up() => (Tone::Off, "Not landed"),
         None => (Tone::Busy, "Under way"),
         Some(Rejection::Interrupted { .. }) => (Tone::Off, "Interrupted, not charged"),
         Some(Rejection::Blocked { .. }) => (Tone::Asks, "Blocked"),
@@ -67,7 +72,9 @@ fn record(view: &View, task: &Task, attempt: &Attempt, is_latest: bool) -> Marku
             p.text { (with_commands(&capitalized(&why.to_string()))) }
         }
         @if let Some(report) = &attempt.report {
-            @if !report.summary.is_empty() { h3 { "The Implementer says" } p.text { (with_commands(&report.summary)) } }
+            @if !report.summary.is_empty() {
+                h3 { "The Implementer says" } p.text { (with_commands(&report.summary)) }
+            }
             (listed("Its decisions", &report.decisions))
             (listed("Its concerns", &report.concerns))
         }
@@ -76,7 +83,9 @@ fn record(view: &View, task: &Task, attempt: &Attempt, is_latest: bool) -> Marku
         @if let Some(Rejection::FailedTogether { failures }) = &attempt.rejection {
             (commands(view, "Together with landed work", failures))
         }
-        @if let Some(bite) = &attempt.bite { h3 { "New tests on the old code" } p { (on_old_code(bite)) } }
+        @if let Some(bite) = &attempt.bite {
+            h3 { "New tests on the old code" } p { (on_old_code(bite)) }
+        }
         (flags(attempt))
         @if let Some(review) = &attempt.review {
             (verdict(review))
@@ -97,7 +106,8 @@ fn files(view: &View, task: &Task, attempt: &Attempt) -> Markup {
             p.chips {
                 a href=(link) {
                     @if files.is_empty() { "What it left" } @else {
-                        (words::counted(files.len(), "file")) " changed " (diff::tally(added, removed))
+                        (words::counted(files.len(), "file")) " changed "
+                        (diff::tally(added, removed))
                     }
                 }
             }
@@ -158,7 +168,13 @@ fn flags(attempt: &Attempt) -> Markup {
         html! {
             (flag)
             @for ruling in rulings.clone().filter(|ruling| ruling.flag == number) {
-                p.quiet { @if ruling.justified { "Justified: " } @else { "Not justified: " } (ruling.reason) }
+                p.quiet {
+                    @if ruling.justified {
+                        "Justified: "
+                    } @else {
+                        "Not justified: "
+                    } (ruling.reason)
+                }
             }
         }
     });

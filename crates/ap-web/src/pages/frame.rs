@@ -31,19 +31,20 @@ impl Page {
             html lang="en" {
                 head {
                     meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover";
+                    meta name="viewport"
+                        content="width=device-width, initial-scale=1, viewport-fit=cover";
                     meta name="color-scheme" content="light dark";
                     title { (self.title) " · Autopilot" }
                     link rel="icon" href=(asset("icon.svg"));
-                    @for sheet in ["base.css", "pages.css", "pictures.css"] {
-                        link rel="stylesheet" href=(asset(sheet));
-                    }
+                    link rel="stylesheet" href=(asset("style.css"));
                     script type="module" src=(asset("page.js")) {}
                 }
                 body {
                     a.skip href="#content" { "Skip to the content" }
                     (icons())
-                    p #offline role="status" hidden { "Not connected. This page may be out of date." }
+                    p #offline role="status" hidden {
+                        "Not connected. This page may be out of date."
+                    }
                     div #page data-events=[watched.map(links::events)] data-version=[version] {
                         nav.trail aria-label="Breadcrumb" {
                             a.home href="/" { img src=(asset("icon.svg")) alt=""; "Autopilot" }
@@ -55,7 +56,9 @@ impl Page {
                 }
             }
         };
-        (self.status, Html(document.into_string())).into_response()
+        // Control characters and marks that reorder text could disguise a command in a plan.
+        let is_disguise = |c: char| !matches!(c, '\n' | '\r') && !ap_guard::is_harmless(c);
+        (self.status, Html(document.0.replace(is_disguise, "\u{fffd}"))).into_response()
     }
 }
 

@@ -19,18 +19,22 @@ pub fn log(_: &App, view: &View, params: &Params) -> Result<Page, Problem> {
         let text = format!("cannot read {}: {cause}", log.path.display());
         Problem::new(StatusCode::INTERNAL_SERVER_ERROR, text)
     })?;
-    let (title, pager) = (log_label(&log), pager(view, &log.name, &window));
+    let title = log_label(&log);
     let follows = params.end.is_none() && log.kind != LogKind::Prompt;
     let body = html! {
         header.heading {
             div.titles { h1 { (title) } }
             ul.facts { li { code { (log.path.display()) } } }
         }
-        (pager)
-        pre.panel.log data-follow[follows] {
-            @if window.size == 0 { span.quiet { "Nothing has been written." } } @else { (window.text) }
+        pre.panel.log tabindex="0" data-follow[follows] {
+            @if window.size == 0 {
+                span.quiet { "Nothing has been written." }
+            } @else {
+                (window.text)
+            }
         }
-        (pager)
+        (pager(view, &log.name, &window))
+        (run::tabs(view, None))
     };
     let mut page = run::below(view, &title, body);
     page.trail.extend(logs::task_of(&log.name).map(|task| (task.into(), view.links.task(task))));
@@ -52,7 +56,10 @@ fn pager(view: &View, name: &str, Window { range, size, .. }: &Window) -> Markup
                     a.button href=(ending_at(range.end + PART_BYTES - Window::LEEWAY)) { "Later" }
                     a.button href=(view.links.log(name)) { "End" }
                 }
-                span.quiet { (kilobytes(range.start)) " to " (kilobytes(range.end)) " of " (kilobytes(*size)) " KB" }
+                span.quiet {
+                    (kilobytes(range.start)) " to " (kilobytes(range.end))
+                    " of " (kilobytes(*size)) " KB"
+                }
             }
         }
     }

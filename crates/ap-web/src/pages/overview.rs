@@ -66,7 +66,9 @@ pub fn overview(app: &App) -> Result<Page, Problem> {
         @for group in rows.chunk_by(|a, b| a.0 == b.0) {
             @let (id, title) = group[0].0.id_and_title();
             (panel(id, html! { (title) span.count { (group.len()) } }, html! {
-                ul.projects { @for (group, project, view) in group { (row(*group, project, view)) } }
+                ul.projects {
+                    @for (group, project, view) in group { (row(*group, project, view)) }
+                }
             }))
         }
     };
@@ -111,7 +113,9 @@ fn detail(group: Group, view: &View) -> Markup {
         @if !running.is_empty() {
             ul.jobs.detail {
                 @for job in running.iter().take(MOST_JOBS) { (jobs::running(view, job)) }
-                @if running.len() > MOST_JOBS { li.quiet { "and " (running.len() - MOST_JOBS) " more" } }
+                @if running.len() > MOST_JOBS {
+                    li.quiet { "and " (running.len() - MOST_JOBS) " more" }
+                }
             }
         }
     }
@@ -120,7 +124,10 @@ fn detail(group: Group, view: &View) -> Markup {
 fn need(view: &View) -> Markup {
     let run = view.run();
     let (text, verb) = match (run.questions.first(), run.pause) {
-        (Some(question), _) => (question.text.clone(), "Answer"),
+        (Some(question), _) => match question.task().and_then(|id| run.task(id)) {
+            Some(task) => (format!("{}: {}", task.spec.title, question.text), "Answer"),
+            None => (question.text.clone(), "Answer"),
+        },
         _ if run.phase == Phase::Approval => {
             let tasks = words::counted(run.tasks.len(), "task");
             (format!("A plan of {tasks} is ready for you to read."), "Read the plan")

@@ -22,22 +22,31 @@ const TABS: [(&str, &[&str]); 6] = [
 ];
 
 pub fn tab(view: &View, name: &str, content: Markup) -> Page {
-    let run = view.run();
-    let asks = run.questions.len() + usize::from(run.phase == Phase::Approval);
-    let body = html! {
-        (heading(view))
-        nav.tabs aria-label="This run" {
+    let body = html! { (heading(view)) (tabs(view, Some(name))) (content) };
+    let title = format!("{name} · {}", project_name(&view.project));
+    below(view, &flagged(asks(view.run()), &title), body)
+}
+
+/// On a page that is none of them, only a phone shows them, as the way back for a thumb.
+pub fn tabs(view: &View, current: Option<&str>) -> Markup {
+    let asks = asks(view.run());
+    html! {
+        nav.tabs.for-phones[current.is_none()] aria-label="This run" {
             @for (label, path) in TABS {
-                a href=(view.links.to(path, &[])) aria-current=[(label == name).then_some("page")] {
+                @let is_current = Some(label) == current;
+                a href=(view.links.to(path, &[])) aria-current=[is_current.then_some("page")] {
                     (label)
-                    @if path.is_empty() && asks > 0 { span.badge aria-label={ (asks) " for you" } { (asks) } }
+                    @if path.is_empty() && asks > 0 {
+                        span.badge { (asks) span.unseen { " waiting for you" } }
+                    }
                 }
             }
         }
-        (content)
-    };
-    let title = format!("{name} · {}", project_name(&view.project));
-    below(view, &flagged(asks, &title), body)
+    }
+}
+
+fn asks(run: &Run) -> usize {
+    run.questions.len() + usize::from(run.phase == Phase::Approval)
 }
 
 /// A page with the run in its breadcrumbs.
@@ -67,19 +76,24 @@ fn heading(view: &View) -> Markup {
             (forms::switch(view))
             ul.facts {
                 @if !run.tasks.is_empty() {
-                    li { b { (run.count(TaskStatus::Completed)) } " of " (words::counted(run.tasks.len(), "task")) }
+                    li {
+                        b { (run.count(TaskStatus::Completed)) }
+                        " of " (words::counted(run.tasks.len(), "task"))
+                    }
                 }
                 @if let Some(cost) = cost(run) {
                     li {
                         b { (cost) }
-                        @if let Some(cap) = run.settings.max_cost_usd { " of " (words::dollars(cap)) }
+                        @if let Some(cap) = run.settings.max_cost_usd {
+                            " of " (words::dollars(cap))
+                        }
                     }
                 }
                 li { b { (words::duration(Duration::from_millis(run.worked_millis))) } " of work" }
                 li { "started " (clock(run.created_at)) }
                 @if let Some(branch) = &run.branch { li { code { (branch) } } }
             }
-            @if !run.tasks.is_empty() { (progress_bar(run)) }
+            @if run.phase > Phase::Approval && !run.tasks.is_empty() { (progress_bar(run)) }
         }
     }
 }
@@ -90,11 +104,13 @@ pub fn summary(view: &View, name: Markup) -> Markup {
     html! {
         a.name href=(view.links.run()) title=(view.project.root().display()) { (name) }
         (Standing::of_run(view))
-        (progress_bar(run))
-        span.figure.done {
-            @if !run.tasks.is_empty() { (run.count(TaskStatus::Completed)) " of " (run.tasks.len()) }
+        div.figures {
+            @if run.phase > Phase::Approval && !run.tasks.is_empty() {
+                (progress_bar(run))
+                span.done { (run.count(TaskStatus::Completed)) " of " (run.tasks.len()) }
+            }
+            @if let Some(cost) = cost(run) { span.cost { (cost) } }
+            span.when { (clock(run.ended_at.unwrap_or(run.created_at))) }
         }
-        span.figure.cost { (cost(run).unwrap_or_default()) }
-        span.figure.when { (clock(run.ended_at.unwrap_or(run.created_at))) }
     }
 }

@@ -30,7 +30,9 @@ pub fn timeline(_: &App, view: &View, params: &Params) -> Result<Page, Problem> 
         div.buttons {
             @if end < all.len() { a.button href=(view.links.to(&["timeline"], &[])) { "Newest" } }
             @if start > 0 {
-                a.button href=(view.links.to(&["timeline"], &[("end", &start.to_string())])) { "Earlier" }
+                a.button href=(view.links.to(&["timeline"], &[("end", &start.to_string())])) {
+                    "Earlier"
+                }
             }
         }
     };
@@ -40,7 +42,11 @@ pub fn timeline(_: &App, view: &View, params: &Params) -> Result<Page, Problem> 
         @if let Some(lanes) = lanes::draw(view) { (panel("lanes", "Who ran when", lanes)) }
         div.split #split {
             div { (panel("events", "What happened", events)) }
-            aside { @if !logs.is_empty() { (panel("logs", "Latest logs of the run itself", latest_logs)) } }
+            aside {
+                @if !logs.is_empty() {
+                    (panel("logs", "Latest logs of the run itself", latest_logs))
+                }
+            }
         }
     };
     Ok(run::tab(view, "Timeline", content))
@@ -102,17 +108,28 @@ fn spending<'a>(
         |spent: &Spent| Some(100.0 * spent.cost_usd? / total.cost_usd.filter(|&all| all > 0.0)?);
     html! {
         table.spending {
-            thead { tr { @for head in [by, "Jobs", "Time", "Tokens", "Share", "Cost"] { th scope="col" { (head) } } } }
+            thead {
+                tr {
+                    @for head in [by, "Jobs", "Time", "Tokens", "Share", "Cost"] {
+                        th scope="col" { (head) }
+                    }
+                }
+            }
             tbody {
                 @for (label, spent) in rows {
                     tr {
                         th scope="row" { (label) }
-                        td { (spent.agent_jobs) }
+                        td {
+                            (spent.agent_jobs)
+                            span.for-phones { " job" @if spent.agent_jobs != 1 { "s" } }
+                        }
                         td { (words::duration(Duration::from_millis(spent.millis))) }
                         td { (spent.tokens()) }
                         td {
                             @if let Some(share) = share(spent).map(|share| format!("{share:.0}%")) {
-                                svg.progress role="img" aria-label=(share) { rect.busy width=(share) height="100%" {} }
+                                svg.progress role="img" aria-label=(share) {
+                                    rect.busy width=(share) height="100%" {}
+                                }
                             }
                         }
                         td { b { (spent.cost()) } }
@@ -124,30 +141,38 @@ fn spending<'a>(
 }
 
 pub fn goal(view: &View) -> Markup {
-    html! { @if !view.run().goal.is_empty() { (panel("goal", "Goal", markdown(&view.run().goal))) } }
+    html! {
+        @if !view.run().goal.is_empty() { (panel("goal", "Goal", markdown(&view.run().goal))) }
+    }
 }
 
 pub fn notes(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
     let (run, brief) = (view.run(), &view.run().brief);
     // The project's notes describe it as it is now, not as an earlier run found it.
     let notes = if view.is_past {
-        brief.architecture.clone()
+        String::new()
     } else {
         Notes::new(view.project.root()).architecture(NOTES_BYTES).map_err(ap_engine::Error::from)?
     };
+    let notes = if notes.is_empty() { &brief.architecture } else { &notes };
     let architecture = if notes.is_empty() {
         html! { p.quiet { "None yet." } }
     } else {
-        markdown(&notes)
+        markdown(notes)
     };
     let terms = html! {
+        @if !run.orchestrator_notes.is_empty() {
+            h3 { "Where it stands" }
+            p { (with_commands(&run.orchestrator_notes)) }
+        }
         (listed("Your notes to every task", &run.notes))
         (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
         (listed("Setup", brief.setup.iter().map(code)))
         (listed("Gates", brief.gates.iter().map(code)))
         (listed("Gates that already failed", run.failing_gates.iter().map(code)))
         (listed("Final gates", brief.final_gates.iter().map(code)))
-        (listed("Folder", [html! { code { (view.project.root().display()) } }]))
+        h3 { "Folder" }
+        p { code { (view.project.root().display()) } }
     };
     let content = html! {
         div.split #split {
@@ -178,7 +203,9 @@ pub fn runs(app: &App, view: &View, _: &Params) -> Result<Page, Problem> {
                 li {
                     @match app.view(&view.project, id) {
                         Ok(view) => (run_row(&view)),
-                        Err(problem) => p.detail.quiet { (with_commands(&capitalized(&problem.text))) },
+                        Err(problem) => p.detail.quiet {
+                            (with_commands(&capitalized(&problem.text)))
+                        },
                     }
                 }
             }

@@ -5,7 +5,8 @@ use ap_engine::diffs::Span;
 use ap_engine::logs::{LogFile, LogKind};
 use maud::{Markup, html};
 
-use super::{Page, Params, asks, attempt, run};
+use super::asks::{self, Place};
+use super::{Page, Params, attempt, run};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::logs::{self, Window};
@@ -24,22 +25,29 @@ pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
     let questions = view.run().questions.iter().filter(|asked| asked.task() == Some(task.id()));
     let body = html! {
         (heading(view, task))
-        @for asked in questions.filter(|_| view.is_steerable()) { (asks::question(view, asked, true)) }
+        (run::tabs(view, None))
+        @for asked in questions.filter(|_| view.is_steerable()) {
+            (asks::question(view, asked, Place::OwnTask))
+        }
         @for job in view.running().filter(|job| job.work().task() == Some(task.id())) {
             (activity(view, job, &logs))
         }
         div.split #split {
             div {
                 (assignment(task))
-                @if !task.history.is_empty() { (panel("attempts", "Attempts", attempt::all(view, task, &logs))) }
+                @if !task.history.is_empty() {
+                    (panel("attempts", "Attempts", attempt::all(view, task, &logs)))
+                }
             }
             aside {
-                @if let Some(forms) = forms::steer_task(view, task) { (panel("steer", "Steer", forms)) }
+                @if let Some(forms) = forms::steer_task(view, task) {
+                    (panel("steer", "Steer", forms))
+                }
                 (surroundings(view, task))
             }
         }
         @if let Some(span) = Span::of_task(task) {
-            @let title = if task.commit.is_some() { "What landed" } else { "The latest change, not on the branch" };
+            @let title = if task.commit.is_some() { "What landed" } else { "The latest change" };
             (panel("change", title, change(app, view, task, span, params)))
         }
     };
@@ -60,6 +68,7 @@ pub fn diff(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
     let span = span.ok_or_else(|| Problem::missing("change"))?;
     let body = html! {
         header.heading { h1 { (task.spec.title) } }
+        (run::tabs(view, None))
         (panel("change", &title, change(app, view, task, span, params)))
     };
     let mut page = run::below(view, &title, body);
@@ -75,14 +84,20 @@ fn chosen<'a>(view: &'a View, params: &Params) -> Result<&'a Task, Problem> {
 fn heading(view: &View, task: &Task) -> Markup {
     html! {
         header.heading {
-            div.titles { h1 { (task.spec.title) } (Standing::of_task(task)) }
+            div.titles { h1 { (task.spec.title) } (Standing::of_task(view, task)) }
             ul.facts {
                 li { code { (task.id()) } }
                 li { "in " a href=(view.links.run()) { (view.title()) } }
-                @if !view.run().should_run && !task.status.is_settled() { li { b { "the run is paused" } } }
-                @if let Some(commit) = &task.commit { li { "landed as " code { (short_commit(commit)) } } }
+                @if !view.run().should_run && !task.status.is_settled() {
+                    li { b { "the run is paused" } }
+                }
+                @if let Some(commit) = &task.commit {
+                    li { "landed as " code { (short_commit(commit)) } }
+                }
                 @if task.completed_by_user { li { "done by you" } }
-                @if !task.spec.delegate && task.status != TaskStatus::Completed { li { "your step" } }
+                @if !task.spec.delegate && task.status != TaskStatus::Completed {
+                    li { "your step" }
+                }
             }
         }
     }
@@ -91,16 +106,25 @@ fn heading(view: &View, task: &Task) -> Markup {
 fn activity(view: &View, job: &Job, logs: &[LogFile]) -> Markup {
     let log = logs.iter().rfind(|log| log.job == job.id && log.kind != LogKind::Prompt);
     let tail = log.and_then(|log| Window::read(&log.path, None, TAIL_BYTES).ok());
+    let activity = view.activity(job);
+    let doing = activity.map(|now| &now.doing).filter(|doing| !doing.is_empty());
+    let todos = activity.map_or(&[][..], |now| &now.todos);
     let title = html! {
         (jobs::role_label(job.work().role()))
-        span.count { @if let Some(agent) = &job.assignment.agent { (agent) " · " } (since(job.started_at)) }
+        span.count {
+            @if let Some(agent) = &job.assignment.agent { (agent) " · " } (since(job.started_at))
+        }
     };
     let body = html! {
-        @if let Some(activity) = view.activity(job) {
-            @if !activity.doing.is_empty() { p.doing { (activity.doing) } }
-            ul.marked { @for item in &activity.todos { (todo(item)) } }
+        @if let Some(doing) = doing { p.doing { (doing) } }
+        div.activity {
+            @if !todos.is_empty() {
+                ul.marked aria-label="Its to-do list" { @for item in todos { (todo(item)) } }
+            }
+            @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) {
+                (attempt::output(&tail))
+            }
         }
-        @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) { (attempt::output(&tail)) }
         (jobs::log_links(view, log))
     };
     panel(&format!("job-{}", job.id), title, body)
@@ -148,8 +172,12 @@ fn neighbours(view: &View, title: &str, tasks: Vec<&Task>) -> Markup {
             h3 { (title) }
             ul.marked {
                 @for task in tasks {
-                    @let standing = Standing::of_task(task);
-                    li { (standing.tone.icon(standing.label)) a href=(view.links.task(task.id())) { (task.spec.title) } }
+                    @let standing = Standing::of_task(view, task);
+                    li {
+                        (standing.tone.icon(standing.label)) a href=(view.links.task(task.id())) {
+                            (task.spec.title)
+                        }
+                    }
                 }
             }
         }

@@ -71,7 +71,9 @@ fn list(view: &View) -> Markup {
     let run = view.run();
     let numbered = || (1..).zip(&run.tasks);
     if run.tasks.len() <= LONG_LIST || run.phase <= Phase::Approval {
-        return html! { ol.tasks { @for (number, task) in numbered() { (row(view, number, task)) } } };
+        return html! {
+            ol.tasks { @for (number, task) in numbered() { (row(view, number, task)) } }
+        };
     }
     let mut groups = STATUSES.map(|status| (status, run.count(status)));
     groups.sort_by_key(|&(status, _)| Tone::of_task(status));
@@ -91,7 +93,8 @@ fn list(view: &View) -> Markup {
 }
 
 fn row(view: &View, number: usize, task: &Task) -> Markup {
-    let standing = Standing::of_task(task);
+    let standing = Standing::of_task(view, task);
+    let is_own_step = !task.spec.delegate && task.status == TaskStatus::Pending;
     let is_proposed = view.run().phase == Phase::Approval;
     html! {
         li #{ "task-" (task.id()) } {
@@ -99,8 +102,8 @@ fn row(view: &View, number: usize, task: &Task) -> Markup {
                 (standing.tone.ornament())
                 span.number { (number) }
                 span.title { (task.spec.title) " " span.id { (task.id()) } }
-                span.state.(standing.tone.class()) {
-                    @if !task.spec.delegate && task.status == TaskStatus::Pending { "Your step" }
+                span.state.(standing.tone.class()).own-step[is_own_step] {
+                    @if is_own_step { "Your step" }
                     @else if !is_proposed || task.spec.done { (standing.label) }
                     @if task.attempts > 1 { span.quiet { " · attempt " (task.attempts) } }
                 }

@@ -32,7 +32,9 @@ pub fn locked(had_wrong_token: bool) -> Response {
         format!("{start}Open the link that `ap serve` prints, or paste the token at its end.");
     let form = html! {
         form {
-            label { "Token" input type="password" name="token" autocomplete="current-password" required; }
+            label {
+                "Token" input type="password" name="token" autocomplete="current-password" required;
+            }
             div.buttons { button.primary { "Sign in" } }
         }
     };

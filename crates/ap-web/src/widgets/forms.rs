@@ -34,19 +34,26 @@ impl<'a> Form<'a> {
 
     fn folded(&self, summary: &str, sent: &str, fields: Markup) -> Markup {
         html! {
-            details.action #{ (self.id) "-fold" } { summary { (summary) } (self.around(sent, fields)) }
+            details.action #{ (self.id) "-fold" } {
+                summary { (summary) } (self.around(sent, fields))
+            }
         }
     }
 
     fn area(&self, name: &str, label: &str, required: bool) -> Markup {
         html! {
-            label { (label) textarea #{ (self.id) "-" (name) } name=(name) rows="2" required[required] {} }
+            label {
+                (label)
+                textarea #{ (self.id) "-" (name) } name=(name) rows="2" required[required] {}
+            }
         }
     }
 
     fn line(&self, name: &str, label: &str, required: bool) -> Markup {
         html! {
-            label { (label) input #{ (self.id) "-" (name) } type="text" name=(name) required[required]; }
+            label {
+                (label) input #{ (self.id) "-" (name) } type="text" name=(name) required[required];
+            }
         }
     }
 }
@@ -62,7 +69,8 @@ fn choice(action: Action, label: &str, is_usual: bool) -> Markup {
 /// Pause or Resume, whichever the run can do. A cap has a form of its own.
 pub fn switch(view: &View) -> Markup {
     let is_capped = matches!(view.run().pause, Some(Pause::CostCap | Pause::TimeCap));
-    if !view.is_steerable() || is_capped {
+    let awaits_approval = view.run().should_run && view.run().phase == Phase::Approval;
+    if !view.is_steerable() || is_capped || awaits_approval {
         html! {}
     } else if !view.run().should_run || is_stranded(view) {
         Form::new(view, "resume", "").around("Resumed.", html! { button.primary { "Resume" } })
@@ -80,11 +88,13 @@ pub fn raise_cap(view: &View, name: &str, label: &str) -> Markup {
 
 pub fn approval(view: &View) -> Markup {
     let form = Form::new(view, "plan", "");
+    let label = "What should change? With an approval, this goes to every task as a note.";
+    let approve = if view.run().should_run { "Approve and start" } else { "Approve" };
     let fields = html! {
         (hidden("plan", &fingerprint(&view.run().plan())))
-        (form.area("text", "What should change? With an approval, this goes to every task as a note.", false))
+        (form.area("text", label, false))
         div.buttons {
-            (choice(Action::Approve, "Approve and start", true))
+            (choice(Action::Approve, approve, true))
             (choice(Action::Replan, "Revise the plan", false))
         }
     };

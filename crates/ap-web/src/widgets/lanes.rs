@@ -11,6 +11,10 @@ use crate::app::View;
 const LANE_HEIGHT: usize = 26;
 const BAR_HEIGHT: usize = 20;
 const TICKS: u32 = 4;
+/// More bars than this are not squeezed into a phone's width.
+const CROWD: usize = 40;
+/// The share of the axis that a bar needs to be labelled.
+const ROOM_FOR_LABEL: f64 = 0.04;
 /// The most that a pause may take up, as a share of the time in which something ran.
 const LONGEST_GAP: f64 = 0.03;
 
@@ -30,7 +34,8 @@ pub fn draw(view: &View) -> Option<Markup> {
     let height = lanes.iter().max().map_or(0, |last| last + 1) * LANE_HEIGHT;
     let ran = |role: &Option<Role>| bars.iter().any(|bar| bar.job.work().role() == *role);
     Some(html! {
-        div.lanes {
+        div.lanes.crowded[bars.len() > CROWD] tabindex="0" role="img"
+            aria-label="A bar for each job" {
             svg height=(height) aria-hidden="true" {
                 @for (from, to) in axis.cuts() {
                     rect.cut x=(percent(from)) width=(percent(to - from)) height=(height) {
@@ -58,8 +63,14 @@ fn draw_bar(view: &View, axis: &Axis, Bar { job, end }: &Bar, lane: usize) -> Ma
     html! {
         a href=[job.work().task().map(|id| view.links.task(id))] tabindex="-1" {
             title { (actor(role)) ": " (subject(view.run(), job)) " · " (took) }
-            rect.(class(role)) x=(percent(from)) width=(percent((to - from).max(0.001)))
-                y=(lane * LANE_HEIGHT + 3) height=(BAR_HEIGHT) rx="3" {}
+            // A drawing of its own, which clips the label.
+            svg.(class(role)) x=(percent(from)) width=(percent((to - from).max(0.001)))
+                y=(lane * LANE_HEIGHT + 3) height=(BAR_HEIGHT) {
+                rect width="100%" height="100%" rx="3" {}
+                @if role.is_some() && to - from >= ROOM_FOR_LABEL {
+                    text x="5" y="50%" { (job.work().task().unwrap_or(job.work().name())) }
+                }
+            }
         }
     }
 }

@@ -102,8 +102,9 @@ impl Standing {
         Self { tone, label }
     }
 
-    pub fn of_task(task: &Task) -> Self {
+    pub fn of_task(view: &View, task: &Task) -> Self {
         let label = match (task.status, task.stage) {
+            (TaskStatus::InProgress, _) if view.running().next().is_none() => "On hold",
             (TaskStatus::Pending | TaskStatus::InProgress, Stage::Replan) => "Being replanned",
             (TaskStatus::InProgress, Stage::Implement) => "Implementing",
             (TaskStatus::InProgress, Stage::Check) => "At the gates",

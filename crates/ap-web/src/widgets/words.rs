@@ -12,7 +12,9 @@ pub fn span(length: SignedDuration) -> String {
 
 /// How long ago `start` was. The page keeps counting.
 pub fn since(start: Timestamp) -> Markup {
-    html! { time datetime=(start) data-counts="1" { (span(Timestamp::now().duration_since(start))) } }
+    html! {
+        time datetime=(start) data-counts="1" { (span(Timestamp::now().duration_since(start))) }
+    }
 }
 
 /// How long it is to `end`. The page keeps counting.

@@ -9,7 +9,7 @@ use crate::widgets::standing::Standing;
 
 // These four mirror `.cards` in the style sheet.
 const CARD_HEIGHT: usize = 60;
-const ROW_HEIGHT: usize = 92;
+const ROW_HEIGHT: usize = 100;
 const CARD_SHARE: usize = 6;
 const WAYPOINT_SHARE: usize = 1;
 
@@ -19,7 +19,8 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
     let height = (layout.layers.len() * ROW_HEIGHT).saturating_sub(ROW_HEIGHT - CARD_HEIGHT);
     html! {
         div.cards data-across=(layout.widest()) {
-            svg viewBox={ "0 0 " (WIDTH) " " (height) } preserveAspectRatio="none" aria-hidden="true" {
+            svg viewBox={ "0 0 " (WIDTH) " " (height) } preserveAspectRatio="none"
+                aria-hidden="true" {
                 path.line d=(lines(layout)) {}
             }
             @for layer in &layout.layers {
@@ -35,10 +36,11 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
 
 fn card(view: &View, at: usize) -> Markup {
     let task = &view.run().tasks[at];
-    let standing = Standing::of_task(task);
+    let standing = Standing::of_task(view, task);
     html! {
         div.slot {
-            a.card.(standing.tone.class()) href=(view.links.task(task.id())) title=(task.spec.title) {
+            a.card.(standing.tone.class()) href=(view.links.task(task.id()))
+                title=(task.spec.title) {
                 (standing.tone.icon(standing.label))
                 span.number { (at + 1) }
                 span.title { (task.spec.title) }

@@ -1,20 +1,21 @@
-//! A large plan, from left to right, each task as its number. Lines are faint, except those of the
-//! task under the pointer. The list below it says the same to a keyboard and a screen reader.
+//! A large plan, from left to right, each task as its number. Lines are faint, except those of a
+//! stuck task and of the one under the pointer. The list of tasks says the same to a keyboard
+//! and a screen reader.
 
 use maud::{Markup, html};
 
 use super::layout::Layout;
 use crate::app::View;
-use crate::widgets::standing::Standing;
+use crate::widgets::standing::{Standing, Tone};
 
-const NODE: (usize, usize) = (34, 22);
-const ROW_HEIGHT: usize = 28;
+const NODE: (usize, usize) = (28, 20);
+const ROW_HEIGHT: usize = 26;
 const MOST_ROWS: usize = 14;
 /// Between the columns of a layer that is too tall for one.
-const NARROW_GAP: usize = 6;
+const NARROW_GAP: usize = 4;
 /// Layers spread out to fill a wide screen, within these gaps.
-const GAPS: (usize, usize) = (14, 120);
-const WIDE_SCREEN: usize = 1080;
+const GAPS: (usize, usize) = (6, 120);
+const WIDE_SCREEN: usize = 1110;
 
 type Point = (usize, usize);
 
@@ -32,9 +33,16 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
     }
     html! {
         div.map tabindex="0" role="img" aria-label="The tasks and what each waits for" {
-            svg width=(width) height=(height) aria-hidden="true" {
+            svg.almost-fits[width <= WIDE_SCREEN * 5 / 4] width=(width) height=(height)
+                viewBox={ "0 0 " (width) " " (height) } aria-hidden="true" {
                 path.line d=(all_lines) {}
-                @for (at, lines) in own_lines.iter().enumerate() { (node(view, at, corners[at], lines)) }
+                @for (task, lines) in view.run().tasks.iter().zip(&own_lines) {
+                    @let tone = Tone::of_task(task.status);
+                    @if tone <= Tone::Bad { path.stuck.(tone.class()) d=(lines) {} }
+                }
+                @for (at, lines) in own_lines.iter().enumerate() {
+                    (node(view, at, corners[at], lines))
+                }
             }
         }
     }
@@ -42,13 +50,13 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
 
 fn node(view: &View, at: usize, (x, y): Point, lines: &str) -> Markup {
     let task = &view.run().tasks[at];
-    let standing = Standing::of_task(task);
+    let standing = Standing::of_task(view, task);
     html! {
         a.(standing.tone.class()) href=(view.links.task(task.id())) tabindex="-1" {
             title { (task.spec.title) " · " (standing.label) }
             path.own d=(lines) {}
             rect x=(x) y=(y) width=(NODE.0) height=(NODE.1) rx="5" {}
-            text x=(x + NODE.0 / 2) y=(y + NODE.1 / 2) { (at + 1) }
+            text.long[at >= 999] x=(x + NODE.0 / 2) y=(y + NODE.1 / 2) { (at + 1) }
         }
     }
 }

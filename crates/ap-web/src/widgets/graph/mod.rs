@@ -38,6 +38,7 @@ fn legend(view: &View) -> Markup {
             @for (status, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
                 li { (Tone::of_task(status).ornament()) (status_word(status)) " " b { (count) } }
             }
+            li.hint { "Work flows from left to right. The numbers are those of the list." }
         }
     }
 }
