@@ -1,0 +1,50 @@
+"""Time from start to end with agents that sleep. Only `ap` runs a gate and a review per task."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from statistics import median
+from time import sleep
+
+from bench import plans
+from bench.lab import Lab, interleaved, medians
+from bench.orchestrators import CHECKED, PEER_RUNNERS, ap
+from bench.table import Row, compare, seconds, times
+
+RUNNERS = {"ap": ap(*CHECKED), **PEER_RUNNERS}
+# Plan sizes. The lanes take about equally long, and run side by side.
+LANES = [[200], [12, 25, 50, 100]]
+
+
+def run(lab: Lab, name: str, plan: plans.Plan) -> float:
+    return RUNNERS[name](lab.site(), plan).seconds
+
+
+def graph(lab: Lab) -> Iterator[Row]:
+    """makespan of a 12-task graph whose critical path is 12 s"""
+    trials = {name: partial(run, lab, name, plans.twelve_tasks()) for name in RUNNERS}
+    results = interleaved(1, trials)
+    results["ap"] += [trials["ap"](), trials["ap"]()]
+    yield compare("Makespan, 12-task graph", seconds, medians(results, float), 12.6)
+
+
+def random_plans(lab: Lab) -> Iterator[Row]:
+    """makespan of random plans of 12-200 tasks, against the lower bound"""
+
+    def lane(name: str, sizes: list[int]) -> list[float]:
+        drawn = [plans.drawn(size, lab.seed) for size in sizes]
+        return [run(lab, name, plan) / plans.lower_bound(plan) for plan in drawn]
+
+    with ThreadPoolExecutor(len(RUNNERS) * len(LANES)) as pool:
+        started = []
+        for sizes in LANES:
+            for name in RUNNERS:
+                started.append((name, pool.submit(lane, name, sizes)))
+                # Starting is the busiest moment of each, so they do not start together.
+                sleep(1.5)
+        ratios: dict[str, list[float]] = {name: [] for name in RUNNERS}
+        for name, result in started:
+            ratios[name] += result.result()
+    usual = {name: median(each) for name, each in ratios.items()}
+    yield compare("Makespan over the lower bound, median of 5 random plans", times, usual, 1.10)
+    yield compare("The worst of them", times, {name: max(each) for name, each in ratios.items()})
