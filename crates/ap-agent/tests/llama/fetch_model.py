@@ -70,9 +70,7 @@ def interleave_halves(weights: Weights, size: int) -> Weights:
 
 def write_weights(writer: gguf.GGUFWriter, config: Json) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for source, stored in load_file(
-        hf_hub_download(MODEL, "model.safetensors")
-    ).items():
+    for source, stored in load_file(hf_hub_download(MODEL, "model.safetensors")).items():
         name = names[source.removesuffix(".weight")] + ".weight"
         weights = stored.astype(np.float32)
         if name.endswith(("attn_q.weight", "attn_k.weight")):
