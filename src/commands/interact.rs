@@ -1,11 +1,13 @@
 //! `ap interact`: answers and steering.
 
 use anyhow::Result;
-use ap_core::{Action, Answer, Request};
+use ap_core::{Action, Answer, Phase, Request};
+use ap_engine::State;
 
 use super::Context;
-use crate::exit::Exit;
-use crate::terminal;
+use super::adjust::Adjustable;
+use crate::exit::{Exit, refusal};
+use crate::terminal::{self, Dialogue};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,6 +21,8 @@ pub struct Args {
     task: Option<String>,
     #[command(flatten)]
     choice: Choice,
+    #[command(flatten)]
+    adjustable: Adjustable,
 }
 
 #[derive(clap::Args)]
@@ -42,6 +46,9 @@ struct Choice {
     /// End the run; what has landed stays on its branch
     #[arg(long)]
     abort: bool,
+    /// Give TEXT to the next agents, of one --task or of all; nothing is interrupted
+    #[arg(long, requires = "text", conflicts_with = "question")]
+    note: bool,
 }
 
 impl Choice {
@@ -58,15 +65,81 @@ impl Choice {
     }
 }
 
-pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
-    let answer = Answer {
-        question: args.question,
-        task: args.task,
-        action: args.choice.action(),
-        text: args.text.unwrap_or_default(),
+pub fn run(context: &Context, args: Args) -> Result<Exit> {
+    let Context { home, project } = context;
+    let Args { text, question, task, choice, adjustable } = args;
+    let says_something = text.is_some() || choice.action().is_some();
+    let adjustment = adjustable.request();
+    if !says_something && task.is_some() {
+        return Err(refusal(
+            "say what to do with the task: --retry, --skip, --done, --replan or --note",
+        ));
+    }
+    if !says_something && adjustment.is_none() {
+        return ask(context, question.as_deref());
+    }
+    let (text, action) = (text.unwrap_or_default(), choice.action());
+    let request = says_something.then(|| match choice.note {
+        true => Request::Note { task, text },
+        false => Request::Answer(Answer { question, task, action, text }),
+    });
+    // A new cap goes first, or the run would meet the old one on its way.
+    for request in adjustment.into_iter().chain(request) {
+        project.steer(home, request)?;
+    }
+    let state = project.state()?;
+    let what_happened = match action {
+        _ if !says_something => "The settings are changed.",
+        _ if choice.note => "Noted, for the agents that start from now on.",
+        Some(Action::Approve) => "Approved.",
+        Some(Action::Skip) => "Skipped.",
+        Some(Action::Abort) => "Aborted.",
+        _ => "Answered.",
     };
-    let state = project.steer(home, Request::Answer(answer))?;
+    conclude(context, &state, what_happened)
+}
+
+/// Without a terminal it only shows what is open.
+fn ask(context: &Context, question: Option<&str>) -> Result<Exit> {
+    let Context { home, project } = context;
+    let mut state = project.state()?;
+    if let Some(id) = question.filter(|_| !is_open(&state, question)) {
+        return Err(refusal(format!(
+            "question {id:?} is not open; `ap status` lists those that are"
+        )));
+    }
+    if !is_open(&state, question) {
+        return conclude(context, &state, "Nothing waits for an answer.");
+    }
+    let dialogue = Dialogue { project, send: &|request| project.steer(home, request) };
+    while terminal::is_interactive() && dialogue.ask(&state, question)? {
+        state = project.state()?;
+        // An edited plan is shown again; a question that was put off is not.
+        if state.run.phase != Phase::Approval {
+            return conclude(context, &state, "Answered.");
+        }
+    }
+    if terminal::is_interactive() {
+        terminal::say("It stays open; `ap interact` asks again.");
+    } else {
+        terminal::show_ending(project, &state);
+    }
+    Ok(Exit::WaitingForUser)
+}
+
+fn is_open(State { run, .. }: &State, question: Option<&str>) -> bool {
+    match question {
+        Some(id) => run.questions.iter().any(|open| open.id == id),
+        None => run.phase == Phase::Approval || !run.questions.is_empty(),
+    }
+}
+
+fn conclude(
+    Context { home, project }: &Context,
+    state: &State,
+    what_happened: &str,
+) -> Result<Exit> {
     home.wake_up_warning().into_iter().for_each(terminal::note);
-    terminal::say(&state.run.orchestrator_notes);
+    terminal::show_receipt(project, state, what_happened);
     Ok(Exit::Done)
 }

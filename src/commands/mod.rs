@@ -1,5 +1,6 @@
 //! The commands: one module each, with its arguments and a `run`.
 
+mod adjust;
 mod agent;
 mod background_runner;
 mod clean;
@@ -13,7 +14,10 @@ mod kill;
 mod logs;
 mod merge;
 mod pr;
+mod plan;
 mod projects;
+#[cfg(test)]
+mod reference;
 mod report;
 mod resume;
 mod schedule;
@@ -62,6 +66,8 @@ enum Command {
     Resume(resume::Args),
     /// Answer a question, approve the plan, or steer a task
     Interact(interact::Args),
+    /// Show, change or check a plan
+    Plan(plan::Args),
     /// Watch and steer every project from a browser or a phone
     Serve(serve::Args),
     /// Show the timeline, or what a task's agents and gates wrote
@@ -115,6 +121,7 @@ impl Cli {
             Command::Kill => kill::run(context),
             Command::Resume(args) => resume::run(context, args),
             Command::Interact(args) => interact::run(context, args),
+            Command::Plan(args) => plan::run(context, args),
             Command::Serve(args) => serve::run(context, args),
             Command::Logs(args) => logs::run(context, args),
             Command::Diff(args) => diff::run(context, args),

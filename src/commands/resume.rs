@@ -1,12 +1,10 @@
 //! `ap resume`: goes on with a run, or follows it.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use ap_core::{Adjustment, Request};
-use ap_engine::config::{parse_cost, parse_duration, parse_jobs};
+use ap_core::{Phase, Request};
 
 use super::Context;
+use super::adjust::Adjustable;
 use crate::exit::Exit;
 use crate::terminal;
 
@@ -18,15 +16,8 @@ pub struct Args {
     /// Stop waiting for a usage limit, as after a change of account
     #[arg(long)]
     now: bool,
-    /// Change how many tasks may be in progress at once
-    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
-    jobs: Option<usize>,
-    /// Change the cap on the whole run's cost, in dollars
-    #[arg(long, value_name = "USD", value_parser = parse_cost)]
-    max_cost: Option<f64>,
-    /// Change the cap on the whole run's working time, such as 90m or 8h
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    max_time: Option<Duration>,
+    #[command(flatten)]
+    adjustable: Adjustable,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
@@ -34,28 +25,33 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let state = project.state()?;
     if state.run.is_finished() {
         terminal::say(&state.run.orchestrator_notes);
+        terminal::show_ending(project, &state);
         return Ok(Exit::of_run(&state.run));
     }
-    let adjustment = Adjustment {
-        jobs: args.jobs,
-        max_cost_usd: args.max_cost,
-        max_seconds: args.max_time.map(|time| time.as_secs()),
-    };
     // First, or the run would meet its old cap again.
-    if adjustment != Adjustment::default() {
-        project.post(Request::Adjust(adjustment))?;
+    if let Some(adjustment) = args.adjustable.request() {
+        project.post(adjustment)?;
     }
     if args.now {
         project.try_agents_now(home)?;
     }
-    project.post(Request::Resume)?;
+    if !project.state()?.run.should_run {
+        project.post(Request::Resume)?;
+    }
     if args.detach { detach(context) } else { terminal::run_in_foreground(home, project) }
 }
 
-/// Leaves the run to a background runner.
-pub fn detach(context: &Context) -> Result<Exit> {
-    context.project.run_in_background(&context.home)?;
-    context.home.wake_up_warning().into_iter().for_each(terminal::note);
-    terminal::say("Running in the background. `ap status` shows how far it is.");
+/// Leaves the run to a background runner, unless it cannot move without its user.
+pub fn detach(Context { home, project }: &Context) -> Result<Exit> {
+    let state = project.state()?;
+    if !state.needs_runner() {
+        return terminal::run_in_foreground(home, project);
+    }
+    project.run_in_background(home)?;
+    home.wake_up_warning().into_iter().for_each(terminal::note);
+    let will_ask = state.run.phase < Phase::Approval && !state.run.settings.auto_approve;
+    let until = if will_ask { ", until it needs your approval" } else { "" };
+    terminal::say(format!("Running in the background{until}."));
+    terminal::say("`ap status` shows how far it is, `ap resume` watches it, `ap kill` pauses it.");
     Ok(Exit::Done)
 }

@@ -1,16 +1,18 @@
 //! `ap setup`, `ap adopt` and `ap dispatch`: three presets of one command.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 use ap_core::{AgentRef, Preset, limits};
-use ap_engine::config::{parse_agent, parse_cost, parse_duration, parse_jobs};
+use ap_engine::config::parse_agent;
 use ap_engine::{Start, import, user_file};
 
 use super::Context;
+use super::adjust::Adjustable;
 use crate::exit::{Exit, refusal};
 use crate::terminal;
+use crate::terminal::plan::{self, Depth};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,14 +30,11 @@ pub struct Args {
     /// Run in the background, where closing the terminal does no harm
     #[arg(long, short)]
     detach: bool,
-    /// How many tasks may be in progress at once
-    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
-    jobs: Option<usize>,
     /// The agent for every role that the configuration does not name, as NAME or NAME:MODEL
     #[arg(long, value_name = "NAME", value_parser = parse_agent)]
     agent: Option<AgentRef>,
     /// A command that must pass before any task lands; repeat it for several
-    #[arg(long = "gate", value_name = "CMD")]
+    #[arg(long = "gate", value_name = "CMD", value_parser = parse_gate)]
     gates: Vec<String>,
     /// Go without the Reviewer and the Auditor
     #[arg(long)]
@@ -43,12 +42,8 @@ pub struct Args {
     /// Give simpler tasks to cheaper models
     #[arg(long)]
     eco: bool,
-    /// Pause once the run has cost this many dollars
-    #[arg(long, value_name = "USD", value_parser = parse_cost)]
-    max_cost: Option<f64>,
-    /// Pause after this much working time, such as 90m or 8h
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    max_time: Option<Duration>,
+    #[command(flatten)]
+    adjustable: Adjustable,
     /// Bring the result into your branch when the run completes
     #[arg(long)]
     merge: bool,
@@ -60,8 +55,10 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         None => args.goal.unwrap_or_default(),
     };
     let root = context.project.root();
-    let imported = args.plan.as_deref().map(|path| import::read(path, root)).transpose()?;
-    let (plan, mut notices) = imported.map_or_else(Default::default, |i| (Some(i.plan), i.notices));
+    let (plan, mut notices) = match &args.plan {
+        Some(path) => import::read(path, root).map(|read| (Some(read.plan), read.notices))?,
+        None => (None, Vec::new()),
+    };
     let start = Start {
         preset,
         goal,
@@ -71,18 +68,46 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         merge: args.merge,
         no_review: args.no_review,
         eco: args.eco,
-        jobs: args.jobs,
+        jobs: args.adjustable.jobs,
         agent: args.agent,
         gates: Some(args.gates).filter(|gates| !gates.is_empty()),
-        max_cost_usd: args.max_cost,
-        max_time: args.max_time,
+        max_cost_usd: args.adjustable.max_cost,
+        max_time: args.adjustable.max_time,
     };
     notices.extend(ap_engine::start(&context.home, &context.project, start)?);
     notices.iter().for_each(terminal::note);
     if args.detach {
-        return super::resume::detach(context);
+        return detach(context);
     }
     terminal::run_in_foreground(&context.home, &context.project)
+}
+
+/// Whoever is at a terminal gets to approve the plan first.
+fn detach(context: &Context) -> Result<Exit> {
+    let state = context.project.state()?;
+    let run = &state.run;
+    let only_surveys = run.goal.is_empty() && run.tasks.is_empty();
+    if terminal::is_interactive() && !run.settings.auto_approve && !only_surveys {
+        if let ControlFlow::Break(exit) =
+            terminal::run_until_approved(&context.home, &context.project)?
+        {
+            return Ok(exit);
+        }
+    } else if run.tasks.is_empty() {
+        terminal::show(plan::terms(&state));
+    } else if run.settings.auto_approve {
+        terminal::show(plan::proposal(&state, Depth::Brief));
+    }
+    super::resume::detach(context)
+}
+
+/// An unset shell variable must not become a gate that always passes.
+fn parse_gate(command: &str) -> Result<String, &'static str> {
+    if command.trim().is_empty() {
+        Err("give a command, such as \"npm test\"")
+    } else {
+        Ok(command.into())
+    }
 }
 
 fn read_goal(path: &Path) -> Result<String> {

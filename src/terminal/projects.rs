@@ -33,7 +33,7 @@ fn describe(Sighting { project, state }: &Sighting) -> ([Line; 5], Option<Line>)
     ([path, standing, tasks, cost, name], next)
 }
 
-fn standing(project: &Project, state: &State) -> (Line, Option<&'static str>) {
+pub(super) fn standing(project: &Project, state: &State) -> (Line, Option<&'static str>) {
     let run = &state.run;
     let asks = (!run.questions.is_empty()).then_some("interact");
     let attention = |text: &str| Line::of(Tone::Attention, text);

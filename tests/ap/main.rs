@@ -4,6 +4,7 @@
 
 mod builtin_agent;
 mod cleaning;
+mod cli;
 mod dashboard;
 mod demo;
 mod doctor;

@@ -97,6 +97,10 @@ impl Runner {
         }))
     }
 
+    pub fn state(&self) -> &State {
+        self.store.state()
+    }
+
     pub fn remote(&self) -> Remote {
         self.remote.clone()
     }

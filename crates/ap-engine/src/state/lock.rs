@@ -47,6 +47,12 @@ impl Project {
         let file = File::open(self.dir().join("lock"));
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
+
+    /// Returns as soon as no runner is alive.
+    pub fn wait_for_runner(&self) -> Result<()> {
+        let path = self.dir().join("lock");
+        open(&path)?.lock_shared().at(&path)
+    }
 }
 
 fn open(path: &Path) -> Result<File> {

@@ -1,0 +1,162 @@
+//! `ap plan`: shows, changes or checks a plan.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ap_core::{Phase, Request, Run, TaskSpec};
+use ap_engine::{Project, State, import};
+
+use super::Context;
+use crate::exit::{Exit, refusal};
+use crate::terminal::plan::{self, Depth};
+use crate::terminal::{self, Line, Tone};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print the plan as JSON, in the form that --plan reads
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show the run's plan, or one of its tasks
+    Show {
+        /// The task to show
+        task: Option<String>,
+        /// Print JSON, in the form that --plan reads
+        #[arg(long)]
+        json: bool,
+    },
+    /// Change the plan in your editor, also mid-run; completed tasks are fixed
+    Edit,
+    /// Add a task, also mid-run
+    Add(NewTask),
+    /// Show what ap makes of a plan file, or what is wrong with it
+    Check {
+        /// A plan in any format that --plan reads
+        file: PathBuf,
+        /// Print it as JSON, in ap's own format
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct NewTask {
+    /// What to do, in one line
+    title: String,
+    /// Its id; by default task-N
+    #[arg(long)]
+    id: Option<String>,
+    /// All that an agent needs to know to do it
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    /// The tasks that it needs first
+    #[arg(long, alias = "depends-on", value_name = "ID,ID", value_delimiter = ',')]
+    after: Vec<String>,
+    /// Something that must be true when it is done; repeat it for several
+    #[arg(long = "criterion", value_name = "TEXT")]
+    criteria: Vec<String>,
+    /// A command that must pass for it; repeat it for several
+    #[arg(long = "check", value_name = "CMD")]
+    checks: Vec<String>,
+    /// A file or folder that it changes; repeat it for several
+    #[arg(long = "file", value_name = "PATH")]
+    files: Vec<String>,
+    /// Make it a step that you do yourself
+    #[arg(long)]
+    mine: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<Exit> {
+    let project = &context.project;
+    match args.command.unwrap_or(Command::Show { task: None, json: args.json }) {
+        Command::Show { task, json } => show(&planned(project)?, task, json)?,
+        Command::Edit => edit(context)?,
+        Command::Add(task) => add(context, task)?,
+        Command::Check { file, json } => {
+            let imported = import::read(&file, project.root())?;
+            imported.notices.iter().for_each(terminal::note);
+            if json {
+                terminal::json(&imported.plan)?;
+            } else {
+                terminal::say(format!(
+                    "{} is a plan in {} format.\n",
+                    file.display(),
+                    imported.format
+                ));
+                terminal::show(plan::preview(&imported.plan));
+            }
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn planned(project: &Project) -> Result<State> {
+    let state = project.state()?;
+    if state.run.tasks.is_empty() {
+        return Err(refusal("this run has no plan; `ap status` shows where it stands"));
+    }
+    Ok(state)
+}
+
+fn show(state: &State, task: Option<String>, json: bool) -> Result<()> {
+    let plan = state.run.plan();
+    let find = |id: String| {
+        let task = plan.tasks.iter().find(|task| task.id == id);
+        task.ok_or_else(|| refusal(format!("there is no task {id:?}; `ap status` lists them")))
+    };
+    match task.map(find).transpose()? {
+        Some(task) if json => terminal::json(task)?,
+        None if json => terminal::json(&plan)?,
+        Some(task) => {
+            let id = Line::of(Tone::Accent, format!("{}  ", task.id));
+            terminal::show(plan::task(id, task, Depth::Full));
+        }
+        None => terminal::show(plan::proposal(state, Depth::Full)),
+    }
+    Ok(())
+}
+
+fn edit(Context { home, project }: &Context) -> Result<()> {
+    // Refused later too, but by then the user would have done the editing.
+    match planned(project)?.run.phase {
+        Phase::Ended => return Err(refusal("the run has ended; `ap setup` starts a new one")),
+        phase if phase < Phase::Approval => {
+            return Err(refusal("the plan is still being made; try again when it is ready"));
+        }
+        _ => {}
+    }
+    if terminal::edit_plan(project, &|request| project.steer(home, request))? {
+        terminal::show_receipt(project, &project.state()?, "The plan is changed.");
+    }
+    Ok(())
+}
+
+fn add(Context { home, project }: &Context, new: NewTask) -> Result<()> {
+    let id = match new.id {
+        Some(id) => id,
+        None => unused_id(&project.state()?.run),
+    };
+    let task = TaskSpec {
+        description: new.description.unwrap_or_default(),
+        depends_on: new.after.iter().map(|id| id.trim().into()).collect(),
+        criteria: new.criteria,
+        checks: new.checks,
+        files: new.files,
+        delegate: !new.mine,
+        ..TaskSpec::new(&id, new.title)
+    };
+    let state = project.steer(home, Request::AddTasks { tasks: vec![task] })?;
+    terminal::show_receipt(project, &state, &format!("Added {id}."));
+    Ok(())
+}
+
+fn unused_id(run: &Run) -> String {
+    let mut ids = (run.tasks.len() + 1..).map(|number| format!("task-{number}"));
+    ids.find(|id| run.task(id).is_none()).unwrap_or_default()
+}

@@ -1,0 +1,165 @@
+//! A plan as the user approves it: its tasks, every command that it runs, and who pays.
+
+use std::time::Duration;
+
+use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses, words};
+use ap_engine::State;
+
+use super::facts::fact;
+use super::{Line, Tone, show, table, width};
+
+/// More warnings of one kind than this would push the plan off the screen.
+const MOST_WARNINGS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Brief,
+    /// With the architecture, and each task's description, criteria and files.
+    Full,
+}
+
+pub fn show_proposal(state: &State) {
+    show([Line::default()].into_iter().chain(proposal(state, Depth::Brief)));
+}
+
+/// The run's plan and the terms on which it runs.
+pub fn proposal(state: &State, depth: Depth) -> Vec<Line> {
+    let run = &state.run;
+    let in_order = run.settings.preset == Preset::Dispatch;
+    let plan = run.plan();
+    [outline(&plan, in_order, depth), terms(state), warnings(&plan, &run.plan_weaknesses)].concat()
+}
+
+/// A plan that belongs to no run.
+pub fn preview(plan: &Plan) -> Vec<Line> {
+    [outline(plan, false, Depth::Full), warnings(plan, &[])].concat()
+}
+
+fn outline(plan: &Plan, in_order: bool, depth: Depth) -> Vec<Line> {
+    let brief = &plan.brief;
+    let name = if brief.name.is_empty() { "Plan".into() } else { format!("Plan: {}", brief.name) };
+    let title = format!("{name} ({})", words::counted(plan.tasks.len(), "task"));
+    let mut lines = Line::default().hanging(Tone::Strong, &title, width());
+    if depth == Depth::Full && !brief.architecture.is_empty() {
+        lines.push(Line::default());
+        lines.extend(Line::default().hanging(Tone::Plain, &brief.architecture, width()));
+    }
+    lines.push(Line::default());
+    lines.extend(tasks(&plan.tasks, in_order, depth));
+    lines.push(Line::default());
+    lines.extend(fact("Constraints", Tone::Plain, &brief.constraints));
+    lines.extend(fact("Documents", Tone::Plain, &brief.documents));
+    lines.extend(fact("Setup", Tone::Accent, &brief.setup));
+    lines.extend(fact("Gates", Tone::Accent, &brief.gates));
+    if brief.gates.is_empty() {
+        lines.extend(fact(
+            "Gates",
+            Tone::Attention,
+            ["no gates, so no tests run before a task lands"],
+        ));
+    }
+    lines.extend(fact("Final gates", Tone::Accent, &brief.final_gates));
+    lines
+}
+
+/// Numbered by the step at which each can start, so tasks that share a number run side by side.
+fn tasks(tasks: &[TaskSpec], in_order: bool, depth: Depth) -> Vec<Line> {
+    let steps =
+        if in_order { (0..tasks.len()).collect() } else { ap_core::Graph::new(tasks).depths() };
+    let mut tasks: Vec<(usize, &TaskSpec)> = steps.into_iter().zip(tasks).collect();
+    tasks.sort_by_key(|&(step, _)| step);
+    let starts = table(tasks.iter().map(|(step, task)| {
+        let id = Line::of(Tone::Accent, &task.id);
+        [Line::of(Tone::Faint, format!("{:>2}", step + 1)), id, Line::default()]
+    }));
+    let described = starts.into_iter().zip(&tasks);
+    described.flat_map(|(start, (_, spec))| task(start, spec, depth)).collect()
+}
+
+/// `start` goes before the title; what else there is to say aligns under it.
+pub fn task(start: Line, spec: &TaskSpec, depth: Depth) -> Vec<Line> {
+    let indent = Line::default().padded(start.width());
+    let mut lines = start.hanging(Tone::Plain, &spec.title, width());
+    let mut add = |label: &str, tone, text: &str| {
+        if !text.is_empty() {
+            lines.extend(indent.clone().then(Tone::Faint, label).hanging(tone, text, width()));
+        }
+    };
+    match (spec.done, spec.delegate) {
+        (true, _) => add("", Tone::Good, "done"),
+        (false, false) => add("", Tone::Attention, "your step: the run waits for you to do it"),
+        (false, true) => {}
+    }
+    add("after ", Tone::Faint, &spec.depends_on.join(", "));
+    spec.checks.iter().for_each(|check| add("check ", Tone::Accent, check));
+    if depth == Depth::Full {
+        add("files ", Tone::Faint, &spec.files.join(", "));
+        add("", Tone::Plain, &spec.description);
+        spec.criteria.iter().for_each(|criterion| add("- ", Tone::Plain, criterion));
+    }
+    lines
+}
+
+/// What a run may do and spend, which is known before there is a plan.
+pub fn terms(state: &State) -> Vec<Line> {
+    let Run { settings, branch, .. } = &state.run;
+    let review = if settings.review { "each reviewed" } else { "no review" };
+    let attempts = words::counted(settings.attempts as usize, "attempt");
+    let pace = format!("{} at a time, up to {attempts} each, {review}", settings.jobs);
+    let cost_cap = settings.max_cost_usd.map_or("none".into(), words::dollars);
+    let time_cap = settings.max_seconds.map(Duration::from_secs).map(words::duration);
+    let merged = if settings.merge { ", then brought into your checkout" } else { "" };
+    [
+        fact("Agents", Tone::Plain, agents(state)),
+        fact("Tasks", Tone::Plain, [pace]),
+        fact("Cost cap", Tone::Plain, [cost_cap]),
+        fact("Time cap", Tone::Plain, time_cap),
+        fact("Branch", Tone::Plain, branch.iter().map(|branch| format!("{branch}{merged}"))),
+    ]
+    .concat()
+}
+
+/// Each agent once, with all that it does.
+fn agents(State { run, launch }: &State) -> Vec<String> {
+    let (settings, cast) = (&run.settings, &run.settings.cast);
+    let plays = |role: &Role| match role {
+        Role::Surveyor => !run.surveys.is_empty(),
+        Role::Reviewer | Role::Auditor => settings.review,
+        Role::Architect | Role::Implementer => true,
+    };
+    let roles = Role::ALL.into_iter().filter(plays).map(|role| (cast.playing(role), role.name()));
+    let stand_ins = [
+        (&cast.light, "simple tasks"),
+        (&cast.middle, "normal tasks"),
+        (&cast.fallback, "fallback"),
+    ];
+    let stand_ins = stand_ins.into_iter().filter_map(|(agent, part)| Some((agent.as_ref()?, part)));
+    let mut parts: Vec<(&AgentRef, Vec<&str>)> = Vec::new();
+    for (agent, part) in roles.chain(stand_ins) {
+        match parts.iter_mut().find(|(known, _)| *known == agent) {
+            Some((_, known)) => known.push(part),
+            None => parts.push((agent, vec![part])),
+        }
+    }
+    let described = parts.into_iter().map(|(agent, parts)| {
+        let billing = launch.agents.get(&agent.name).map(|known| format!("\n  {}", known.billing));
+        format!("{agent}: {}{}", parts.join(", "), billing.unwrap_or_default())
+    });
+    described.collect()
+}
+
+/// The Architect's plan comes with its weaknesses `known`; an imported or edited one does not.
+fn warnings(plan: &Plan, known: &[String]) -> Vec<Line> {
+    let weak = if known.is_empty() { weaknesses(plan, &[]) } else { known.to_vec() };
+    let overlaps = unordered_overlaps(&plan.tasks).filter(|(a, b)| !a.done && !b.done);
+    let overlaps =
+        overlaps.map(|(a, b)| format!("{} and {} share a file, so they take turns", a.id, b.id));
+    let weak = fact("Weaknesses", Tone::Attention, first_few(weak.into_iter()));
+    [weak, fact("Overlaps", Tone::Attention, first_few(overlaps))].concat()
+}
+
+fn first_few(mut warnings: impl Iterator<Item = String>) -> Vec<String> {
+    let mut few: Vec<String> = warnings.by_ref().take(MOST_WARNINGS).collect();
+    few.extend(warnings.next().map(|_| "and more".into()));
+    few
+}

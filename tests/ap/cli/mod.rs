@@ -1,0 +1,8 @@
+//! The command line itself: what it prints, what it asks, and how it stops.
+
+mod output;
+mod prompts;
+mod pty;
+mod signals;
+mod starting;
+mod steering;

@@ -1,0 +1,56 @@
+//! Where a goal or a plan comes from, and what is refused.
+
+use std::fs::File;
+
+use crate::support::{assert_has, gated, plan, repo};
+
+#[test]
+fn a_goal_comes_from_a_file_as_windows_saves_it_or_from_standard_input() {
+    for source in ["../goal.md", "-"] {
+        let stage = repo();
+        stage.architect_plans(&gated("a", "true"));
+        stage.write("../goal.md", "\u{feff}登录\r\nand out");
+        let mut command = stage.ap_command(&["setup", "--file", source]);
+        command.stdin(File::open(stage.path("../goal.md")).unwrap());
+        stage.start(&mut command).wait().exits(3).says("Write a").says("ap interact --approve");
+        assert_eq!(stage.state()["goal"], "登录\nand out");
+    }
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_made() {
+    let stage = repo();
+    for (args, cause) in [
+        (&["setup"][..], "there is no goal"),
+        (&["setup", "--file", "absent.md"], "there is no file absent.md"),
+        (&["setup", "--file", "/dev/zero"], "over the limit of 1 MiB"),
+        (&["setup", "--plan", "/dev/zero"], "over the limit of 16 MiB"),
+        (&["setup", "goal", "--jobs", "0"], "--jobs"),
+        (&["setup", "goal", "--gate", " "], "--gate"),
+        (&["dispatch", "goal", "--max-time", "5"], "--max-time"),
+        (&["-C", "absent", "status"], "cannot enter absent"),
+        (&["resume"], "ap setup"),
+    ] {
+        stage.ap(args).exits(2).says(cause);
+    }
+    stage.ap(&["tick"]).exits(0);
+    assert!(!stage.path(".ap").exists());
+}
+
+#[test]
+fn the_plan_is_printed_once_even_when_nobody_is_asked() {
+    let stage = repo();
+    stage.architect_plans(&gated("a", "echo the gate"));
+    let printed = stage.ap(&["setup", "goal", "-y"]).exits(0).stdout;
+    let (before, _) = printed.split_once("a: started").unwrap();
+    assert_has(before, "Gates         echo the gate");
+    assert_eq!(printed.matches("Cost cap").count(), 1);
+}
+
+#[test]
+fn detaching_from_a_plan_that_is_not_approved_says_that_it_waits() {
+    let stage = repo();
+    let file = stage.plan_file(&plan("a"));
+    stage.ap(&["setup", "--detach", "--plan", &file]).exits(3).says("ap interact --approve");
+    assert!(!stage.runner_is_alive());
+}
