@@ -8,13 +8,14 @@ mod completions;
 mod demo;
 mod diff;
 mod doctor;
+mod forge;
 mod hand_over;
 mod interact;
 mod kill;
 mod logs;
 mod merge;
-mod pr;
 mod plan;
+mod pr;
 mod projects;
 #[cfg(test)]
 mod reference;

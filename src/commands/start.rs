@@ -10,6 +10,7 @@ use ap_engine::{Start, import, user_file};
 
 use super::Context;
 use super::adjust::Adjustable;
+use super::forge::{Forge, Issue};
 use crate::exit::{Exit, refusal};
 use crate::terminal;
 use crate::terminal::plan::{self, Depth};
@@ -21,6 +22,9 @@ pub struct Args {
     /// Read the goal from a file; `-` is standard input
     #[arg(long, short, value_name = "FILE", conflicts_with = "goal")]
     file: Option<PathBuf>,
+    /// Take the goal from this issue, through gh or glab; GOAL is then added to it
+    #[arg(long, value_name = "N", conflicts_with = "file", value_parser = parse_issue)]
+    issue: Option<u64>,
     /// Run this plan instead of having one written
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
@@ -50,11 +54,12 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
-    let goal = match &args.file {
-        Some(path) => read_goal(path)?,
-        None => args.goal.unwrap_or_default(),
-    };
     let root = context.project.root();
+    let goal = match (&args.file, args.issue) {
+        (Some(path), _) => read_goal(path)?,
+        (None, Some(number)) => goal_from_issue(number, root, args.goal)?,
+        (None, None) => args.goal.unwrap_or_default(),
+    };
     let (plan, mut notices) = match &args.plan {
         Some(path) => import::read(path, root).map(|read| (Some(read.plan), read.notices))?,
         None => (None, Vec::new()),
@@ -108,6 +113,18 @@ fn parse_gate(command: &str) -> Result<String, &'static str> {
     } else {
         Ok(command.into())
     }
+}
+
+fn parse_issue(text: &str) -> Result<u64, &'static str> {
+    text.trim_start_matches('#').parse().map_err(|_| "give the issue's number, such as 42")
+}
+
+fn goal_from_issue(number: u64, project: &Path, addition: Option<String>) -> Result<String> {
+    let Issue { title, body, url } = Forge::issue(number, project)?;
+    terminal::say(format!("Issue {number}: {title}"));
+    let parts = [Some(title), body, Some(format!("From {url}")), addition].into_iter().flatten();
+    let parts: Vec<String> = parts.filter(|part| !part.trim().is_empty()).collect();
+    Ok(parts.join("\n\n").replace("\r\n", "\n"))
 }
 
 fn read_goal(path: &Path) -> Result<String> {

@@ -54,3 +54,34 @@ fn detaching_from_a_plan_that_is_not_approved_says_that_it_waits() {
     stage.ap(&["setup", "--detach", "--plan", &file]).exits(3).says("ap interact --approve");
     assert!(!stage.runner_is_alive());
 }
+
+#[test]
+fn an_issue_becomes_the_goal_through_whichever_program_knows_the_repository() {
+    let github = r#"[ "$*" = "issue view 7 --json=title,body,url" ] || exit 1
+        printf %s '{"title": "登录", "body": "One\r\nTwo", "url": "https://hub.example/7"}'"#;
+    let gitlab = r#"[ "$*" = "issue view 7 --output=json" ] || exit 1
+        echo '{"title": "登录", "description": null, "web_url": "https://lab.example/7"}'"#;
+    for (gh, goal) in [
+        (github, "登录\n\nOne\nTwo\n\nFrom https://hub.example/7\n\nKeep it small"),
+        ("exit 1", "登录\n\nFrom https://lab.example/7\n\nKeep it small"),
+    ] {
+        let stage = repo();
+        stage.architect_plans(&gated("a", "true"));
+        stage.script(stage.bin().join("gh"), gh);
+        stage.script(stage.bin().join("glab"), gitlab);
+        stage.ap(&["dispatch", "--issue", "#7", "Keep it small"]).exits(3).says("Issue 7: 登录");
+        assert_eq!(stage.state()["goal"], goal);
+    }
+}
+
+#[test]
+fn an_issue_that_cannot_be_read_starts_nothing() {
+    let stage = repo();
+    stage.script(stage.bin().join("gh"), "echo 'no such issue' >&2; exit 1");
+    stage
+        .ap(&["setup", "--issue", "7"])
+        .exits(2)
+        .says("no such issue")
+        .says("`glab` is not on PATH");
+    assert!(!stage.path(".ap").exists());
+}

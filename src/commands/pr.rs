@@ -1,13 +1,11 @@
 //! `ap pr`: pushes the run's branch and opens a pull request. Nothing else in `ap` pushes.
 
-mod forge;
-
 use anyhow::{Context as _, Result};
 use ap_core::{Run, Status};
 use ap_engine::report::Report;
 use ap_git::{Remote, Repository};
 
-use self::forge::{Forge, PullRequest};
+use super::forge::{Forge, PullRequest};
 use super::which_run::WhichRun;
 use super::{Context, hand_over};
 use crate::exit::{Exit, refusal};

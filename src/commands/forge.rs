@@ -16,7 +16,7 @@ enum Kind {
     GitLab,
 }
 
-/// A host's program, which has shown that it can reach the repository.
+/// A host's program, at work in one repository.
 pub struct Forge {
     kind: Kind,
     folder: PathBuf,
@@ -31,6 +31,15 @@ pub struct PullRequest<'a> {
     pub title: &'a str,
     pub body: &'a str,
     pub draft: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Issue {
+    pub title: String,
+    #[serde(alias = "description")]
+    pub body: Option<String>,
+    #[serde(alias = "web_url")]
+    pub url: String,
 }
 
 impl Kind {
@@ -54,24 +63,39 @@ impl Kind {
 impl Forge {
     pub fn connect(remote: &Remote, folder: &Path) -> Result<Self> {
         let (host, owner) = host_and_owner(&remote.url).unzip();
-        let mut troubles = Vec::new();
-        for &kind in Kind::candidates(host.unwrap_or_default()) {
-            let program = kind.program();
-            let owner = owner.map(Into::into);
-            let mut forge = Self { kind, folder: folder.into(), owner, is_fork: false };
-            if which::which(program).is_err() {
-                troubles.push(format!("`{program}` is not on PATH; install it"));
-            } else if let Err(error) = forge.look_at_repository() {
-                troubles
-                    .push(format!("{error:#}\nIf it is not logged in, run `{program} auth login`"));
-            } else {
-                return Ok(forge);
-            }
-        }
-        let (name, troubles) = (&remote.name, troubles.join("\n"));
-        Err(refusal(format!(
-            "cannot open a pull request on {name}, so nothing was pushed:\n{troubles}"
-        )))
+        let connected = first_that_works(Kind::candidates(host.unwrap_or_default()), |kind| {
+            let mut forge = Self { owner: owner.map(Into::into), ..Self::new(kind, folder) };
+            forge.look_at_repository().map(|()| forge)
+        });
+        connected.map_err(|troubles| {
+            let name = &remote.name;
+            refusal(format!(
+                "cannot open a pull request on {name}, so nothing was pushed:\n{troubles}"
+            ))
+        })
+    }
+
+    /// Each program finds the repository from the remotes, and refuses one that is not its own.
+    pub fn issue(number: u64, folder: &Path) -> Result<Issue> {
+        let read = first_that_works(Kind::candidates(""), |kind| {
+            let format = match kind {
+                Kind::GitHub => "--json=title,body,url",
+                Kind::GitLab => "--output=json",
+            };
+            let json = Self::new(kind, folder)
+                .call(&["issue", "view", &number.to_string(), format], "")?;
+            serde_json::from_str(&json)
+                .with_context(|| format!("cannot read what `{}` printed", kind.program()))
+        });
+        read.map_err(|troubles| {
+            refusal(format!(
+                "cannot read issue {number}; --file takes its text instead:\n{troubles}"
+            ))
+        })
+    }
+
+    fn new(kind: Kind, folder: &Path) -> Self {
+        Self { kind, folder: folder.into(), owner: None, is_fork: false }
     }
 
     fn look_at_repository(&mut self) -> Result<()> {
@@ -165,6 +189,22 @@ impl Forge {
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim().into())
     }
+}
+
+/// Or else what is wrong with each.
+fn first_that_works<T>(kinds: &[Kind], attempt: impl Fn(Kind) -> Result<T>) -> Result<T, String> {
+    let mut troubles = Vec::new();
+    for &kind in kinds {
+        let program = kind.program();
+        troubles.push(match which::which(program).map(|_| attempt(kind)) {
+            Ok(Ok(worked)) => return Ok(worked),
+            Ok(Err(error)) => {
+                format!("{error:#}\nIf it is not logged in, run `{program} auth login`")
+            }
+            Err(_) => format!("`{program}` is not on PATH; install it"),
+        });
+    }
+    Err(troubles.join("\n"))
 }
 
 /// From `scheme://user@host:port/owner/…` or `user@host:owner/…`. `None` for a local path.
