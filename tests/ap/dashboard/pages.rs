@@ -87,6 +87,24 @@ fn a_task_shows_each_attempt_with_its_gates_review_and_diff() {
 }
 
 #[test]
+fn a_run_shows_who_ran_and_never_calls_an_unknown_cost_free() {
+    let stage = repo();
+    stage.run_plan(&plan("a b"), &[]).exits(0);
+    let site = Site::open(&stage);
+    let tab = |name: &str| site.page(&format!("{}/{name}", site.run_path()));
+
+    let (timeline, cost) = (tab("timeline"), tab("cost"));
+    for bar in ["Implementer: Write a", "Reviewer: Write b", "Auditor: "] {
+        assert_has(between(&timeline, "Who ran when", "What happened"), bar);
+    }
+    let implementers = between(&cost, "Implementer", "</tr>");
+    assert_has(implementers, "<td>2<");
+    assert_has(implementers, "<b>unknown</b>");
+    assert_has(between(&cost, "By model", "</table>"), "scripted");
+    assert_lacks(&cost, "$0");
+}
+
+#[test]
 fn an_earlier_run_keeps_its_pages_and_cannot_be_steered() {
     let stage = repo();
     stage.run_plan(&plan("old"), &[]).exits(0);

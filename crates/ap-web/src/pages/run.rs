@@ -63,9 +63,10 @@ pub fn flagged(asks: usize, title: &str) -> String {
 }
 
 /// `None` while no cost is known.
-fn cost(run: &Run) -> Option<String> {
+fn cost(run: &Run) -> Option<Markup> {
     let spent: Spent = run.ledger.iter().collect();
-    spent.cost_usd.map(|_| spent.cost())
+    let known = words::dollars(spent.cost_usd?);
+    Some(html! { span title=(spent.cost()) { (known) @if spent.jobs_without_cost > 0 { "+" } } })
 }
 
 fn heading(view: &View) -> Markup {
