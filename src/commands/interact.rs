@@ -79,12 +79,13 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         return ask(context, question.as_deref());
     }
     let (text, action) = (text.unwrap_or_default(), choice.action());
-    let request = says_something.then(|| match choice.note {
-        true => Request::Note { task, text },
-        false => Request::Answer(Answer { question, task, action, text }),
-    });
+    let request = if choice.note {
+        Request::Note { task, text }
+    } else {
+        Request::Answer(Answer { question, task, action, text })
+    };
     // A new cap goes first, or the run would meet the old one on its way.
-    for request in adjustment.into_iter().chain(request) {
+    for request in adjustment.into_iter().chain(says_something.then_some(request)) {
         project.steer(home, request)?;
     }
     let state = project.state()?;

@@ -7,40 +7,47 @@ use super::facts::labelled;
 use super::{Line, Tone, table};
 
 pub fn next_steps(project: &Project, state: &State) -> Vec<Line> {
-    let steps = commands(project, state).into_iter().map(|(command, purpose)| {
-        [Line::of(Tone::Accent, format!("ap {command}")), Line::of(Tone::Faint, purpose)]
-    });
+    let typed = |command: &str| Line::of(Tone::Accent, format!("ap {command}"));
+    // It is long and explains itself, so it does not set the width of the others' column.
+    let answer = state.run.questions.first().map(|first| typed(&answer(&state.run, first)));
+    let others = commands(project, state).into_iter();
+    let others =
+        table(others.map(|(command, purpose)| [typed(&command), Line::of(Tone::Faint, purpose)]));
     let labels = ["Next"].into_iter().chain(std::iter::repeat(""));
-    labels.zip(table(steps)).map(|(label, step)| labelled(label).join(step)).collect()
+    labels
+        .zip(answer.into_iter().chain(others))
+        .map(|(label, step)| labelled(label).join(step))
+        .collect()
 }
 
 /// Each without its `ap`, and with what it is for.
 fn commands(project: &Project, state: &State) -> Vec<(String, &'static str)> {
     let run = &state.run;
-    let mut commands = match run.status {
-        Status::Completed | Status::Failed => return after_the_end(run),
-        _ if run.phase == Phase::Approval => vec![
+    let mut commands = match run.phase {
+        Phase::Ended => return after_the_end(run),
+        Phase::Approval => vec![
             ("interact --approve".into(), "start building"),
             ("interact \"COMMENT\"".into(), "have the plan revised"),
             ("plan show".into(), "read it in full; `ap plan edit` changes it"),
         ],
-        _ => run.questions.first().map(|first| answers(run, first)).unwrap_or_default(),
+        _ => Vec::new(),
     };
     if let Some(pause) = run.pause {
         commands.push((pause.way_on().into(), "go on"));
-    } else if project.runner_is_alive() {
-        commands.push(("resume".into(), "watch it run; `ap kill` pauses it"));
     } else if state.needs_runner() {
-        commands.push(("resume".into(), "go on; nothing is running it"));
+        let alive = project.runner_is_alive();
+        let purpose =
+            if alive { "watch it; `ap kill` pauses it" } else { "go on; nothing is running it" };
+        commands.push(("resume".into(), purpose));
     }
     commands
 }
 
-fn answers(run: &Run, question: &Question) -> Vec<(String, &'static str)> {
+fn answer(run: &Run, question: &Question) -> String {
     let which =
         if run.questions.len() > 1 { format!(" -q {}", question.id) } else { String::new() };
     let flags: Vec<String> = question.actions.iter().map(|a| format!("--{}", a.name())).collect();
-    vec![(format!("interact{which} [{}] [TEXT]", flags.join("|")), "")]
+    format!("interact{which} [{}] [TEXT]", flags.join("|"))
 }
 
 fn after_the_end(run: &Run) -> Vec<(String, &'static str)> {
