@@ -1,8 +1,5 @@
 //! Making commits: the user's, which honour identity and signing, and ap's own scaffolding.
 
-use std::collections::HashMap;
-use std::sync::{MutexGuard, PoisonError};
-
 use crate::command::Call;
 use crate::error::{Error, Result};
 use crate::repository::Repository;
@@ -49,13 +46,13 @@ impl Repository {
 
     /// The tree of a commit.
     pub fn tree_of(&self, commit: &str) -> Result<String> {
-        if let Some(tree) = self.known_trees().get(commit) {
-            return Ok(tree.clone());
+        if let Some(tree) = self.memory.tree_of(commit) {
+            return Ok(tree);
         }
         let tree = self.peel(commit, "tree")?.ok_or_else(|| Error::Missing(commit.to_owned()))?;
         // A name such as HEAD may mean another commit next time.
         if self.is_object_id(commit) {
-            self.known_trees().insert(commit.to_owned(), tree.clone());
+            self.memory.note(commit, &tree, None);
         }
         Ok(tree)
     }
@@ -82,7 +79,8 @@ impl Repository {
     fn write_commit(&self, call: Call, tree: &str, parents: &[&str], text: &str) -> Result<String> {
         let call = call.args(parents.iter().flat_map(|parent| ["-p", parent])).args([tree]);
         let id = call.input(storable_message(text)).line()?;
-        self.known_trees().insert(id.clone(), tree.to_owned());
+        let only_parent = parents.first().filter(|id| parents.len() == 1 && self.is_object_id(id));
+        self.memory.note(&id, tree, only_parent.copied());
         Ok(id)
     }
 
@@ -104,10 +102,6 @@ impl Repository {
 
     fn signs(&self) -> bool {
         self.is_on("commit.gpgsign")
-    }
-
-    fn known_trees(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        self.trees.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -18,6 +18,7 @@ mod commit;
 mod error;
 mod files;
 mod hooks;
+mod memory;
 mod merge;
 mod naming;
 mod objects;

@@ -31,6 +31,9 @@ impl Repository {
         if base == tip {
             return Ok(Carried { tree: self.tree_of(commit)?, conflicts: Vec::new() });
         }
+        if self.memory.parts_at(base, commit, tip) {
+            return self.merge_trees(tip, commit);
+        }
         // Git 2.39 cannot be told the merge base, so the tip's files are put directly on it.
         let ours = self.own_commit(&self.tree_of(tip)?, base, "The tip, for a merge")?;
         self.merge_trees(&ours, commit)

@@ -1,6 +1,6 @@
 //! ap's own refs, under `refs/ap/`, and durable compare-and-swap on any ref.
 
-use std::fs::File;
+use std::fs::{self, File};
 
 use crate::error::{At, Error, Result};
 use crate::files;
@@ -93,9 +93,19 @@ impl Repository {
         &self,
         names: [&str; N],
     ) -> Result<[Option<String>; N]> {
+        let loose = names.map(|name| self.read_loose_ref(name));
+        if loose.iter().all(Option::is_some) {
+            return Ok(loose);
+        }
         let refs = self.list_refs(&names)?;
         Ok(names
             .map(|wanted| refs.iter().find(|(name, _)| name == wanted).map(|(_, id)| id.clone())))
+    }
+
+    /// A ref that has moved since git last packed them is a file that holds its id.
+    fn read_loose_ref(&self, name: &str) -> Option<String> {
+        let text = fs::read_to_string(self.common_dir().join(name)).ok()?;
+        text.strip_suffix('\n').filter(|id| self.is_object_id(id)).map(Into::into)
     }
 
     /// Makes all the edits or none, and has them on disk when it returns. Only for refs that the

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use crate::command::{Call, Git, path, records, text};
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 
 /// Undoes settings that are meant for the user's own index and files.
 const OWN_INDEX: &[&str] = &[
@@ -29,8 +30,7 @@ pub struct Repository {
     layout: Arc<Layout>,
     /// The settings as they were at discovery; a key without a value is `true`.
     config: Arc<HashMap<String, String>>,
-    /// The trees of commits seen so far, each of which saves starting git.
-    pub(crate) trees: Arc<Mutex<HashMap<String, String>>>,
+    pub(crate) memory: Arc<Memory>,
 }
 
 #[derive(Debug)]
@@ -73,7 +73,7 @@ impl Repository {
             None => (entry, "true".to_owned()),
         });
         let config = Arc::new(config.collect());
-        Ok(Self { git: git.clone(), layout: Arc::new(layout), config, trees: Arc::default() })
+        Ok(Self { git: git.clone(), layout: Arc::new(layout), config, memory: Arc::default() })
     }
 
     /// The top level of the user's checkout.
@@ -116,8 +116,11 @@ impl Repository {
 
     /// Whether `commit` is `ancestor` or descends from it.
     pub fn is_ancestor(&self, ancestor: &str, commit: &str) -> Result<bool> {
-        if ancestor == commit {
+        if self.memory.leads_back(commit, ancestor) {
             return Ok(true);
+        }
+        if self.memory.leads_back(ancestor, commit) {
+            return Ok(false);
         }
         let call = self.call(&["merge-base", "--is-ancestor", "--", ancestor, commit]);
         Ok(call.answer()?.is_some())

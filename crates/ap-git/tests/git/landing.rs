@@ -70,6 +70,19 @@ fn only_a_snapshots_own_change_is_carried_when_its_base_never_landed() {
 }
 
 #[test]
+fn a_branch_reads_the_same_whether_its_refs_are_loose_or_packed() {
+    let f = Fixture::new();
+    let branch = f.branch();
+    f.git(&["pack-refs", "--all"]);
+    assert_eq!(branch.tip().unwrap(), f.start);
+    let commit = f.task(&f.start, "echo x >a.txt");
+    branch.land(&f.start, &commit).unwrap();
+    assert_eq!(branch.tip().unwrap(), commit, "the packed copy is out of date");
+    f.git(&["pack-refs", "--all"]);
+    assert_eq!(branch.adopt().unwrap(), commit);
+}
+
+#[test]
 fn a_conflict_that_no_single_file_has_is_still_a_conflict() {
     let f = Fixture::with(&[("old/a", "aaa\n"), ("old/b", "bbb\n")]);
     let added = f.attempt(&f.start, "echo c >old/c");
