@@ -88,6 +88,17 @@ fn assert_broken_before_any_agent(stage: &Stage, gate: &str, cause: &str) {
 }
 
 #[test]
+fn the_final_verification_repeats_setup_only_if_its_cleaning_removed_something() {
+    for (made, times) in [("node_modules", 1), ("generated", 2)] {
+        let stage = on(Scratch::repo_with(&[(".gitignore", "node_modules/\ngenerated/\n")]));
+        let runs = stage.control().join("setups");
+        stage.configure(&format!("setup = ['mkdir {made}; touch {made}/x; echo run >>{runs:?}']"));
+        stage.run_plan(&gated("a", &format!("test -e {made}/x")), &["--no-review"]).exits(0);
+        assert_eq!(stage.read(runs).lines().count(), times, "{made}");
+    }
+}
+
+#[test]
 fn a_failing_setup_is_reported_before_any_agent_is_paid() {
     let stage = repo();
     let mended = stage.control().join("mended");

@@ -52,9 +52,15 @@ impl Bench {
     /// Also removes ignored files, other than build caches, that could stand in for committed ones.
     pub(super) fn check_out_clean(&mut self, cx: &Context, commit: &str) -> Done<Site> {
         let caches: Vec<String> = CACHE_FOLDERS.iter().map(|name| format!("{name}/")).collect();
-        let site = self.renew(cx, |workspace| workspace.reset_clean(commit, &caches))?;
-        // Whatever else `setup` made has just gone.
-        self.record.set_up = None;
+        // What goes may be `setup`'s, so that counts as undone until it is known that nothing went.
+        self.open(&cx.shop.repo, &cx.cancel)?;
+        let set_up = self.record.set_up.take();
+        self.save()?;
+        let mut swept = true;
+        let site = self.renew(cx, |workspace| {
+            workspace.reset_clean(commit, &caches).map(|removed| swept = removed)
+        })?;
+        self.record.set_up = set_up.filter(|_| !swept);
         self.save()?;
         Ok(site)
     }

@@ -16,6 +16,9 @@ pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
     let mut bench = shop.pool.lease(None);
     boxed(move |cx| {
         branch.create(&base)?;
+        if setup.is_empty() && commands.is_empty() {
+            return Ok(Outcome::Prepared(Vec::new()));
+        }
         let site = bench.check_out(cx, &base, None)?;
         cx.require_setup(&mut bench, &site, &base, &setup)?;
         Ok(Outcome::Prepared(cx.run_until_failure(&site, &commands)?))

@@ -79,11 +79,13 @@ impl Workspace {
     /// with `HEAD` and the index at `base`. Pin any work that should be kept first.
     pub fn reset(&self, base: &str, files: Option<&str>) -> Result<()> {
         self.reset_to(Target { base, files: files.unwrap_or(base), staged: base, keep: None })
+            .map(drop)
     }
 
     /// Resets to `base` and removes ignored files too, except those that match `keep`: patterns
     /// as in a `.gitignore` in the project folder, such as `node_modules/` or `/config/.env`.
-    pub fn reset_clean(&self, base: &str, keep: &[impl AsRef<str>]) -> Result<()> {
+    /// Says whether it may have removed anything that git does not track.
+    pub fn reset_clean(&self, base: &str, keep: &[impl AsRef<str>]) -> Result<bool> {
         let keep: Vec<_> = keep.iter().map(|pattern| self.anchored(pattern.as_ref())).collect();
         self.reset_to(Target { base, files: base, staged: base, keep: Some(&keep) })
     }
@@ -127,20 +129,20 @@ impl Workspace {
     /// Resets to a snapshot's files, with its change staged in the private `.git`.
     pub(crate) fn stage(&self, snapshot: &Snapshot) -> Result<()> {
         let Snapshot { base, tree, .. } = snapshot;
-        self.reset_to(Target { base, files: tree, staged: tree, keep: None })
+        self.reset_to(Target { base, files: tree, staged: tree, keep: None }).map(drop)
     }
 
-    fn reset_to(&self, target: Target) -> Result<()> {
+    fn reset_to(&self, target: Target) -> Result<bool> {
         let base = self.commit_id(target.base)?;
         let (mut indexed, site) = self.lock()?;
         *indexed = None;
-        site.reset(&Target { base: &base, ..target })?;
+        let swept = site.reset(&Target { base: &base, ..target })?;
         *indexed = Some(target.files.to_owned());
         // The project folder may have no tracked file yet.
         if !self.project_dir().is_dir() {
             files::make_real_folder(&self.files, self.repo.prefix())?;
         }
-        Ok(())
+        Ok(swept)
     }
 
     fn commit_id(&self, revision: &str) -> Result<String> {

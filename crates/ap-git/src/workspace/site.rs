@@ -57,18 +57,20 @@ impl Site {
         Ok(self.repo.call_on_index(&self.files, &self.index(), settings, args).holding(lock))
     }
 
-    pub fn reset(&self, target: &Target) -> Result<()> {
+    /// Says whether it may have removed files that git does not track.
+    pub fn reset(&self, target: &Target) -> Result<bool> {
         let folders = self.repo.list_folders(target.files)?;
-        self.with_repair(|_| self.restore_files(target, &folders))?;
+        let mut swept =
+            self.with_repair(|repaired| Ok(self.restore_files(target, &folders)? || repaired))?;
         self.renew_private_git(target)?;
         for Folder { path, submodule } in &folders {
             match submodule {
-                Some(commit) => self.reset_submodule(path, commit, target.keep)?,
+                Some(commit) => swept |= self.reset_submodule(path, commit, target.keep)?,
                 // Git never cleans this, and a stale repository would mislead the next agent.
                 None => files::remove(&self.files.join(path).join(".git"))?,
             }
         }
-        Ok(())
+        Ok(swept)
     }
 
     /// Tries `work` and, if it fails, once more without the index, which a crash may have damaged,
@@ -91,9 +93,9 @@ impl Site {
 
     /// Removing a stray `.gitignore` uncovers what it hid, and removing a link that stood in for a
     /// folder leaves a gap, so this goes on until there is nothing to remove.
-    fn restore_files(&self, target: &Target, folders: &[Folder]) -> Result<()> {
+    fn restore_files(&self, target: &Target, folders: &[Folder]) -> Result<bool> {
         let exposing = self.exposing_ignore_files(folders);
-        for _ in 0..MAX_CLEANING_ROUNDS {
+        for round in 0..MAX_CLEANING_ROUNDS {
             let checkout = ["read-tree", "--reset", "-u", "--end-of-options", target.files];
             strictly(self.call(&checkout)?.reply()?)?;
             let mut removed = strictly(self.call(&["clean", "-ffd"])?.args(&exposing).reply()?)?;
@@ -102,7 +104,7 @@ impl Site {
                 removed.extend(strictly(self.call(&["clean", "-ffdx"])?.args(kept).reply()?)?);
             }
             if removed.is_empty() {
-                return Ok(());
+                return Ok(round > 0);
             }
         }
         let message = format!("files keep appearing in {}", self.files.display());
@@ -121,11 +123,12 @@ impl Site {
 
     /// Fills a submodule from the user's clone of it. One that they have not checked out stays
     /// empty, as it is for them.
-    fn reset_submodule(&self, path: &Path, commit: &str, keep: Option<&[String]>) -> Result<()> {
+    fn reset_submodule(&self, path: &Path, commit: &str, keep: Option<&[String]>) -> Result<bool> {
         let (clone, files) = (self.repo.top().join(path), self.files.join(path));
         if !clone.join(".git").exists() {
+            let filled = fs::read_dir(&files).is_ok_and(|mut entries| entries.next().is_some());
             files::remove(&files)?;
-            return files::make_real_folder(&self.files, path);
+            return files::make_real_folder(&self.files, path).map(|()| filled);
         }
         let repo = Repository::open(&self.repo.git, &clone)?;
         if repo.resolve(commit)?.is_none() {

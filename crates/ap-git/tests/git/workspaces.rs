@@ -177,8 +177,10 @@ fn a_clean_reset_keeps_only_the_listed_ignored_files() {
         "mkdir -p target web/node_modules conf; touch target/o web/node_modules/m web/x.gen
          touch conf/.env .env y.gen",
     );
-    f.workspace.reset_clean(&f.start, &["target/", "node_modules/", "./conf/.env"]).unwrap();
+    let reset = || f.workspace.reset_clean(&f.start, &["target/", "node_modules/", "./conf/.env"]);
+    assert!(reset().unwrap(), "it removed files");
     assert_eq!(f.agent(LIST_FILES), "./conf/.env ./target/o ./web/node_modules/m ./x");
+    assert!(!reset().unwrap(), "there was nothing more to remove");
 }
 
 #[test]
