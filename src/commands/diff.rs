@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 use ap_core::words::counted;
-use ap_core::{Task, TaskStatus};
+use ap_core::{Attempt, Task, TaskStatus};
 use ap_engine::diffs::Span;
 use ap_git::{Change, FileDiff};
 
@@ -42,9 +42,14 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
         });
         return Ok(Exit::Done);
     };
+    let is_its_span =
+        |attempt: &&Attempt| Span::of_attempt(attempt).is_some_and(|own| own.to == span.to);
+    let attempt = task.and_then(|task| task.history.iter().rfind(is_its_span));
+    // A pipe gets the exact patch, unless the screen has refused it: it may hold a credential.
+    let was_refused = attempt.is_some_and(|attempt| !attempt.inspection.violations.is_empty());
     if args.stat {
         terminal::show(stat(&project.diff(&span)?));
-    } else if io::stdout().is_terminal() {
+    } else if io::stdout().is_terminal() || was_refused {
         project.diff(&span)?.iter().for_each(|file| terminal::show(coloured(&file.patch)));
     } else {
         terminal::pipe(&project.repository()?.patch(&span.from, &span.to)?)?;

@@ -1,6 +1,7 @@
 //! The jobs that put commits on the run's branch, and hand that branch over.
 
 use ap_core::{Conflict, Delivery, Outcome, Run, Snapshot, Stacked, Task, TaskId};
+use ap_guard::printable;
 
 use super::{Errand, Shop, boxed};
 use crate::crash;
@@ -103,7 +104,7 @@ pub(super) fn commit_message(run: &Run, task: &Task) -> String {
         &summary.replace("Ap-Task:", "Ap-Task").replace("Ap-Run:", "Ap-Run"),
         textwrap::Options::new(72).break_words(false),
     );
-    let parts = [shortened(&one_line(subject), 200), body, trailers(run, task)];
+    let parts = [shortened(&one_line(&printable(subject)), 200), body, trailers(run, task)];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
