@@ -8,9 +8,9 @@ mod cli;
 mod dashboard;
 mod demo;
 mod doctor;
+mod flows;
 mod notifications;
 mod results;
-#[allow(dead_code)]
 mod support;
 #[cfg(target_os = "linux")]
 mod unattended;

@@ -1,0 +1,41 @@
+//! Whole runs, from the goal to the branch.
+
+mod acceptance;
+mod adopt;
+mod branch;
+mod casting;
+mod detection;
+mod dispatch;
+mod ending;
+mod guard;
+mod planning;
+mod prompts;
+mod queue;
+mod repositories;
+mod review;
+mod steering;
+mod text;
+mod trouble;
+
+use ap_testkit::{Outcome, Stage};
+
+/// Answers with `ap interact ARGS`, and follows the run until it stops again.
+#[track_caller]
+fn answer(ap: &Stage, args: &[&str]) -> Outcome {
+    ap.ap(&[&["interact"], args].concat()).exits(0);
+    ap.ap(&["resume"])
+}
+
+/// The line of `sh` that prints this JSON.
+fn prints(answer: &serde_json::Value) -> String {
+    format!("cat <<'END'\n{answer}\nEND\n")
+}
+
+/// A gate that runs `script`, and counts its runs for [`times_run`].
+fn counted(ap: &Stage, script: &str) -> String {
+    format!("echo >>{}/runs; {script}", ap.control().display())
+}
+
+fn times_run(ap: &Stage) -> usize {
+    ap.read(ap.control().join("runs")).lines().count()
+}
