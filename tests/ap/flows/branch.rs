@@ -13,6 +13,17 @@ fn halfway(ap: &Stage) -> Running {
     run
 }
 
+/// The user has checked the branch out at `a`, `b` has landed since, and `c` waits at `hold c`.
+fn behind(ap: &Stage) -> Running {
+    ap.implementer("b", "hold b; as_usual").implementer("c", "hold c; as_usual");
+    let run = ap.spawn_plan(&plan("a b:a c:b"), &[]);
+    ap.wait_for_hold("b");
+    ap.git(&["switch", "--quiet", "ap/story"]);
+    ap.release("b");
+    ap.wait_for_hold("c");
+    run
+}
+
 /// All that the user would notice of their checkout.
 fn checkout(ap: &Stage) -> String {
     ap.sh("cksum .git/index .git/config .git/HEAD; git rev-parse HEAD; git stash list; git reflog
@@ -78,12 +89,7 @@ fn a_branch_that_is_checked_out_is_not_moved_under_the_user() {
 #[test]
 fn commits_on_a_checked_out_branch_are_joined_with_what_landed_meanwhile() {
     let ap = repo();
-    ap.implementer("b", "hold b; as_usual").implementer("c", "hold c; as_usual");
-    let run = ap.spawn_plan(&plan("a b:a c:b"), &[]);
-    ap.wait_for_hold("b");
-    ap.git(&["switch", "--quiet", "ap/story"]);
-    ap.release("b");
-    ap.wait_for_hold("c");
+    let run = behind(&ap);
     ap.sh("echo mine >mine; git add mine; git commit -qm Mine; git switch -q main");
 
     ap.release("c");
@@ -96,12 +102,7 @@ fn commits_on_a_checked_out_branch_are_joined_with_what_landed_meanwhile() {
 #[test]
 fn a_commit_of_the_users_that_clashes_with_landed_work_is_a_question() {
     let ap = repo();
-    ap.implementer("b", "hold b; as_usual").implementer("c", "hold c; as_usual");
-    let run = ap.spawn_plan(&plan("a b:a c:b"), &[]);
-    ap.wait_for_hold("b");
-    ap.git(&["switch", "--quiet", "ap/story"]);
-    ap.release("b");
-    ap.wait_for_hold("c");
+    let run = behind(&ap);
     ap.write("b.txt", "mine\n");
     let mine = ap.commit("Mine");
 
