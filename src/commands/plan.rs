@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ap_core::{Phase, Request, Run, TaskSpec};
+use ap_core::{Phase, Request, TaskSpec};
 use ap_engine::{Project, State, import};
 
 use super::Context;
@@ -140,7 +140,7 @@ fn edit(Context { home, project }: &Context) -> Result<()> {
 fn add(Context { home, project }: &Context, new: NewTask) -> Result<()> {
     let id = match new.id {
         Some(id) => id,
-        None => unused_id(&project.state()?.run),
+        None => project.state()?.run.unused_task_id(),
     };
     let task = TaskSpec {
         description: new.description.unwrap_or_default(),
@@ -154,9 +154,4 @@ fn add(Context { home, project }: &Context, new: NewTask) -> Result<()> {
     let state = project.steer(home, Request::AddTasks { tasks: vec![task] })?;
     terminal::show_receipt(project, &state, &format!("Added {id}."));
     Ok(())
-}
-
-fn unused_id(run: &Run) -> String {
-    let mut ids = (run.tasks.len() + 1..).map(|number| format!("task-{number}"));
-    ids.find(|id| run.task(id).is_none()).unwrap_or_default()
 }
