@@ -98,3 +98,20 @@ fn changes_elsewhere_in_a_monorepo_need_no_new_survey() {
 
     assert_eq!(ap.calls().len(), 3);
 }
+
+#[test]
+fn the_surveys_extra_workspaces_do_not_make_a_chain_of_tasks_build_again() {
+    let ap = on(Scratch::repo_with(&[(".gitignore", "target/\n")]));
+    ap.surveyor("hold survey; echo Notes");
+    let builds = ap.control().join("builds");
+    let gate =
+        format!("test -d target || {{ mkdir target; echo built >> '{}'; }}", builds.display());
+    ap.architect_plans(&gated("a b:a c:b", &gate));
+
+    let run = ap.spawn(&["adopt", "--yes", "Add three words"]);
+    wait_until("four Surveyors are at work", || ap.calls().len() == 4);
+    ap.release("survey");
+    run.wait().exits(0);
+
+    assert_eq!(ap.read(builds), "built\n");
+}

@@ -13,7 +13,7 @@ const LONGEST_MESSAGE: usize = 16 << 10;
 pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
     let (branch, base) = (shop.branch(run)?, run.base.clone());
     let (setup, commands) = (setup::commands_at(run, &base), run.commands_for(&Work::Prepare));
-    let mut bench = shop.pool.lease(None);
+    let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         branch.create(&base)?;
         if setup.is_empty() && commands.is_empty() {
@@ -32,7 +32,7 @@ pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let setup = run.brief.setup.clone();
     let message = landing::commit_message(run, task);
     let commits = !attempt.inspection.files.is_empty();
-    let mut bench = shop.pool.lease(Some(task.id()));
+    let mut bench = shop.pool.lease(run, Some(task.id()));
     boxed(move |cx| {
         let hooked = commits && !cx.shop.repo.hooks()?.is_empty();
         if commands.is_empty() && setup.is_empty() && !hooked {
@@ -88,7 +88,7 @@ pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         return boxed(move |_| not_shown(reason));
     }
     let setup = run.brief.setup.clone();
-    let mut bench = shop.pool.lease(None);
+    let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         let old_code = cx.shop.repo.overlay(&snapshot.base, &snapshot.commit, &tests)?;
         let site = bench.check_out(cx, &snapshot.base, Some(&old_code))?;
@@ -119,7 +119,7 @@ pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
     let batch = run.batch.as_ref()?;
     let commit = batch.commit_at(depth).to_owned();
     let (setup, commands) = (run.brief.setup.clone(), run.commands_for(&Work::Gate { depth }));
-    let mut bench = shop.pool.lease(Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
+    let mut bench = shop.pool.lease(run, Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
     boxed(move |cx| {
         let site = bench.check_out(cx, &commit, None)?;
         Ok(Outcome::Gated(match cx.set_up(&mut bench, &site, &commit, &setup)? {
@@ -132,7 +132,7 @@ pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
 pub(super) fn verify(shop: &Shop, run: &Run) -> Option<Errand> {
     let branch = shop.branch(run)?;
     let (setup, commands) = (setup::commands_at(run, &run.tip), run.commands_for(&Work::Verify));
-    let mut bench = shop.pool.lease(None);
+    let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         let commit = branch.adopt()?;
         let results = run_all_clean(cx, &mut bench, &commit, &setup, &commands)?;

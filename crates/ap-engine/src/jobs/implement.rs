@@ -17,7 +17,7 @@ pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::implementer(run, task, &read_log);
     let stranded = stranded_pin(shop, task);
-    let mut bench = shop.pool.lease(Some(task.id()));
+    let mut bench = shop.pool.lease(run, Some(task.id()));
     boxed(move |cx| {
         let shop = cx.shop.clone();
         let tip = branch.with_additions(&tip)?;

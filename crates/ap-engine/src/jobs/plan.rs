@@ -14,7 +14,7 @@ pub(super) fn errand(shop: &Shop, run: &Run) -> Option<Errand> {
     let briefing = prompts::architect(run, planning, &read_log);
     let (tip, goal, attempt) = (run.tip.clone(), run.goal.clone(), planning.tries.count + 1);
     let branch = shop.branch(run).filter(|_| planning.purpose != Purpose::Start);
-    let mut bench = shop.pool.lease(None);
+    let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         let shop = cx.shop.clone();
         let tip = branch.map(|branch| branch.with_additions(&tip)).transpose()?.unwrap_or(tip);

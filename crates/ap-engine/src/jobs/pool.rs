@@ -1,10 +1,11 @@
 //! A project's workspaces. They outlive tasks and runs, so that their build output stays warm.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use ap_core::{Run, TaskStatus};
 use ap_git::Repository;
 
 use super::bench::Bench;
@@ -16,13 +17,14 @@ pub(super) struct Pool {
 
 #[derive(Default)]
 struct Shelf {
-    /// The one that has been free longest comes first.
-    free: VecDeque<Bench>,
+    /// By number.
+    free: BTreeMap<usize, Bench>,
     made: usize,
 }
 
 /// Gives its workspace back when dropped.
 pub(super) struct Lease {
+    number: usize,
     bench: Bench,
     pool: Arc<Pool>,
 }
@@ -42,27 +44,33 @@ impl Pool {
             }
             let mut bench = Bench::new(folder);
             if bench.recover(repo).or_else(|_| bench.recover(repo)).is_ok() {
-                shelf.free.push_back(bench);
+                shelf.free.insert(number, bench);
             }
         }
     }
 
-    /// Touches no file. Prefers the workspace that last held `task`.
-    pub(super) fn lease(self: &Arc<Self>, task: Option<&str>) -> Lease {
+    /// Touches no file. Takes the workspace that last held `task`, or else the lowest-numbered one
+    /// that no task is about to come back to. Work thus keeps to as few as it can, and those are warm.
+    pub(super) fn lease(self: &Arc<Self>, run: &Run, task: Option<&str>) -> Lease {
+        let in_progress =
+            |id| run.task(id).is_some_and(|task| task.status == TaskStatus::InProgress);
         let mut shelf = self.shelf();
-        let own =
-            shelf.free.iter().position(|bench| task.is_some() && bench.task.as_deref() == task);
-        let mut bench = shelf.free.remove(own.unwrap_or(0)).unwrap_or_else(|| {
-            shelf.made += 1;
-            Bench::new(self.folder.join(shelf.made.to_string()))
+        let best = shelf.free.iter().min_by_key(|(_, bench)| match bench.task.as_deref() {
+            last @ Some(_) if last == task => 0,
+            Some(other) if in_progress(other) => 2,
+            _ => 1,
         });
+        let number = best.map_or(shelf.made + 1, |(number, _)| *number);
+        shelf.made = shelf.made.max(number);
+        let new = || Bench::new(self.folder.join(number.to_string()));
+        let mut bench = shelf.free.remove(&number).unwrap_or_else(new);
         bench.task = task.map(Into::into);
-        Lease { bench, pool: self.clone() }
+        Lease { number, bench, pool: self.clone() }
     }
 
     /// So that no secret lies in a workspace between runs.
     pub(super) fn remove_copies(&self) {
-        self.shelf().free.iter().for_each(Bench::remove_copies);
+        self.shelf().free.values().for_each(Bench::remove_copies);
     }
 
     fn shelf(&self) -> MutexGuard<'_, Shelf> {
@@ -94,6 +102,6 @@ impl DerefMut for Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.pool.shelf().free.push_back(std::mem::take(&mut self.bench));
+        self.pool.shelf().free.insert(self.number, std::mem::take(&mut self.bench));
     }
 }

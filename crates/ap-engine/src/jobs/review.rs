@@ -26,7 +26,7 @@ pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         _ => String::new(),
     };
     let briefing = prompts::reviewer(run, task, &shop.prefix())?.with("bite_log", bite_log);
-    let mut bench = shop.pool.lease(Some(task.id()));
+    let mut bench = shop.pool.lease(run, Some(task.id()));
     boxed(move |cx| {
         let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
         let mut instructions = instructions_at(&cx.shop, &site, &snapshot.commit);
@@ -48,7 +48,7 @@ pub(super) fn audit(shop: &Shop, run: &Run) -> Option<Errand> {
     let (base, tip, round) =
         (run.base.clone(), run.tip.clone(), run.ending.audits.len() as u32 + 1);
     let briefing = prompts::auditor(run);
-    let mut bench = shop.pool.lease(None);
+    let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         let site = bench.check_out(cx, &tip, None)?;
         let briefing = briefing.with("instructions", instructions_at(&cx.shop, &site, &tip));

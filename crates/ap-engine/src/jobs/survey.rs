@@ -12,7 +12,7 @@ use crate::prompts;
 pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
     let section = Section::SURVEYED.into_iter().find(|section| section.title() == aspect)?;
     let (base, briefing) = (run.base.clone(), prompts::surveyor(run, section));
-    let mut bench = shop.pool.lease(None);
+    let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         let shop = cx.shop.clone();
         // Notes on another goal are no help, and the commit of old notes may be gone.
