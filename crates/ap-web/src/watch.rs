@@ -18,7 +18,7 @@ use serde::Deserialize;
 use crate::app::{App, FileStamp, Reading};
 use crate::logs;
 
-const INTERVAL: Duration = Duration::from_millis(100);
+const INTERVAL: Duration = Duration::from_millis(150);
 
 /// What a page shows: every project, one project, or that and one of its logs.
 #[derive(Clone, Default, Deserialize)]

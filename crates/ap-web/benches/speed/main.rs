@@ -79,7 +79,7 @@ fn changes_in_browser(client: &Client, path: &str, sample: &mut Sample) -> Resul
     let mut times = Vec::new();
     for round in 0..ROUNDS {
         // So that changes fall at every point of the server's polling interval.
-        std::thread::sleep(Duration::from_millis(300 + 37 * round as u64 % 100));
+        std::thread::sleep(Duration::from_millis(300 + 37 * round as u64 % 150));
         let request = Request::Note { task: None, text: format!("change {round}") };
         sample.apply(Event::Requested { id: round.to_string(), request });
         sample.save()?;
