@@ -27,7 +27,12 @@ pub(super) fn text(text: &str) -> String {
     let inert = |found: &Captures| {
         let (word, start) = (&found[0], found.get_match().start());
         let is_active = word.contains("``") || ACTIVE.is_match(&CODE_SPAN.replace_all(word, "x"));
-        if is_active || (start == 0 && OPENER.is_match(word)) { code(word) } else { word.into() }
+        if !(is_active || (start == 0 && OPENER.is_match(word))) {
+            return word.to_owned();
+        }
+        // The sentence's own punctuation is no part of a name or a path.
+        let name = word.trim_end_matches(['.', ',', ';', ':']);
+        code(name) + &word[name.len()..]
     };
     WORD.replace_all(&one_line(text), inert).into()
 }

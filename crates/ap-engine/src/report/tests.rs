@@ -223,3 +223,9 @@ fn with_200_tasks_the_top_stays_short_and_no_task_is_left_out() {
     assert!(top.contains("and 194 more: The new tests also pass on the old code"), "{top}");
     assert_eq!(rest.matches("\n### ").count(), 200);
 }
+
+#[test]
+fn a_names_code_span_leaves_the_sentences_punctuation_out() {
+    let text = super::escape::text("See run_query, then tests/test_core.py:38.");
+    assert_eq!(text, "See `run_query`, then `tests/test_core.py:38`.");
+}
