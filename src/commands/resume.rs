@@ -13,7 +13,7 @@ pub struct Args {
     /// Run in the background, where closing the terminal does no harm
     #[arg(long, short)]
     detach: bool,
-    /// Stop waiting for a usage limit, as after a change of account
+    /// Stop waiting for a usage limit or an outage, as after a change of account
     #[arg(long)]
     now: bool,
     #[command(flatten)]

@@ -63,7 +63,7 @@ impl<'a> View<'a> {
         let news = self.news();
         let Some(screen) = &mut self.screen else { return show(news) };
         let board = self.state.get().map(|state| {
-            let waits = !state.run.holds.is_empty();
+            let waits = state.run.all_holds().next().is_some();
             let board = Board {
                 run: &state.run,
                 live: &self.project.live(),

@@ -195,6 +195,10 @@ pub enum Setback {
     Broken {
         cause: String,
     },
+    /// Like `Broken`, but no wait will mend it: a conflict with the user's commits, a missing secret.
+    NeedsUser {
+        cause: String,
+    },
 }
 
 /// One line of an agent's own to-do list.

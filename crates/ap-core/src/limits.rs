@@ -14,8 +14,10 @@ pub const REPLANS_PER_TASK: u32 = 2;
 pub const REPLANS: u32 = 10;
 /// Rounds of fix tasks after the final verification.
 pub const FIX_ROUNDS: u32 = 2;
-/// Failures of git, the disk or `setup` in a row.
+/// Failures of git, the disk or `setup` in a row before the run asks, or begins to wait.
 pub const BREAKDOWNS: u32 = 3;
+/// Waits for the machine in a row: about two hours.
+pub const MACHINE_WAITS: u32 = 15;
 /// Deaths by signal of one agent in a row.
 pub const CRASHES: u32 = 6;
 /// Waits for one agent in a row: about eight hours of outage.

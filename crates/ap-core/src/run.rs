@@ -51,7 +51,10 @@ pub struct Run {
     pub ending: Ending,
     /// By agent name.
     pub holds: BTreeMap<String, Hold>,
+    /// Failures of the machine since a job last ended well, other than those that began a wait.
     pub breakdowns: u32,
+    /// Set once they are too many to try again at once. No job starts before its end.
+    pub machine_hold: Option<Hold>,
     pub jobs: Vec<Job>,
     pub ledger: Vec<FinishedJob>,
     pub receipts: Vec<Receipt>,
@@ -187,12 +190,12 @@ pub struct Ending {
     pub delivery: Option<Delivery>,
 }
 
-/// An agent that gets no job before `until`.
+/// An agent, or the machine, that gets no job before `until`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     pub until: Timestamp,
     pub cause: String,
-    /// Setbacks since the agent last answered.
+    /// Waits since it last worked.
     pub setbacks: u32,
 }
 
@@ -236,6 +239,7 @@ impl Run {
             ending: Ending::default(),
             holds: BTreeMap::new(),
             breakdowns: 0,
+            machine_hold: None,
             jobs: Vec::new(),
             ledger: Vec::new(),
             receipts: Vec::new(),
@@ -277,6 +281,11 @@ impl Run {
 
     pub fn usage(&self) -> Usage {
         self.ledger.iter().map(|finished| &finished.usage).sum()
+    }
+
+    /// Those of the agents and of the machine, including any that have run out.
+    pub fn all_holds(&self) -> impl Iterator<Item = &Hold> {
+        self.holds.values().chain(&self.machine_hold)
     }
 
     /// What may still be spent, if there is a cap.

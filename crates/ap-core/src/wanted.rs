@@ -13,7 +13,7 @@ pub struct Wanted {
     /// Running jobs that should go on. All others are to be stopped.
     pub keep: Vec<JobId>,
     pub start: Vec<Assignment>,
-    /// When an agent that some work waits for is free again.
+    /// When the machine, or an agent that some work waits for, is worth trying again.
     pub wake_at: Option<Timestamp>,
 }
 
@@ -41,6 +41,10 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
     let mut offer = Offer { run, now, wanted: Wanted::default() };
     if run.is_asking(&Subject::Machine) {
         return offer.wanted;
+    }
+    let hold = run.machine_hold.as_ref().filter(|hold| hold.until > now && !run.is_finished());
+    if let Some(hold) = hold {
+        return Wanted { wake_at: Some(hold.until), ..offer.wanted };
     }
     if run.phase != Phase::Survey && run.planning.is_some() {
         offer.unless_asking(&Subject::Planning, Work::Plan);

@@ -78,7 +78,9 @@ impl Board<'_> {
             lines.push(line.then(Tone::Plain, &first.text));
         }
         if let Some(at) = self.wake_at {
-            let text = format!("Waiting for an agent; next try {}", times::countdown(self.now, at));
+            let broken = self.run.machine_hold.as_ref().is_some_and(|hold| hold.until == at);
+            let what = if broken { "a failure to pass" } else { "an agent" };
+            let text = format!("Waiting for {what}; next try {}", times::countdown(self.now, at));
             lines.push(Line::of(Tone::Attention, text));
         }
         lines.push(Line::of(Tone::Faint, self.hint));

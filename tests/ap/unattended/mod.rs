@@ -5,6 +5,7 @@ mod bare_environment;
 mod crashes;
 mod hooks;
 mod processes;
+mod setup;
 mod soak;
 mod state_file;
 mod stated_limits;

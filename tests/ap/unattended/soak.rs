@@ -41,7 +41,7 @@ const VICTIMS: [Victim; 5] =
 struct Tally {
     kills: BTreeMap<Victim, u64>,
     runs: u64,
-    /// Asked after three breakdowns or six crashes of an agent in a row.
+    /// Asked after three early breakdowns or six crashes of an agent in a row.
     questions: u64,
 }
 

@@ -125,7 +125,7 @@ impl Step<'_> {
                 self.decide_task(self.unfinished(task)?, action, text)?
             }
             (Subject::Agent { agent }, _) => drop(self.run.holds.remove(agent)),
-            (Subject::Machine, _) => self.run.breakdowns = 0,
+            (Subject::Machine, _) => self.trust_machine(),
             (Subject::Baseline, Action::Approve) => self.start_building(),
             (Subject::Baseline, _) => {}
             (Subject::Survey, _) => self.decide_surveys(action),

@@ -115,7 +115,8 @@ impl Step<'_> {
     pub(super) fn abort(&mut self) -> Result<(), String> {
         let landing = self.run.batch.as_ref().is_some_and(|batch| batch.is_landing());
         let under_way = self.run.live_jobs().any(|job| *job.work() == Work::Land);
-        if under_way || (landing && !self.run.is_asking(&Subject::Machine)) {
+        let cannot_land = self.run.is_asking(&Subject::Machine) || self.run.machine_hold.is_some();
+        if under_way || (landing && !cannot_land) {
             return Err(super::steering::LANDING.into());
         }
         self.run.batch = None;

@@ -112,7 +112,7 @@ impl Step<'_> {
             (Outcome::Verified { commit, results }, ..) => self.verified(commit, results),
             (Outcome::Audited(parts), ..) => self.audited(parts),
             (Outcome::Delivered(delivery), ..) => self.delivered(delivery),
-            (outcome, ..) => self.broke(format!("{work:?} ended in {outcome:?}")),
+            (outcome, ..) => self.retry_or_ask(format!("{work:?} ended in {outcome:?}")),
         }
     }
 

@@ -8,8 +8,6 @@ use crate::{
     Snapshot, Subject, Work, limits,
 };
 
-const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(15);
-
 impl Step<'_> {
     /// What a job's end says about its agent, which holds even if the job is stale.
     pub(super) fn note_health(
@@ -19,7 +17,7 @@ impl Step<'_> {
         quota: Option<Quota>,
     ) {
         if outcome.is_ok() {
-            self.run.breakdowns = 0;
+            self.trust_machine();
         }
         let Some(agent) = job.assignment.agent.as_ref().map(|agent| agent.name.as_str()) else {
             return;
@@ -45,7 +43,7 @@ impl Step<'_> {
             Err(Setback::NoAccess { cause, remedy }) => {
                 self.ask_about_agent(agent, format!("{agent} cannot work: {cause}. {remedy}"));
             }
-            Err(Setback::Interrupted | Setback::Broken { .. }) => {}
+            Err(Setback::Interrupted | Setback::Broken { .. } | Setback::NeedsUser { .. }) => {}
             Ok(_) | Err(Setback::Failed { .. }) => {
                 self.run.holds.retain(|name, hold| name != agent || hold.until > self.now);
                 let reserve = self.run.settings.quota_reserve;
@@ -86,8 +84,7 @@ impl Step<'_> {
         if earlier >= allowed {
             return self.ask_about_agent(agent, format!("{cause}, {earlier} times in a row"));
         }
-        let wait =
-            SignedDuration::from_millis(first_millis << earlier.min(20)).min(LONGEST_BACKOFF);
+        let wait = doubled(first_millis, earlier);
         let kind = if earlier == 0 && first_millis >= 60_000 {
             EntryKind::Waiting
         } else {
@@ -115,9 +112,11 @@ impl Step<'_> {
         // The pause has already named the cause. A landing alone goes on, so it must stay bounded.
         let out_of_disk = self.run.pause == Some(Pause::LowDisk) && *work != Work::Land;
         match (setback, work, task) {
-            (Setback::Broken { .. }, ..) if out_of_disk => {}
+            (Setback::Broken { .. } | Setback::NeedsUser { .. }, ..) if out_of_disk => {}
             (
-                Setback::Failed { cause } | Setback::Broken { cause },
+                Setback::Failed { cause }
+                | Setback::Broken { cause }
+                | Setback::NeedsUser { cause },
                 Work::Bite { .. },
                 Some(at),
             ) => {
@@ -138,21 +137,58 @@ impl Step<'_> {
             (Setback::Failed { cause }, Work::Plan, _) => self.send_plan_back(vec![cause], None),
             (Setback::Failed { cause }, Work::Audit, _) => self.audit_failed(cause),
             (Setback::Failed { cause } | Setback::Broken { cause }, ..) => self.broke(cause),
+            (Setback::NeedsUser { cause }, ..) => self.retry_or_ask(cause),
             (Setback::Crashed { cause }, ..) if work.role().is_none() => self.broke(cause),
             // The work is still wanted, and starts again when it can.
             _ => {}
         }
     }
 
-    pub(super) fn broke(&mut self, cause: String) {
+    /// At first the user is likely still there, and the cause a mistake. Later it is more likely
+    /// to pass by itself, and a question would stall the night.
+    fn broke(&mut self, cause: String) {
+        let hold = self.run.machine_hold.as_ref();
+        // Parallel jobs that hit the same trouble count as one.
+        if hold.is_some_and(|hold| hold.until > self.now) {
+            return;
+        }
+        let waits = hold.map_or(0, |hold| hold.setbacks);
+        let retried = self.run.breakdowns + 1 >= limits::BREAKDOWNS;
+        let asking = self.run.is_asking(&Subject::Machine);
+        if !retried || asking || waits >= limits::MACHINE_WAITS || !self.an_implementer_has_run() {
+            return self.retry_or_ask(cause);
+        }
+        let wait = doubled(5_000, waits);
+        self.record(EntryKind::Setback, None, format!("Trying again in {wait:#}: {cause}"));
+        let cause = cause.lines().next().unwrap_or_default().into();
+        self.run.machine_hold = Some(Hold { until: self.now + wait, cause, setbacks: waits + 1 });
+    }
+
+    pub(super) fn retry_or_ask(&mut self, cause: String) {
         self.run.breakdowns += 1;
         if self.run.breakdowns < limits::BREAKDOWNS {
             self.record(EntryKind::Setback, None, format!("Trying again: {cause}"));
         } else {
+            self.run.machine_hold = None;
             let text = format!("The run cannot go on until this is mended: {cause}");
             self.ask(Subject::Machine, text, &[Action::Retry, Action::Abort]);
         }
     }
+
+    pub(super) fn trust_machine(&mut self) {
+        (self.run.breakdowns, self.run.machine_hold) = (0, None);
+    }
+
+    fn an_implementer_has_run(&self) -> bool {
+        let mut attempts = self.run.tasks.iter().flat_map(|task| &task.history);
+        attempts.any(|attempt| attempt.snapshot.is_some())
+    }
+}
+
+/// The wait that follows `earlier` others.
+fn doubled(first_millis: i64, earlier: u32) -> SignedDuration {
+    const LONGEST: SignedDuration = SignedDuration::from_mins(15);
+    SignedDuration::from_millis(first_millis << earlier.min(20)).min(LONGEST)
 }
 
 fn describe(setback: &Setback) -> String {
@@ -163,6 +199,7 @@ fn describe(setback: &Setback) -> String {
         | Setback::Outage { cause }
         | Setback::NoAccess { cause, .. }
         | Setback::Failed { cause }
-        | Setback::Broken { cause } => cause.clone(),
+        | Setback::Broken { cause }
+        | Setback::NeedsUser { cause } => cause.clone(),
     }
 }

@@ -39,7 +39,10 @@ impl Step<'_> {
             Request::AnswerPlan { shown, action, text } => {
                 self.answer_plan(&shown, action, &text)?
             }
-            Request::TryAgentsNow => self.run.holds.clear(),
+            Request::TryAgentsNow => {
+                self.run.holds.clear();
+                self.trust_machine();
+            }
             Request::Adjust(adjustment) => self.adjust(adjustment)?,
             Request::Note { task, text } => self.add_note(task, text)?,
             Request::AddTasks { tasks } => self.add_tasks(tasks)?,

@@ -5,6 +5,7 @@
 mod agents;
 mod attempts;
 mod ending;
+mod machine;
 mod plans;
 mod queue;
 mod scheduling;

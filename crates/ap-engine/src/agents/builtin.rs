@@ -165,6 +165,7 @@ enum SetbackFields {
     NoAccess { cause: String, remedy: String },
     Failed { cause: String },
     Broken { cause: String },
+    NeedsUser { cause: String },
 }
 
 pub(super) fn command() -> Result<Spec, Setback> {

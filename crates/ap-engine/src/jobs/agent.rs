@@ -17,7 +17,7 @@ impl Context {
         let (shop, work) = (self.shop.clone(), self.job.work().clone());
         let named = self.job.assignment.agent.clone();
         let agent = named.and_then(|named| Some((shop.agents.get(&named.name)?, named)));
-        let (agent, named) = agent.ok_or_else(|| Stop::broken("the job has no agent"))?;
+        let (agent, named) = agent.ok_or_else(|| Stop::needs_user("the job has no agent"))?;
         if let Some(reset) = shop.home.limit_of(&named.name) {
             return Err(Stop(Setback::UsageLimit { resets_at: Some(reset) }));
         }

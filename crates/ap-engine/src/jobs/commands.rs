@@ -64,7 +64,7 @@ impl Context {
     fn require_passed_variables(&self) -> Done<()> {
         match self.shop.missing_variables.as_slice() {
             [] => Ok(()),
-            names => Err(Stop::broken(format!(
+            names => Err(Stop::needs_user(format!(
                 "jobs are to get {} (`sandbox.pass_env`), but this runner lacks it, and ap stores \
                  no secrets; run `ap interact --retry` from a shell that has it",
                 names.join(", ")

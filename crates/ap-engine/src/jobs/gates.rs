@@ -4,6 +4,7 @@ use ap_core::{Bite, Command, CommandResult, Outcome, Run, Task, Work};
 
 use super::bench::{Bench, Site};
 use super::commands::{Manner, TIMED_OUT, required};
+use super::setup::Trial;
 use super::{Context, Done, Errand, Shop, boxed, landing, setup};
 use crate::text::shortened;
 
@@ -29,17 +30,18 @@ pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let attempt = task.latest()?;
     let snapshot = landing::in_git(attempt.snapshot.as_ref()?);
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
-    let setup = run.brief.setup.clone();
+    let trial = Trial::against(run, &snapshot.base);
     let message = landing::commit_message(run, task);
     let commits = !attempt.inspection.files.is_empty();
     let mut bench = shop.pool.lease(run, Some(task.id()));
     boxed(move |cx| {
         let hooked = commits && !cx.shop.repo.hooks()?.is_empty();
-        if commands.is_empty() && setup.is_empty() && !hooked {
+        if commands.is_empty() && trial.setup.is_empty() && !hooked {
             return Ok(Outcome::Checked(Vec::new()));
         }
-        let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
-        if let Some(failed) = cx.set_up(&mut bench, &site, &snapshot.base, &setup)? {
+        let files = (&*snapshot.base, Some(&*snapshot.commit));
+        let site = bench.check_out(cx, files.0, files.1)?;
+        if let Some(failed) = cx.judge_setup(&mut bench, &site, files, &trial)? {
             return Ok(Outcome::Checked(vec![failed]));
         }
         let mut results = cx.run_until_failure(&site, &commands)?;
@@ -118,11 +120,12 @@ pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
 pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
     let batch = run.batch.as_ref()?;
     let commit = batch.commit_at(depth).to_owned();
-    let (setup, commands) = (run.brief.setup.clone(), run.commands_for(&Work::Gate { depth }));
+    let (trial, commands) =
+        (Trial::against(run, &batch.base), run.commands_for(&Work::Gate { depth }));
     let mut bench = shop.pool.lease(run, Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
     boxed(move |cx| {
         let site = bench.check_out(cx, &commit, None)?;
-        Ok(Outcome::Gated(match cx.set_up(&mut bench, &site, &commit, &setup)? {
+        Ok(Outcome::Gated(match cx.judge_setup(&mut bench, &site, (&commit, None), &trial)? {
             Some(failed) => vec![failed],
             None => cx.run_until_failure(&site, &commands)?,
         }))
@@ -131,11 +134,13 @@ pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
 
 pub(super) fn verify(shop: &Shop, run: &Run) -> Option<Errand> {
     let branch = shop.branch(run)?;
-    let (setup, commands) = (setup::commands_at(run, &run.tip), run.commands_for(&Work::Verify));
+    let mut trial = Trial::against(run, &run.base);
+    trial.setup = setup::commands_at(run, &run.tip);
+    let commands = run.commands_for(&Work::Verify);
     let mut bench = shop.pool.lease(run, None);
     boxed(move |cx| {
         let commit = branch.adopt()?;
-        let results = run_all_clean(cx, &mut bench, &commit, &setup, &commands)?;
+        let results = run_all_clean(cx, &mut bench, &commit, &trial, &commands)?;
         Ok(Outcome::Verified { commit, results })
     })
 }
@@ -145,14 +150,14 @@ fn run_all_clean(
     cx: &mut Context,
     bench: &mut Bench,
     commit: &str,
-    setup: &[String],
+    trial: &Trial,
     commands: &[Command],
 ) -> Done<Vec<CommandResult>> {
     if commands.is_empty() {
         return Ok(Vec::new());
     }
     let site = bench.check_out_clean(cx, commit)?;
-    if let Some(failed) = cx.set_up(bench, &site, commit, setup)? {
+    if let Some(failed) = cx.judge_setup(bench, &site, (commit, None), trial)? {
         return Ok(vec![failed]);
     }
     commands.iter().map(|command| cx.run_command(&site, command, &Manner::default())).collect()

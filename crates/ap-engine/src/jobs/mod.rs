@@ -59,13 +59,31 @@ type Errand = Box<dyn FnOnce(&mut Context) -> Done + Send>;
 
 impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
-        Self::broken(error.into().to_string())
+        use ap_git::Error::{
+            AdoptConflict, NoIdentity, NotAWorkspace, Signing, SubmoduleCommitMissing,
+        };
+        match error.into() {
+            error @ (Error::Prompt(_)
+            | Error::File(_)
+            | Error::Git(
+                AdoptConflict { .. }
+                | NoIdentity
+                | NotAWorkspace(_)
+                | Signing(_)
+                | SubmoduleCommitMissing { .. },
+            )) => Self::needs_user(error.to_string()),
+            error => Self::broken(error.to_string()),
+        }
     }
 }
 
 impl Stop {
     fn broken(cause: impl Into<String>) -> Self {
         Self(Setback::Broken { cause: cause.into() })
+    }
+
+    fn needs_user(cause: impl Into<String>) -> Self {
+        Self(Setback::NeedsUser { cause: cause.into() })
     }
 
     fn failed(cause: impl Into<String>) -> Self {
@@ -97,8 +115,8 @@ pub(crate) fn spawn(
             Some(errand) => catch_unwind(AssertUnwindSafe(|| errand(&mut context))).ok(),
             None => None,
         };
-        let outcome =
-            outcome.unwrap_or_else(|| Err(Stop::broken("a fault in ap itself; please report it")));
+        let outcome = outcome
+            .unwrap_or_else(|| Err(Stop::needs_user("a fault in ap itself; please report it")));
         let Context { shop, job, spend, snapshot, .. } = context;
         shop.clear_activity(job.id);
         let outcome = outcome.map_err(|Stop(setback)| shop.clean_setback(setback));

@@ -16,6 +16,20 @@ pub(super) fn commands_at(run: &Run, files: &str) -> Vec<String> {
     if run.settings.new_project && files == run.base { Vec::new() } else { run.brief.setup.clone() }
 }
 
+/// The `setup` commands, and a commit that lacks the work on which they are to be tried.
+pub(super) struct Trial {
+    pub(super) setup: Vec<String>,
+    earlier: String,
+    earlier_setup: Vec<String>,
+}
+
+impl Trial {
+    pub(super) fn against(run: &Run, earlier: &str) -> Self {
+        let earlier_setup = commands_at(run, earlier);
+        Self { setup: run.brief.setup.clone(), earlier: earlier.into(), earlier_setup }
+    }
+}
+
 impl Context {
     /// Returns the command that failed, if one did. `base` is the workspace's HEAD.
     pub(super) fn set_up(
@@ -82,6 +96,25 @@ impl Context {
             result.failure.unwrap_or_default(),
             log::excerpt(&path, 800).trim_end(),
         )))
+    }
+
+    /// Like [`Self::set_up`], for `files` that are being judged. Nothing in a failure says whose it
+    /// is, so it is theirs only if `setup` passes on the earlier commit and then fails on them again.
+    pub(super) fn judge_setup(
+        &mut self,
+        bench: &mut Bench,
+        site: &Site,
+        (base, files): (&str, Option<&str>),
+        trial: &Trial,
+    ) -> Done<Option<CommandResult>> {
+        if self.set_up(bench, site, base, &trial.setup)?.is_none() {
+            return Ok(None);
+        }
+        bench.check_out(self, &trial.earlier, None)?;
+        self.require_setup(bench, site, &trial.earlier, &trial.earlier_setup)?;
+        bench.record.set_up = None;
+        bench.check_out(self, base, files)?;
+        self.set_up(bench, site, base, &trial.setup)
     }
 
     /// Puts back the files that have changed since `before`, which would pass for an agent's work,

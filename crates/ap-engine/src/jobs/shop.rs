@@ -114,7 +114,8 @@ impl Shop {
         | Setback::Outage { cause }
         | Setback::NoAccess { cause, .. }
         | Setback::Failed { cause }
-        | Setback::Broken { cause } = &mut setback
+        | Setback::Broken { cause }
+        | Setback::NeedsUser { cause } = &mut setback
         {
             *cause = crate::text::shortened(&self.clean(cause), 2_000);
         }

@@ -56,9 +56,9 @@ pub fn running(view: &View, job: &Job) -> Markup {
 
 /// The wait for a usage limit to reset or an outage to pass, if there is one.
 pub fn countdown(view: &View) -> Option<Markup> {
-    let has_holds = view.run().should_run && !view.run().holds.is_empty();
+    let has_holds = view.run().should_run && view.run().all_holds().next().is_some();
     let wake_at = has_holds.then(|| view.state.wanted().wake_at)??;
-    let hold = view.run().holds.values().find(|hold| hold.until == wake_at);
+    let hold = view.run().all_holds().find(|hold| hold.until == wake_at);
     Some(html! {
         p.countdown {
             "Goes on in " b { (until(wake_at)) } ", at " (clock(wake_at))

@@ -74,6 +74,7 @@ impl World {
     fn setback(&mut self, work: &Work, now: Timestamp) -> Setback {
         let cause = String::from("trouble");
         match self.dice.below(if work.role().is_some() { 9 } else { 4 }) {
+            0 if self.dice.percent(25) => Setback::NeedsUser { cause },
             0 => Setback::Broken { cause },
             1 => Setback::Crashed { cause },
             2 | 3 => Setback::Failed { cause },
