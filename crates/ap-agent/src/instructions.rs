@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use ap_process::real_path;
+
 use crate::permissions::Readable;
-use crate::places::real_path;
 use crate::{Places, disk, text};
 
 /// In each folder the first of these counts, and `CLAUDE.local.md` beside it.

@@ -1,9 +1,8 @@
 //! The folders that the agent works in and takes its settings from.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-/// Linux gives up after as many.
-const MOST_LINKS: u32 = 40;
+use ap_process::{normal_path, real_path};
 
 #[derive(Debug, Clone)]
 pub struct Places {
@@ -35,7 +34,7 @@ impl Places {
             Ok(rest) => self.home.join(rest),
             Err(_) => self.cwd.join(written),
         };
-        Located { real: real_path(&path), named: resolve(&path, &mut 0) }
+        Located { real: real_path(&path), named: normal_path(&path) }
     }
 
     /// The shortest spelling that leads back to `path`.
@@ -60,28 +59,4 @@ impl Located {
     pub fn either(&self, test: impl Fn(&Path) -> bool) -> bool {
         test(&self.named) || test(&self.real)
     }
-}
-
-/// Unlike `canonicalize`, it also says where a file that does not exist yet would be made.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    resolve(path, &mut { MOST_LINKS })
-}
-
-fn resolve(path: &Path, links_left: &mut u32) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => continue,
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-        if *links_left > 0
-            && let Ok(target) = resolved.read_link()
-        {
-            *links_left -= 1;
-            resolved.pop();
-            resolved = resolve(&resolved.join(target), links_left);
-        }
-    }
-    resolved
 }

@@ -122,6 +122,29 @@ pub struct Settings {
     pub detected: CommandChoice,
 }
 
+impl Settings {
+    /// A run with review and no caps, whose plan needs approval.
+    pub fn new(preset: Preset, cast: Cast) -> Self {
+        Self {
+            preset,
+            cast,
+            jobs: 4,
+            attempts: 3,
+            review: true,
+            eco: false,
+            on_failure: OnFailure::default(),
+            auto_approve: false,
+            merge: false,
+            new_project: false,
+            max_cost_usd: None,
+            max_seconds: None,
+            quota_reserve: 0.0,
+            chosen: CommandChoice::default(),
+            detected: CommandChoice::default(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CommandChoice {
     pub setup: Option<Vec<String>>,

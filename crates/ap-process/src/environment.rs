@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Error, Scratch, registries};
+use crate::{Error, Scratch, real_path, registries};
 
 /// Ways into the user's session: key agents, the desktop, the terminal.
 #[rustfmt::skip]
@@ -101,12 +101,11 @@ impl Scrub {
 
     fn outside_checkout(&self, search_path: &OsStr) -> Option<OsString> {
         let Some(checkout) = &self.checkout else { return Some(search_path.into()) };
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let real_checkout = real(checkout);
+        let real_checkout = real_path(checkout);
         // A relative entry starts at the job's folder, not at ours.
         let inside = |entry: &Path| {
             entry.is_absolute()
-                && (entry.starts_with(checkout) || real(entry).starts_with(&real_checkout))
+                && (entry.starts_with(checkout) || real_path(entry).starts_with(&real_checkout))
         };
         let outside =
             std::env::join_paths(std::env::split_paths(search_path).filter(|entry| !inside(entry)));

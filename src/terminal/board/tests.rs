@@ -1,7 +1,4 @@
-use ap_core::{
-    AgentRef, Assignment, Cast, CommandChoice, OnFailure, Preset, Question, Settings, Subject,
-    TaskSpec, Todo,
-};
+use ap_core::{Assignment, Cast, Preset, Question, Settings, Subject, TaskSpec, Todo};
 
 use super::*;
 
@@ -11,23 +8,8 @@ fn at(second: i64) -> Timestamp {
 
 /// One completed task, and `running` that are being implemented.
 fn busy(running: u64) -> (Run, Live) {
-    let settings = Settings {
-        preset: Preset::Setup,
-        cast: Cast::of_one(AgentRef { name: "mine".into(), model: None }),
-        jobs: 32,
-        attempts: 3,
-        review: true,
-        eco: false,
-        on_failure: OnFailure::Ask,
-        auto_approve: true,
-        merge: false,
-        new_project: false,
-        max_cost_usd: None,
-        max_seconds: None,
-        quota_reserve: 0.0,
-        chosen: CommandChoice::default(),
-        detected: CommandChoice::default(),
-    };
+    let settings =
+        Settings { jobs: 32, ..Settings::new(Preset::Setup, Cast::of_one("mine".into())) };
     let mut run = Run::new("run".into(), String::new(), "base".into(), settings, at(0));
     let mut live = Live::default();
     run.tasks.push(Task { status: TaskStatus::Completed, ..Task::new(TaskSpec::new("db", "Db")) });

@@ -11,12 +11,14 @@ mod shell;
 use std::path::Path;
 use std::str::FromStr;
 
+use ap_process::real_path;
+
 use self::rule::Rule;
 pub(crate) use self::settings::Rules;
 pub use self::settings::WrittenRules;
 use self::shell::{Command, Script};
 use crate::Places;
-use crate::places::{Located, real_path};
+use crate::places::Located;
 use crate::sandbox::Fence;
 
 /// What is in these later runs unconfined, or tells an agent what it may do.

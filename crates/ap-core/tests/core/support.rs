@@ -9,23 +9,7 @@ pub fn strings(items: &[&str]) -> Vec<String> {
 }
 
 pub fn settings() -> Settings {
-    Settings {
-        preset: Preset::Setup,
-        cast: Cast::of_one("strong".into()),
-        jobs: 4,
-        attempts: 3,
-        review: true,
-        eco: false,
-        on_failure: OnFailure::Ask,
-        auto_approve: true,
-        merge: false,
-        new_project: false,
-        max_cost_usd: None,
-        max_seconds: None,
-        quota_reserve: 0.0,
-        chosen: CommandChoice::default(),
-        detected: CommandChoice::default(),
-    }
+    Settings { auto_approve: true, ..Settings::new(Preset::Setup, Cast::of_one("strong".into())) }
 }
 
 pub fn task(id: &str, depends_on: &[&str]) -> TaskSpec {

@@ -1,12 +1,12 @@
 //! The files that say what a project depends on, and the workspace members that they list.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::{Folder, Place, make, setup};
+use crate::digest;
 
 /// Any of these makes a folder a project.
 const MANIFESTS: &[&str] = &[
@@ -77,10 +77,8 @@ pub fn fingerprint(workspace: &Path, folder: &str, setup: &[String]) -> String {
             contents.entry((place.path.clone(), name.clone())).or_insert_with(|| place.text(name));
         }
     }
-    // The hash may differ between builds of `ap`, which costs one needless `setup`.
-    let mut hasher = DefaultHasher::new();
-    (setup, contents).hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    let files = contents.iter().flat_map(|((folder, name), text)| [folder, name, text]);
+    digest::of([digest::of(setup), digest::of(files)])
 }
 
 fn decides_installs(place: &Place, name: &str) -> bool {

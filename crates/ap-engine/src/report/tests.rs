@@ -1,4 +1,4 @@
-use ap_core::{Run, Task, TaskSpec};
+use ap_core::{Cast, Preset, Run, Settings, Task, TaskSpec};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -10,11 +10,7 @@ fn from<T: serde::de::DeserializeOwned>(value: Value) -> T {
 
 /// A completed run whose one gate passed, and whose Auditor agreed.
 fn run(tasks: Vec<Task>) -> Run {
-    let settings = from(json!({
-        "preset": "setup", "cast": ap_core::Cast::of_one("agent".into()), "jobs": 1, "attempts": 3,
-        "review": true, "eco": false, "on_failure": "ask", "auto_approve": true, "merge": false,
-        "new_project": false, "quota_reserve": 0.0, "chosen": {}, "detected": {},
-    }));
+    let settings = Settings::new(Preset::Setup, Cast::of_one("agent".into()));
     let mut run =
         Run::new("r1".into(), "Goal".into(), "b".repeat(40), settings, Timestamp::UNIX_EPOCH);
     run.status = Status::Completed;

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::policy::{Access, Policy, real};
+use super::policy::{Access, Policy};
+use crate::real_path;
 
 const REFUSALS: &[&str] =
     &["permission denied", "operation not permitted", "eacces", "eperm", "read-only file system"];
@@ -80,7 +81,7 @@ impl Policy {
     }
 
     fn denial(&self, named: &Path) -> Option<Denial> {
-        let path = real(named);
+        let path = real_path(named);
         let remedy = if let Some(hidden) = self.read.denying(&path) {
             Remedy::Readable(hidden.into())
         } else if self.allows(&path, Access::Write) {
@@ -103,7 +104,9 @@ impl Policy {
         };
         match entry.parent() {
             // Names there are made up anew each time.
-            Some(folder) if folder == real(Path::new("/tmp")) && outermost_missing.is_some() => {
+            Some(folder)
+                if folder == real_path(Path::new("/tmp")) && outermost_missing.is_some() =>
+            {
                 folder.into()
             }
             Some(folder) if !entry.is_dir() && !shared(folder) => folder.into(),

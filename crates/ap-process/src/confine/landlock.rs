@@ -16,8 +16,9 @@ use landlock::{
 use rustix::fs::{FileType, Mode, OFlags};
 use rustix::thread::CapabilitySet;
 
-use super::policy::{Policy, Rules, real};
+use super::policy::{Policy, Rules};
 use super::{Support, mounts};
+use crate::real_path;
 
 /// The newest version whose rights are accounted for here. Older kernels enforce what they know of it.
 const NEWEST: ABI = ABI::V9;
@@ -73,7 +74,7 @@ impl Restriction {
         read.denied.insert("/dev".into());
         this.grant_all(&read, READ)?;
         this.grant_all(&policy.write, write)?;
-        let devices = DEVICES.iter().map(|device| real(Path::new(device))).collect();
+        let devices = DEVICES.iter().map(|device| real_path(Path::new(device))).collect();
         this.grant_all(&Rules { allowed: devices, denied: policy.write.denied.clone() }, write)?;
         for socket in SOCKETS {
             this.grant(Path::new(socket), AccessFs::ResolveUnix.into())?;

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::places;
-use crate::{Environment, Scratch, registries};
+use crate::{Environment, Scratch, real_path, registries};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -56,8 +56,8 @@ impl Policy {
     /// For tools that work inside this process, and so must keep to the policy by themselves.
     pub fn allows(&self, path: &Path, access: Access) -> bool {
         match access {
-            Access::Read => self.read.allows(&real(path)),
-            Access::Write => self.write.allows(&real(path)),
+            Access::Read => self.read.allows(&real_path(path)),
+            Access::Write => self.write.allows(&real_path(path)),
         }
     }
 }
@@ -117,7 +117,7 @@ impl PolicyBuilder {
 
     /// Also creates the missing caches of the package managers on PATH, which a confined job could not.
     pub fn build(self) -> Policy {
-        let workspace = self.workspace.as_ref().map(|(path, access)| (real(path), *access));
+        let workspace = self.workspace.as_ref().map(|(path, access)| (real_path(path), *access));
         let mut writable = self.resolve(&self.without_planted_links(&self.writable));
         writable.extend(self.scratch.clone());
         writable.extend(
@@ -161,7 +161,7 @@ impl PolicyBuilder {
             (_, Some((workspace, _))) => Some(workspace.join(path)),
             (_, None) => Some(path.clone()),
         };
-        paths.iter().filter_map(absolute).map(|path| real(&path)).collect()
+        paths.iter().filter_map(absolute).map(|path| real_path(&path)).collect()
     }
 
     /// One job could turn `build` into a link, and so choose what the next is granted.
@@ -173,19 +173,19 @@ impl PolicyBuilder {
                 .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
             names_only
                 && !path.starts_with("~")
-                && !real(&workspace.join(path)).starts_with(real(workspace))
+                && !real_path(&workspace.join(path)).starts_with(real_path(workspace))
         };
         paths.iter().filter(|path| !planted(path)).cloned().collect()
     }
 
     fn home(&self) -> Option<PathBuf> {
-        self.env.path("HOME").map(|home| real(&home))
+        self.env.path("HOME").map(|home| real_path(&home))
     }
 
     fn locate(&self, places: &[&str]) -> impl Iterator<Item = PathBuf> {
         let located = |env| places.iter().filter_map(move |place| places::locate(place, env));
         let distinct: BTreeSet<_> = self.env.lineage().flat_map(located).collect();
-        distinct.into_iter().map(|path| real(&path))
+        distinct.into_iter().map(|path| real_path(&path))
     }
 
     fn credentials(&self, opened: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
@@ -204,7 +204,7 @@ impl PolicyBuilder {
         };
         let entries = hidden.iter().flat_map(fs::read_dir).flatten().flatten();
         let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-        let targets: Vec<_> = links.map(|link| real(&link.path())).filter(in_home).collect();
+        let targets: Vec<_> = links.map(|link| real_path(&link.path())).filter(in_home).collect();
         hidden.extend(targets.into_iter().filter(|target| !opened.contains(target)));
         hidden
     }
@@ -212,12 +212,12 @@ impl PolicyBuilder {
     /// Settings and PATH folders, but for the job's own: a workspace's `.venv/bin`, an agent's throwaway home.
     fn settings(&self) -> BTreeSet<PathBuf> {
         let home = self.home();
-        let workspace = self.workspace.as_ref().map(|(path, _)| real(path));
+        let workspace = self.workspace.as_ref().map(|(path, _)| real_path(path));
         let project = workspace
             .filter(|workspace| !home.as_ref().is_some_and(|home| home.starts_with(workspace)));
         let own =
             |path: &PathBuf| project.iter().chain(&self.scratch).any(|own| path.starts_with(own));
-        let programs = self.env.path_folders().map(|folder| real(&folder));
+        let programs = self.env.path_folders().map(|folder| real_path(&folder));
         self.locate(places::SETTINGS).chain(programs).filter(|path| !own(path)).collect()
     }
 
@@ -231,7 +231,7 @@ impl PolicyBuilder {
                     continue;
                 };
                 if path.exists() || (*installed && create(&path, place.ends_with('!')).is_ok()) {
-                    caches.push(real(&path));
+                    caches.push(real_path(&path));
                 }
             }
         }
@@ -244,28 +244,5 @@ fn create(path: &Path, is_file: bool) -> std::io::Result<()> {
         fs::File::options().append(true).create(true).open(path).map(drop)
     } else {
         fs::create_dir_all(path)
-    }
-}
-
-/// Where `path` leads, or would lead if it existed.
-pub(super) fn real(path: &Path) -> PathBuf {
-    /// As many links as the kernel follows.
-    const MOST_LINKS: u8 = 40;
-    follow(&std::path::absolute(path).unwrap_or_else(|_| path.into()), &mut { MOST_LINKS })
-}
-
-fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
-    if let Ok(real) = path.canonicalize() {
-        return real;
-    }
-    let Some(parent) = path.parent() else { return path.into() };
-    let parent = follow(parent, links_left);
-    let Some(name) = path.file_name() else { return parent.parent().unwrap_or(&parent).into() };
-    match parent.join(name).read_link() {
-        Ok(target) if *links_left > 0 => {
-            *links_left -= 1;
-            follow(&parent.join(target), links_left)
-        }
-        _ => parent.join(name),
     }
 }

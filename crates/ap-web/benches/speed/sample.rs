@@ -177,21 +177,6 @@ fn end_of(job: &Job) -> Timestamp {
 }
 
 fn settings() -> Settings {
-    Settings {
-        preset: Preset::Setup,
-        cast: Cast { reviewer: "agent:large".into(), ..Cast::of_one("agent:medium".into()) },
-        jobs: 4,
-        attempts: 3,
-        review: true,
-        eco: false,
-        on_failure: OnFailure::Ask,
-        auto_approve: true,
-        merge: false,
-        new_project: false,
-        max_cost_usd: None,
-        max_seconds: None,
-        quota_reserve: 0.0,
-        chosen: CommandChoice::default(),
-        detected: CommandChoice::default(),
-    }
+    let cast = Cast { reviewer: "agent:large".into(), ..Cast::of_one("agent:medium".into()) };
+    Settings { auto_approve: true, ..Settings::new(Preset::Setup, cast) }
 }
