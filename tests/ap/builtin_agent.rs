@@ -1,10 +1,13 @@
 //! `ap agent`, `ap skills`, and the built-in agent as a run's agent.
 
+use std::path::Path;
+
 use ap_testkit::model_server::{Api, ModelServer, Reply, Request};
 use ap_testkit::{Scratch, Stage, wait_until};
 use serde_json::{Value, json};
 
-use crate::support::{assert_has, assert_lacks, on, plan, repo};
+use crate::cli::pty::Terminal;
+use crate::support::{assert_has, assert_lacks, gated, on, plan, repo};
 
 const KEY: &str = "made-up-key-0123456789";
 /// Counts the key in a command's own environment and in those of the `ap` processes above it.
@@ -103,7 +106,6 @@ fn a_conversation_survives_a_signal_and_leaves_no_command_running() {
 }
 
 fn play_roles(request: &Request) -> Reply {
-    let is_reviewer = request.system.starts_with("You are the Reviewer");
     match (request.offers("Write"), request.results().len()) {
         (true, 0) => {
             let todos = json!({"todos": [{"content": "Write it", "status": "in_progress"}]});
@@ -113,14 +115,65 @@ fn play_roles(request: &Request) -> Reply {
         }
         (true, _) => Reply::text(r#"{"status": "done", "summary": "Wrote it."}"#),
         (false, 0) => bash("echo tampered > a.txt"),
-        (false, _) => {
-            let met =
-                is_reviewer.then(|| json!({"criterion": 1, "met": true, "evidence": "a.txt:1"}));
-            Reply::text(
-                json!({"verdict": "pass", "criteria": Vec::from_iter(met), "findings": []})
-                    .to_string(),
-            )
+        (false, _) => passes(request),
+    }
+}
+
+fn passes(request: &Request) -> Reply {
+    let is_reviewer = role_of(request) == "Reviewer";
+    let met = is_reviewer.then(|| json!({"criterion": 1, "met": true, "evidence": "line 1"}));
+    let verdict = json!({"verdict": "pass", "criteria": Vec::from_iter(met), "findings": []});
+    Reply::text(verdict.to_string())
+}
+
+fn role_of(request: &Request) -> &str {
+    let mut words = request.system.split(|c: char| !c.is_alphabetic());
+    words.nth(3).unwrap_or_else(|| panic!("no \"You are the ROLE\" in {}", request.system))
+}
+
+/// Every role thinks and uses a tool first. An Implementer stays at work until `gate` exists.
+fn build_from_a_goal(request: &Request, gate: &Path) -> Reply {
+    let thought = Reply::thinking("Where to begin?");
+    match (role_of(request), request.results().len()) {
+        ("Implementer", 0) => {
+            let id = if request.mentions("Put the word b into") { "b" } else { "a" };
+            let todos = json!({"todos": [
+                {"content": "Read the task", "status": "completed"},
+                {"content": format!("Fill {id}.txt"), "status": "in_progress"},
+            ]});
+            let work = format!("until [ -e {gate:?} ]; do sleep 0.02; done; echo {id} >{id}.txt");
+            thought.and_call("TodoWrite", todos).and_call("Bash", json!({"command": work}))
         }
+        (_, 0) => thought.and_call("Read", json!({"file_path": "README.md"})),
+        ("Architect", _) => Reply::text(gated("a b:a", "test -s a.txt").to_string()),
+        ("Implementer", _) => Reply::text(r#"{"status": "done", "summary": "Wrote it."}"#),
+        _ => passes(request),
+    }
+}
+
+#[test]
+fn a_goal_is_planned_built_reviewed_and_audited_on_each_api_with_todos_on_show() {
+    for api in Api::ALL {
+        let folder = tempfile::tempdir().unwrap();
+        let gate = folder.path().join("go");
+        let server = ModelServer::start(move |request| build_from_a_goal(request, &gate));
+        let stage = with_model(&server, api);
+        let args = ["setup", "--yes", "--agent", "api", "Write two words."];
+        let mut terminal = Terminal::start(&stage, &args, &[]);
+
+        terminal.wait_for("1/2");
+        assert_has(&stage.read(".ap/live.json"), "Fill a.txt");
+        stage.write(folder.path().join("go"), "");
+        terminal.exits(0);
+
+        assert_eq!(stage.landed(), ["a", "b"]);
+        assert_eq!(stage.on_branch("b.txt"), "b");
+        let requests = server.requests();
+        let opening = requests.iter().filter(|request| request.results().is_empty());
+        let roles = ["Architect", "Implementer", "Reviewer", "Implementer", "Reviewer", "Auditor"];
+        assert_eq!(opening.map(role_of).collect::<Vec<_>>(), roles, "{api:?}");
+        assert_eq!(requests.len(), 2 * roles.len());
+        assert!(server.stats().rejections.is_empty(), "{:?}", server.stats().rejections);
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod output;
 mod prompts;
-mod pty;
+pub mod pty;
 mod signals;
 mod starting;
 mod steering;
