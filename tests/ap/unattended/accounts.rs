@@ -75,7 +75,11 @@ fn a_subscription_is_used_although_a_key_is_set() {
     stage.set_env("ANTHROPIC_API_KEY", "made-up-key");
     stage.implementer("a", &format!("echo ${{ANTHROPIC_API_KEY:-none}} >seen; {}", succeeds()));
     let plan = stage.plan_file(&plan("a"));
-    stage.ap(&["setup", "--no-review", "--plan", &plan]).exits(3);
+    stage
+        .ap(&["setup", "--no-review", "--plan", &plan])
+        .exits(3)
+        .says("billed to your Claude max subscription")
+        .never_says("ANTHROPIC_API_KEY");
     stage.ap(&["interact", "--approve"]).exits(0);
     stage.ap(&["resume"]).exits(0);
     assert_eq!(stage.on_branch("seen"), "none");
@@ -89,7 +93,10 @@ fn the_key_is_used_when_the_user_says_so() {
     stage.configure("[agents.claude]\nkind = 'claude'\nuse_api_key = true");
     stage.implementer("a", &format!("echo ${{ANTHROPIC_API_KEY:+given}} >seen; {}", succeeds()));
     let plan = stage.plan_file(&plan("a"));
-    stage.ap(&["setup", "--no-review", "--plan", &plan]).exits(3);
+    stage
+        .ap(&["setup", "--no-review", "--plan", &plan])
+        .exits(3)
+        .says("billed per token to the key in ANTHROPIC_API_KEY");
     stage.ap(&["interact", "--approve"]).exits(0);
     stage.ap(&["resume"]).exits(0);
     assert_eq!(stage.on_branch("seen"), "given");
