@@ -7,19 +7,29 @@ use ap_core::{Phase, Run};
 use ap_engine::{Home, Project, Runner, State, WhenIdle};
 
 use super::dialogue::Dialogue;
+use super::next::next_steps;
+use super::status::show_ending_with;
 use super::view::View;
 use super::watch::{self, Stop};
-use super::{is_interactive, say, show_ending, signals};
+use super::{Line, is_interactive, say, signals};
 use crate::exit::Exit;
+
+/// What to type next, which closes a run's ending.
+type Advice<'a> = &'a dyn Fn(&Project, &State) -> Vec<Line>;
 
 /// Runs a started project until it ends, is paused or needs an answer that is not given here.
 pub fn run_in_foreground(home: &Home, project: &Project) -> Result<Exit> {
-    Ok(attend(home, project, |_| false)?.break_value().unwrap_or(Exit::Done))
+    run_advising(home, project, &next_steps)
+}
+
+/// Like [`run_in_foreground`], where the usual commands would not reach the run.
+pub fn run_advising(home: &Home, project: &Project, advice: Advice) -> Result<Exit> {
+    Ok(attend(home, project, advice, |_| false)?.break_value().unwrap_or(Exit::Done))
 }
 
 /// Like [`run_in_foreground`], but hands the run back once its plan is approved.
 pub fn run_until_approved(home: &Home, project: &Project) -> Result<ControlFlow<Exit>> {
-    attend(home, project, |run| run.phase > Phase::Approval && !run.is_finished())
+    attend(home, project, &next_steps, |run| run.phase > Phase::Approval && !run.is_finished())
 }
 
 /// Runs without a board or a question. `None` if another runner is alive, or the user left.
@@ -33,7 +43,16 @@ pub fn run_unattended(home: &Home, project: &Project, idle: WhenIdle) -> Result<
     })
 }
 
-fn attend(home: &Home, project: &Project, enough: fn(&Run) -> bool) -> Result<ControlFlow<Exit>> {
+fn attend(
+    home: &Home,
+    project: &Project,
+    advice: Advice,
+    enough: fn(&Run) -> bool,
+) -> Result<ControlFlow<Exit>> {
+    let conclude = |state: &State| {
+        show_ending_with(project, state, advice(project, state));
+        ControlFlow::Break(Exit::of_run(&state.run))
+    };
     let mut state = project.state()?;
     let mut view = View::new(project, &state);
     let dialogue = Dialogue { project, send: &|request| project.post(request) };
@@ -45,7 +64,7 @@ fn attend(home: &Home, project: &Project, enough: fn(&Run) -> bool) -> Result<Co
         if state.needs_runner() {
             match run_or_follow(home, project, &mut view)? {
                 Stop::Ended(ended) => state = ended,
-                Stop::Signalled(stopped) => return Ok(conclude(project, &stopped)),
+                Stop::Signalled(stopped) => return Ok(conclude(&stopped)),
                 Stop::Left => {
                     say("No longer watching. `ap status` shows where the run stands.");
                     return Ok(ControlFlow::Break(Exit::Paused));
@@ -54,7 +73,7 @@ fn attend(home: &Home, project: &Project, enough: fn(&Run) -> bool) -> Result<Co
         } else if state.run.should_run && is_interactive() && dialogue.ask(&state, None)? {
             state = project.state()?;
         } else {
-            return Ok(conclude(project, &state));
+            return Ok(conclude(&state));
         }
     }
 }
@@ -70,9 +89,4 @@ fn run_or_follow(home: &Home, project: &Project, view: &mut View) -> Result<Stop
         Some(runner) => watch::run(runner, WhenIdle::Wait, signals, view),
         None => watch::follow(project, signals, view),
     }
-}
-
-fn conclude(project: &Project, state: &State) -> ControlFlow<Exit> {
-    show_ending(project, state);
-    ControlFlow::Break(Exit::of_run(&state.run))
 }

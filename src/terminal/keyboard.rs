@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{FlushArg, tcflush};
 use nix::unistd::{getpgrp, tcgetpgrp};
+use signal_hook::iterator::Signals;
 
 use super::output::{paint, write};
 use super::{Line, Tone, show, signals, table, width};
@@ -28,6 +29,7 @@ pub(super) struct Choice<T> {
     pub effect: &'static str,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Reply<T> {
     Chose(T),
     Later,
@@ -37,47 +39,94 @@ pub(super) enum Reply<T> {
     Outdated,
 }
 
-/// There is no default: a stray Enter must not approve anything.
+/// One of `choices`, or to leave the question open.
 pub(super) fn choose<T: Copy>(
     choices: &[Choice<T>],
+    is_outdated: impl FnMut() -> bool,
+) -> io::Result<Reply<T>> {
+    let effect = "leave it open; `ap interact` asks again";
+    let later = Choice { value: Reply::Later, key: "l", name: "later", effect };
+    let replies = choices.iter().map(|&Choice { value, key, name, effect }| Choice {
+        value: Reply::Chose(value),
+        key,
+        name,
+        effect,
+    });
+    pick(&replies.chain([later]).collect::<Vec<_>>(), is_outdated)
+}
+
+/// Asks `question`, with what each answer does. `None` if the user leaves.
+pub fn confirm(question: &str, yes: &'static str, no: &'static str) -> io::Result<Option<bool>> {
+    show(Line::default().hanging(Tone::Plain, question, width()));
+    let choices = [
+        Choice { value: Reply::Chose(true), key: "y", name: "yes", effect: yes },
+        Choice { value: Reply::Chose(false), key: "n", name: "no", effect: no },
+    ];
+    Ok(match pick(&choices, || false)? {
+        Reply::Chose(answer) => Some(answer),
+        _ => None,
+    })
+}
+
+/// Ctrl-C does as well.
+pub fn wait_for_enter(prompt: &str) -> io::Result<()> {
+    Keyboard::listen()?.read_line(prompt, &mut || false);
+    Ok(())
+}
+
+/// There is no default: a stray Enter must not approve anything.
+fn pick<T: Copy>(
+    choices: &[Choice<Reply<T>>],
     mut is_outdated: impl FnMut() -> bool,
 ) -> io::Result<Reply<T>> {
-    const PATIENCE_MILLIS: u8 = 200;
-    let mut signals = signals::catch()?;
-    // What was typed before the question appeared is no answer to it.
-    let _ = tcflush(io::stdin(), FlushArg::TCIFLUSH);
+    let mut keyboard = Keyboard::listen()?;
     show_menu(choices);
+    let keys: Vec<&str> = choices.iter().map(|choice| choice.key).collect();
+    let prompt = format!("Your choice ({}):", keys.join("/"));
     loop {
-        let keys: Vec<&str> = choices.iter().map(|choice| choice.key).chain(["l"]).collect();
-        write(
-            &(paint(&Line::of(Tone::Strong, format!("Your choice ({}):", keys.join("/")))) + " "),
-        );
+        let typed = match keyboard.read_line(&prompt, &mut is_outdated) {
+            Reply::Chose(line) => line.trim().to_lowercase(),
+            Reply::Outdated => return Ok(Reply::Outdated),
+            Reply::Later | Reply::Left => return Ok(Reply::Left),
+        };
+        if let Some(choice) = choices.iter().find(|c| typed == c.key || typed == c.name) {
+            return Ok(choice.value);
+        }
+    }
+}
+
+struct Keyboard(Signals);
+
+impl Keyboard {
+    fn listen() -> io::Result<Self> {
+        let signals = signals::catch()?;
+        // What was typed before the question appeared is no answer to it.
+        let _ = tcflush(io::stdin(), FlushArg::TCIFLUSH);
+        Ok(Self(signals))
+    }
+
+    fn read_line(&mut self, prompt: &str, is_outdated: &mut dyn FnMut() -> bool) -> Reply<String> {
+        const PATIENCE_MILLIS: u8 = 200;
+        write(&(paint(&Line::of(Tone::Strong, prompt)) + " "));
         let stdin = io::stdin();
         while poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], PATIENCE_MILLIS) != Ok(1) {
-            let left = signals.pending().next().is_some();
+            let left = self.0.pending().next().is_some();
             if left || is_outdated() {
                 write("\n");
-                return Ok(if left { Reply::Left } else { Reply::Outdated });
+                return if left { Reply::Left } else { Reply::Outdated };
             }
         }
         let mut typed = Vec::new();
         if stdin.lock().read_until(b'\n', &mut typed).unwrap_or(0) == 0 {
             write("\n");
-            return Ok(Reply::Left);
+            return Reply::Left;
         }
-        let typed = String::from_utf8_lossy(&typed).trim().to_lowercase();
-        match choices.iter().find(|choice| typed == choice.key || typed == choice.name) {
-            Some(choice) => return Ok(Reply::Chose(choice.value)),
-            None if typed == "l" || typed == "later" => return Ok(Reply::Later),
-            None => {}
-        }
+        Reply::Chose(String::from_utf8_lossy(&typed).into())
     }
 }
 
 fn show_menu<T>(choices: &[Choice<T>]) {
-    let rows = choices.iter().map(|choice| (choice.key, choice.name, choice.effect));
-    let rows = rows.chain([("l", "later", "leave it open; `ap interact` asks again")]);
-    let rows = rows.map(|(key, name, effect)| {
+    let rows = choices.iter().map(|&Choice { key, name, effect, .. }| {
         let key = Line::of(Tone::Accent, format!("  {key}"));
         [key, Line::plain(name), Line::of(Tone::Faint, effect)]
     });

@@ -21,9 +21,11 @@ mod watch;
 
 pub use dialogue::Dialogue;
 pub use editor::edit_plan;
-pub use foreground::{run_in_foreground, run_unattended, run_until_approved};
-pub use keyboard::is_interactive;
+pub use facts::fact;
+pub use foreground::{run_advising, run_in_foreground, run_unattended, run_until_approved};
+pub use keyboard::{confirm, is_interactive, wait_for_enter};
 pub use line::{Line, Tone, table};
+pub use next::steps;
 pub use output::{error, json, note, pipe, reader_has_gone, say, show, width};
 pub use projects::show_projects;
 pub use status::{show_ending, show_receipt, show_status};

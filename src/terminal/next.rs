@@ -7,17 +7,25 @@ use super::facts::labelled;
 use super::{Line, Tone, table};
 
 pub fn next_steps(project: &Project, state: &State) -> Vec<Line> {
-    let typed = |command: &str| Line::of(Tone::Accent, format!("ap {command}"));
     // It is long and explains itself, so it does not set the width of the others' column.
-    let answer = state.run.questions.first().map(|first| typed(&answer(&state.run, first)));
+    let answer = state.run.questions.first().map(|first| answer(&state.run, first));
     let others = commands(project, state).into_iter();
-    let others =
-        table(others.map(|(command, purpose)| [typed(&command), Line::of(Tone::Faint, purpose)]));
+    steps(
+        answer.map(|command| format!("ap {command}")),
+        others.map(|(command, purpose)| (format!("ap {command}"), purpose)),
+    )
+}
+
+/// Commands to type: one that stands alone, and then a table of others with their purposes.
+pub fn steps(
+    first: Option<String>,
+    others: impl IntoIterator<Item = (String, &'static str)>,
+) -> Vec<Line> {
+    let typed = |command| Line::of(Tone::Accent, command);
+    let row = |(command, purpose)| [typed(command), Line::of(Tone::Faint, purpose)];
+    let lines = first.map(typed).into_iter().chain(table(others.into_iter().map(row)));
     let labels = ["Next"].into_iter().chain(std::iter::repeat(""));
-    labels
-        .zip(answer.into_iter().chain(others))
-        .map(|(label, step)| labelled(label).join(step))
-        .collect()
+    labels.zip(lines).map(|(label, step)| labelled(label).join(step)).collect()
 }
 
 /// Each without its `ap`, and with what it is for.

@@ -25,6 +25,10 @@ pub fn show_status(project: &Project, state: &State) {
 
 /// What a run that has stopped leaves on the screen.
 pub fn show_ending(project: &Project, state: &State) {
+    show_ending_with(project, state, next_steps(project, state));
+}
+
+pub(super) fn show_ending_with(project: &Project, state: &State, advice: Vec<Line>) {
     const MOST_TASKS: usize = 10;
     let run = &state.run;
     let given_up = run.tasks.iter().filter(|task| task.status.is_given_up() && !run.ending.aborted);
@@ -37,7 +41,7 @@ pub fn show_ending(project: &Project, state: &State) {
         headline(project, state),
         task_lines(given_up.take(MOST_TASKS)),
         run.questions.iter().flat_map(question_lines).collect(),
-        [results(project, run, diff_size(project, run)), next_steps(project, state)].concat(),
+        [results(project, run, diff_size(project, run)), advice].concat(),
     ]);
 }
 

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
-use ap_core::Preset;
-use ap_engine::{Home, Project, Start};
+use ap_core::{Preset, Run};
+use ap_engine::{Home, Project, Start, State};
 use ap_git::{Git, Repository};
 
 use self::replay::Replay;
 use crate::exit::{Exit, refusal};
-use crate::terminal::{self, note, say};
+use crate::terminal::{self, Line, Tone, fact, note, say, show};
 
 /// The run has 22 steps on its longest path.
 const STEP_MILLIS: u64 = 850;
@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let project = Project::at(empty_folder(args.dir)?);
     // A home of its own, so that the demo neither reads the user's settings nor leaves a trace.
-    let home_folder = tempfile::Builder::new().prefix("ap-demo-home-").tempdir()?;
+    let mut home_folder = tempfile::Builder::new().prefix("ap-demo-home-").tempdir()?;
     let home = Home::at(home_folder.path());
     configure(&home, if args.fast { 0 } else { STEP_MILLIS })?;
     create_repository(project.root())?;
@@ -39,23 +39,51 @@ pub fn run(args: Args) -> Result<Exit> {
     let goal = Replay::load()?.goal;
     say("This demo's agent is replayed: no model is called, and no account is needed.");
     say("The scheduling, workspaces, gates and commits are real.\n");
-    say(format!("Goal: {goal}\n"));
+    show(fact("Goal", Tone::Plain, [&goal]));
     let start = Start { approve: true, ..Start::new(Preset::Setup, goal) };
     ap_engine::start(&home, &project, start)?.into_iter().for_each(note);
-    let exit = terminal::run_in_foreground(&home, &project)?;
+    let has_dashboard = offer_dashboard(&home);
+    let (folder, settings) = (quoted(project.root())?, quoted(home.path())?);
+    let advice = |_: &Project, state: &State| next_steps(&state.run, &folder, &settings);
+    let exit = terminal::run_advising(&home, &project, &advice)?;
 
-    let folder = shlex::try_quote(&project.root().to_string_lossy())?.into_owned();
-    if project.state()?.run.is_finished() {
-        say(format!("\nLook around:   cd {folder} && git log && ap report"));
-        say("Try it:        sh tally.sh .ap/summary.md");
-        say("Your own goal: ap setup \"what you want built\"");
-    } else {
-        let home = shlex::try_quote(&home_folder.keep().to_string_lossy())?.into_owned();
-        say(format!(
-            "\nThe demo has its own settings, so go on with: AP_HOME={home} ap -C {folder} resume"
-        ));
+    if !project.state()?.run.is_finished() {
+        home_folder.disable_cleanup(true);
+    } else if has_dashboard && terminal::is_interactive() {
+        say("");
+        terminal::wait_for_enter("The dashboard stays open until you press Enter.")?;
     }
     Ok(exit)
+}
+
+/// Says whether it is open. The demo does as well without.
+fn offer_dashboard(home: &Home) -> bool {
+    let link = ap_web::serve_in_background(home);
+    match &link {
+        // Never wrapped, so that it can be clicked and copied.
+        Ok(link) => say(format!("\nWatch it in a browser too:\n{link}\n")),
+        Err(cause) => note(format!("The demo goes without its dashboard: {cause}")),
+    }
+    link.is_ok()
+}
+
+/// The usual advice takes the user to be in the project, and the run to have their settings.
+fn next_steps(run: &Run, folder: &str, settings: &str) -> Vec<Line> {
+    let others = if run.is_finished() {
+        vec![
+            ("ap report".into(), "what was done, and where to look"),
+            ("git log".into(), "one commit for each task"),
+            ("sh tally.sh .ap/summary.md".into(), "try what was built"),
+            ("ap setup \"GOAL\"".into(), "build your own, here or anywhere"),
+        ]
+    } else {
+        vec![(format!("AP_HOME={settings} ap resume"), "go on")]
+    };
+    terminal::steps(Some(format!("cd {folder}")), others)
+}
+
+fn quoted(path: &Path) -> Result<String> {
+    Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned())
 }
 
 fn empty_folder(chosen: Option<PathBuf>) -> Result<PathBuf> {

@@ -4,9 +4,8 @@ mod hook;
 mod settings;
 mod skill;
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use anyhow::{Context as _, Result};
 use ap_engine::durable;
@@ -82,10 +81,11 @@ pub fn install(args: InstallArgs) -> Result<Exit> {
     if agents.is_empty() {
         agents.extend(Agent::value_variants().iter().filter(|agent| agent.locate(&home).1));
     }
+    let mut may_ask = terminal::is_interactive();
     Ok(for_each(&agents, |agent| {
         skill::install(&agent.skill_file(&home), args.force)?;
         match agent.hooks_file(&home) {
-            Some(path) if !args.no_hook => offer_hook(agent, &path, args.hook),
+            Some(path) if !args.no_hook => offer_hook(agent, &path, args.hook, &mut may_ask),
             _ => Ok(()),
         }
     }))
@@ -123,10 +123,10 @@ fn for_each(agents: &[Agent], mut act: impl FnMut(Agent) -> Result<()>) -> Exit 
     exit
 }
 
-fn offer_hook(agent: Agent, path: &Path, agreed: bool) -> Result<()> {
+fn offer_hook(agent: Agent, path: &Path, agreed: bool, may_ask: &mut bool) -> Result<()> {
     let shown = path.display();
     let is_there = Settings::read(path).is_ok_and(|settings| settings.has_hook());
-    if !(agreed || is_there || ask_about_hook(path)?) {
+    if !(agreed || is_there || ask_about_hook(path, may_ask)?) {
         say(format!(
             "Left {shown} alone. `--hook` adds a start-up hook that reports unfinished runs."
         ));
@@ -146,18 +146,19 @@ fn offer_hook(agent: Agent, path: &Path, agreed: bool) -> Result<()> {
     Ok(())
 }
 
-fn ask_about_hook(path: &Path) -> Result<bool> {
-    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+/// Ctrl-C clears `may_ask`, so that the question does not come again for the next agent.
+fn ask_about_hook(path: &Path, may_ask: &mut bool) -> Result<bool> {
+    if !*may_ask {
         return Ok(false);
     }
-    say(format!(
+    let question = format!(
         "Add a start-up hook to {}? It tells the agent of unfinished runs, so that it asks you \
-         whether to go on. It never starts one. [y/N]",
+         whether to go on. It never starts one.",
         path.display()
-    ));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    );
+    let answer = terminal::confirm(&question, "add the hook", "leave the file alone")?;
+    *may_ask = answer.is_some();
+    Ok(answer == Some(true))
 }
 
 fn user_home() -> Result<PathBuf> {

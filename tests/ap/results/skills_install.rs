@@ -5,7 +5,7 @@ use std::path::Path;
 use ap_testkit::{Scratch, Stage};
 use serde_json::{Value, json};
 
-use super::on_terminal;
+use crate::cli::pty::Terminal;
 use crate::support::{assert_has, assert_lacks, on, plan, repo};
 
 const SKILL: &str = ".claude/skills/ap/SKILL.md";
@@ -120,10 +120,11 @@ fn settings_that_cannot_be_understood_are_left_alone() {
 #[test]
 fn on_a_terminal_the_hook_takes_a_yes() {
     let ap = on(Scratch::empty());
-    on_terminal(&ap, "skills install claude", "\n").exits(0).says("start-up hook to");
+    let install = || Terminal::start(&ap, &["skills", "install", "claude"], &[]);
+    install().wait_for("start-up hook to").answer("(y/n):", "").answer("(y/n):", "n").exits(0);
     assert!(!ap.home().join(SETTINGS).exists());
 
-    on_terminal(&ap, "skills install claude", "y\n").exits(0);
+    install().answer("(y/n):", "y").exits(0);
     assert_has(&read(&ap, SETTINGS), "skills hook");
 }
 
@@ -160,4 +161,17 @@ fn the_hook_is_silent_for_the_agents_of_a_run() {
 
     assert_has(&hook_output(&ap, ap.project()), "unfinished");
     assert_eq!(hook_output(&ap, &ap.calls_to("implementer", "b")[0].folder), "");
+}
+
+#[test]
+fn every_command_that_the_skill_names_exists() {
+    let ap = on(Scratch::empty());
+    ap.ap(&["skills", "install", "claude"]).exits(0);
+
+    let skill = read(&ap, SKILL);
+    for line in skill.split('`').filter_map(|span| span.strip_prefix("ap ")) {
+        let words: Vec<&str> = line.split(' ').collect();
+        let help = ap.ap(&["help", words[0]]).exits(0).stdout;
+        words.iter().filter(|word| word.starts_with("--")).for_each(|flag| assert_has(&help, flag));
+    }
 }
