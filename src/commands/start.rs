@@ -129,6 +129,12 @@ fn goal_from_issue(number: u64, project: &Path, addition: Option<String>) -> Res
 
 fn read_goal(path: &Path) -> Result<String> {
     let source = if path == "-" { Path::new("/dev/stdin") } else { path };
-    user_file::read(source, limits::GOAL_BYTES)?
-        .ok_or_else(|| refusal(format!("there is no file {}; check --file", path.display())))
+    match user_file::read(source, limits::GOAL_BYTES)? {
+        None => Err(refusal(format!("there is no file {}; check --file", path.display()))),
+        // With `--plan` or `adopt` the run would start, and be held to no goal.
+        Some(goal) if goal.trim().is_empty() => {
+            Err(refusal(format!("{} is empty; write the goal into it", source.display())))
+        }
+        Some(goal) => Ok(goal),
+    }
 }

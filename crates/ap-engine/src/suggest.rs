@@ -53,8 +53,11 @@ pub(crate) fn plain(message: &str) -> String {
 }
 
 /// Explains the first character in `line` that a web page or a word processor puts in place of a
-/// plain one. To the eye, such a line is right.
+/// plain one, or a fence that was copied along. To the eye, such a line is right.
 pub(crate) fn pasted_character(line: &str) -> Option<&'static str> {
+    if line.trim_start().starts_with("```") {
+        return Some("the line is a Markdown code fence; remove it, and the one that closes it");
+    }
     line.chars().find_map(|c| match c {
         '\u{a0}' => Some("the line has a no-break space; replace it with a plain one"),
         '“' | '”' | '‘' | '’' => Some("the line has curly quotes; use straight ones"),

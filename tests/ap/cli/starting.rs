@@ -23,6 +23,7 @@ fn bad_input_is_refused_before_anything_is_made() {
     for (args, cause) in [
         (&["setup"][..], "there is no goal"),
         (&["setup", "--file", "absent.md"], "there is no file absent.md"),
+        (&["adopt", "--file", "/dev/null"], "/dev/null is empty"),
         (&["setup", "--file", "/dev/zero"], "over the limit of 1 MiB"),
         (&["setup", "--plan", "/dev/zero"], "over the limit of 16 MiB"),
         (&["setup", "goal", "--jobs", "0"], "--jobs"),

@@ -91,6 +91,7 @@ fn a_mistake_is_named_with_its_line_and_remedy() {
         ("sandbox.writable = ['out']", r#"1: sandbox.writable: "out" is a relative path"#),
         ("serve.public_url = 'host'", "1: serve.public_url: give an address"),
         ("jobs\u{a0}= 1", "1: not valid TOML: the line has a no-break space"),
+        ("```toml\njobs = 1\n```", "1: not valid TOML: the line is a Markdown code fence"),
         ("agent = “claude”", "1: not valid TOML: the line has curly quotes"),
         ("jobs = 1\nagent = claude", "2: not valid TOML"),
     ];
