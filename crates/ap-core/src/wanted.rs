@@ -42,10 +42,6 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
     if run.is_asking(&Subject::Machine) {
         return offer.wanted;
     }
-    let hold = run.machine_hold.as_ref().filter(|hold| hold.until > now && !run.is_finished());
-    if let Some(hold) = hold {
-        return Wanted { wake_at: Some(hold.until), ..offer.wanted };
-    }
     if run.phase != Phase::Survey && run.planning.is_some() {
         offer.unless_asking(&Subject::Planning, Work::Plan);
     }
@@ -67,7 +63,12 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
         Phase::Deliver => drop(offer.work(Work::Deliver)),
         Phase::Plan | Phase::Approval | Phase::Ended => {}
     }
-    offer.wanted
+    match &run.machine_hold {
+        Some(hold) if hold.until > now && !offer.wanted.start.is_empty() => {
+            Wanted { wake_at: Some(hold.until), ..Wanted::default() }
+        }
+        _ => offer.wanted,
+    }
 }
 
 struct Offer<'a> {

@@ -12,7 +12,7 @@ mod world;
 use std::collections::BTreeSet;
 
 /// Words from the timeline, or marks that the runner makes, which only a rare path produces.
-const RARE_PATHS: [&str; 35] = [
+const RARE_PATHS: [&str; 36] = [
     "Completed:",
     "Ended with",
     "Aborted",
@@ -38,6 +38,7 @@ const RARE_PATHS: [&str; 35] = [
     "its change was already on the branch",
     "Took in the commits",
     "only your reserve left",
+    "Trying again in 5s",
     "cannot go on until",
     "cost cap",
     "time cap",
