@@ -57,6 +57,13 @@ impl App {
         Self { home, readings: Mutex::default(), diffs: Mutex::default() }
     }
 
+    /// Parses every project's state, which would otherwise hold up the first overview.
+    pub fn read_ahead(&self) {
+        for project in self.home.projects().unwrap_or_default() {
+            self.read(&project.current());
+        }
+    }
+
     pub fn project(&self, key: &str) -> Result<Project, Problem> {
         let found = self.home.projects()?.into_iter().find(|project| project.key() == key);
         found.ok_or_else(|| Problem::missing("project"))

@@ -41,9 +41,11 @@ impl Dashboard {
         })?;
         let address = listener.local_addr()?;
         let base = base_url(host, address, own_addresses);
+        let app = App::new(home.clone());
+        app.read_ahead();
         Ok(Self {
             listener,
-            app: App::new(home.clone()),
+            app,
             link: token.link(&base),
             public_link: settings.public_url.as_deref().map(|url| token.link(url)),
             is_local: address.ip().is_loopback(),

@@ -30,7 +30,9 @@ fn main() -> Result<()> {
         others.push(sample);
     }
     let log = write_long_log(&large)?;
+    let start = Instant::now();
     let client = Client::sign_in(&ap_web::serve_in_background(&home)?)?;
+    report("100 projects, start and sign-in", vec![start.elapsed()]);
     let run = format!("/p/{}", large.project.key());
 
     report("100 projects, first request", vec![client.time("/")?]);
