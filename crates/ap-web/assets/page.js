@@ -151,8 +151,10 @@ function tick() {
   }
 }
 
-// A wide map opens where the work is.
-function scrollMapToWork() {
+// A wide picture opens where the work is.
+function scrollPicturesToWork() {
+  const lanes = document.querySelector(".lanes");
+  lanes?.scrollTo(lanes.scrollWidth, 0);
   const map = document.querySelector(".map");
   const task = map?.querySelector(".busy") ?? map?.querySelector(".asks, .bad");
   if (map && task) {
@@ -164,7 +166,7 @@ function scrollMapToWork() {
 keepDrafts();
 restoreDrafts();
 scrollToEndOfLog();
-scrollMapToWork();
+scrollPicturesToWork();
 listen();
 document.addEventListener("visibilitychange", listen);
 document.addEventListener("submit", (event) => void submit(event));

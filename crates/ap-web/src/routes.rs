@@ -71,7 +71,7 @@ fn of_run(draw: Draw) -> MethodRouter<Arc<App>> {
         let watched = Watched { project: Some(key.clone()), log: params.name.clone() };
         live_page(app, watched, move |app| {
             let view = app.view(&app.project(&key)?, params.run.as_deref())?;
-            draw(app, &view, &params)
+            Ok(pages::with_wake_up_warning(app, &view, draw(app, &view, &params)?))
         })
     };
     get(show).post(submit)

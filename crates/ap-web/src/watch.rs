@@ -38,6 +38,7 @@ impl Watched {
             }
             Some(Ok(project)) => {
                 hash_run(app, &project, &mut hasher);
+                app.home.wake_up_warning().hash(&mut hasher);
                 let (folder, notes) = (project.current(), Notes::new(project.root()));
                 let log = self.log.as_deref().and_then(|name| logs::locate(&folder, name));
                 let paths = [folder.events_path(), notes.architecture_path()].into_iter();

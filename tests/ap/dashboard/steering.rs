@@ -107,3 +107,22 @@ fn a_form_of_an_earlier_run_does_not_reach_the_next() {
     assert_has(&site.post(&run, &outdated, &[]).body, "A new run has started");
     assert_eq!(stage.status()["status"], "awaiting_approval");
 }
+
+#[test]
+fn a_run_that_is_started_without_a_wake_up_says_so_while_it_goes_on() {
+    let stage = crate::waking::with_crontab();
+    stage.script(stage.bin().join("crontab"), "echo 'You are not allowed' >&2; exit 1");
+    stage.implementer("a", "hold a; as_usual");
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    assert_lacks(&site.page(&run), "not allowed");
+
+    site.press(&run, "Approve and start", &[]);
+    for page in [site.page(&run), site.page(&format!("{run}/t/a"))] {
+        assert_has(&page, "You are not allowed");
+        assert_has(&page, "<code>ap schedule install</code>");
+    }
+    site.press(&run, "Pause", &[]);
+    assert_lacks(&site.page(&run), "not allowed");
+}

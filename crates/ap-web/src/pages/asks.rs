@@ -72,7 +72,14 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
     };
     html! {
         details.panel.ask #{ "question-" (question.id) } open[is_open] {
-            summary { h2 { span.kicker { "Needs you" } " " (about) } }
+            summary {
+                h2 {
+                    @match place {
+                        Place::Run { .. } => { span.kicker { "Needs you" } " " (about) }
+                        Place::OwnTask => span.kicker { "A question for you" }
+                    }
+                }
+            }
             p.text { (with_commands(&question.text)) }
             @if let Some(link) = task_link {
                 p.aside { a href=(link) { "See the task and its attempts" } }

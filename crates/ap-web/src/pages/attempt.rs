@@ -30,7 +30,7 @@ pub fn all(view: &View, task: &Task, logs: &[LogFile]) -> Markup {
                     (tone.ornament())
                     span {
                         b { "Attempt " (attempt.number) }
-                        " · " (outcome) span.count { (attempt.agent) }
+                        span.outcome { " · " (outcome) } span.count { (attempt.agent) }
                     }
                 }
                 (record(view, task, attempt, next_job.is_none()))
@@ -64,9 +64,14 @@ fn outcome(task: &Task, attempt: &Attempt) -> (Tone, &'static str) {
 }
 
 fn record(view: &View, task: &Task, attempt: &Attempt, is_latest: bool) -> Markup {
-    // These two are told in full by the gates and the review below.
-    let is_untold =
-        |why: &&Rejection| !matches!(why, Rejection::Commands { .. } | Rejection::Review { .. });
+    // Others are told in full by the summary, the gates or the review below.
+    let is_untold = |why: &&Rejection| match why {
+        Rejection::Commands { .. } | Rejection::Review { .. } => false,
+        Rejection::Blocked { reason } => {
+            attempt.report.as_ref().is_none_or(|report| report.summary != *reason)
+        }
+        _ => true,
+    };
     html! {
         @if let Some(why) = attempt.rejection.as_ref().filter(is_untold) {
             p.text { (with_commands(&capitalized(&why.to_string()))) }

@@ -16,6 +16,7 @@ use serde::Deserialize;
 pub use self::frame::Page;
 pub use self::log::log;
 pub use self::overview::overview;
+pub use self::run::with_wake_up_warning;
 pub use self::tabs::{cost, notes, report, runs, timeline};
 pub use self::task::{diff, task};
 pub use self::tasks::tasks;

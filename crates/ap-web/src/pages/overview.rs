@@ -11,7 +11,7 @@ use super::{Page, run};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::widgets::standing::{Standing, Tone};
-use crate::widgets::words::{capitalized, project_name, with_commands};
+use crate::widgets::words::{project_name, sentence, with_commands};
 use crate::widgets::{jobs, panel};
 
 const MOST_JOBS: usize = 4;
@@ -77,8 +77,8 @@ pub fn overview(app: &App) -> Result<Page, Problem> {
 }
 
 fn welcome() -> Markup {
-    let text = "Start a run with `ap setup \"GOAL\"` in a project's folder, or try `ap demo`. \
-                It will show here by itself.";
+    let text =
+        "Start a run with `ap setup \"GOAL\"` in a project's folder. It will show here by itself.";
     panel("welcome", "No runs yet", html! { p { (with_commands(text)) } })
 }
 
@@ -93,7 +93,7 @@ fn row(group: Group, project: &Project, view: &Result<View, Problem>) -> Markup 
                         @if group == Group::Gone {
                             "There is no run in " (project.root().display()) " any more. "
                             code { (project.forget_command()) } " takes it off this list."
-                        } @else { (with_commands(&capitalized(&problem.text))) }
+                        } @else { (sentence(&problem.text)) }
                     }
                 }
             }

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use ap_core::{Phase, Run, TaskStatus, words};
-use ap_engine::report::Spent;
 use maud::{Markup, html};
 
 use super::Page;
-use crate::app::View;
+use crate::app::{App, View};
 use crate::widgets::forms;
 use crate::widgets::standing::{Standing, progress_bar};
-use crate::widgets::words::{clock, project_name};
+use crate::widgets::words::{clock, cost, project_name, sentence};
 
 const TABS: [(&str, &[&str]); 6] = [
     ("Tasks", &[]),
@@ -52,9 +51,23 @@ fn asks(run: &Run) -> usize {
 /// A page with the run in its breadcrumbs.
 pub fn below(view: &View, title: &str, body: Markup) -> Page {
     let mut trail = vec![(project_name(&view.project), view.links.of_run(None).run())];
-    trail
-        .extend(view.is_past.then(|| (format!("Earlier run {}", view.run().id), view.links.run())));
+    trail.extend(view.is_past.then(|| ("Earlier run".into(), view.links.run())));
     Page { trail, ..Page::new(title, body) }
+}
+
+/// Any page of a run can start it in the background, so each says if nothing would revive it.
+pub fn with_wake_up_warning(app: &App, view: &View, page: Page) -> Page {
+    let goes_on =
+        view.is_steerable() && view.run().should_run && view.run().phase != Phase::Approval;
+    let Some(warning) = app.home.wake_up_warning().filter(|_| goes_on) else { return page };
+    let body = html! {
+        details.panel.ask #wake-up {
+            summary { b { "This run will not restart by itself" } }
+            p { (sentence(&warning)) }
+        }
+        (page.body)
+    };
+    Page { body, ..page }
 }
 
 /// A browser tab's title, which shows how many things wait for the user.
@@ -62,27 +75,26 @@ pub fn flagged(asks: usize, title: &str) -> String {
     if asks > 0 { format!("({asks}) {title}") } else { title.into() }
 }
 
-/// `None` while no cost is known.
-fn cost(run: &Run) -> Option<Markup> {
-    let spent: Spent = run.ledger.iter().collect();
-    let known = words::dollars(spent.cost_usd?);
-    Some(html! { span title=(spent.cost()) { (known) @if spent.jobs_without_cost > 0 { "+" } } })
+/// Whether there is progress to show.
+fn has_begun(run: &Run) -> bool {
+    run.phase > Phase::Approval && !run.tasks.is_empty()
 }
 
 fn heading(view: &View) -> Markup {
     let run = view.run();
+    let worked = Duration::from_millis(run.worked_millis);
     html! {
         header.heading {
             div.titles { h1 { (view.title()) } (Standing::of_run(view)) }
             (forms::switch(view))
             ul.facts {
-                @if !run.tasks.is_empty() {
+                @if has_begun(run) {
                     li {
                         b { (run.count(TaskStatus::Completed)) }
                         " of " (words::counted(run.tasks.len(), "task"))
                     }
                 }
-                @if let Some(cost) = cost(run) {
+                @if let Some(cost) = cost(&run.ledger.iter().collect()) {
                     li {
                         b { (cost) }
                         @if let Some(cap) = run.settings.max_cost_usd {
@@ -90,11 +102,14 @@ fn heading(view: &View) -> Markup {
                         }
                     }
                 }
-                li { b { (words::duration(Duration::from_millis(run.worked_millis))) } " of work" }
+                @if worked.as_secs() > 0 { li { b { (words::duration(worked)) } " of work" } }
                 li { "started " (clock(run.created_at)) }
                 @if let Some(branch) = &run.branch { li { code { (branch) } } }
+                @if view.is_past {
+                    li { a href=(view.links.of_run(None).run()) { "See the latest run" } }
+                }
             }
-            @if run.phase > Phase::Approval && !run.tasks.is_empty() { (progress_bar(run)) }
+            @if has_begun(run) { (progress_bar(run)) }
         }
     }
 }
@@ -106,12 +121,15 @@ pub fn summary(view: &View, name: Markup) -> Markup {
         a.name href=(view.links.run()) title=(view.project.root().display()) { (name) }
         (Standing::of_run(view))
         div.figures {
-            @if run.phase > Phase::Approval && !run.tasks.is_empty() {
+            @if has_begun(run) {
                 (progress_bar(run))
                 span.done { (run.count(TaskStatus::Completed)) " of " (run.tasks.len()) }
             }
-            @if let Some(cost) = cost(run) { span.cost { (cost) } }
-            span.when { (clock(run.ended_at.unwrap_or(run.created_at))) }
+            @if let Some(cost) = cost(&run.ledger.iter().collect()) { span.cost { (cost) } }
+            span.when {
+                @if run.ended_at.is_some() { "ended " } @else { "started " }
+                (clock(run.ended_at.unwrap_or(run.created_at)))
+            }
         }
     }
 }

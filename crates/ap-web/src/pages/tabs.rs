@@ -14,7 +14,7 @@ use crate::error::Problem;
 use crate::logs;
 use crate::widgets::markdown::markdown;
 use crate::widgets::standing::Tone;
-use crate::widgets::words::{capitalized, clock, with_commands};
+use crate::widgets::words::{clock, cost as short_cost, sentence, with_commands};
 use crate::widgets::{code, jobs, lanes, listed, panel};
 
 const ENTRIES: usize = 100;
@@ -132,7 +132,7 @@ fn spending<'a>(
                                 }
                             }
                         }
-                        td { b { (spent.cost()) } }
+                        td { b { (short_cost(spent).unwrap_or_else(|| html! { (spent.cost()) })) } }
                     }
                 }
             }
@@ -204,7 +204,7 @@ pub fn runs(app: &App, view: &View, _: &Params) -> Result<Page, Problem> {
                     @match app.view(&view.project, id) {
                         Ok(view) => (run_row(&view)),
                         Err(problem) => p.detail.quiet {
-                            (with_commands(&capitalized(&problem.text)))
+                            (sentence(&problem.text))
                         },
                     }
                 }

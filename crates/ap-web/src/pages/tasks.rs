@@ -73,6 +73,9 @@ fn list(view: &View) -> Markup {
     if run.tasks.len() <= LONG_LIST || run.phase <= Phase::Approval {
         return html! {
             ol.tasks { @for (number, task) in numbered() { (row(view, number, task)) } }
+            @if view.is_steerable() && run.phase == Phase::Approval {
+                div.buttons.last { a.button href="#approval" { "Go to the approval" } }
+            }
         };
     }
     let mut groups = STATUSES.map(|status| (status, run.count(status)));
@@ -119,6 +122,14 @@ fn proposal(Task { spec, .. }: &Task) -> Markup {
             @if !spec.description.is_empty() { p.text { (with_commands(&spec.description)) } }
             (listed("Criteria", spec.criteria.iter().map(|text| with_commands(text))))
             (listed("Checks", spec.checks.iter().map(code)))
+            (in_a_row("After", &spec.depends_on))
+            (in_a_row("Files", &spec.files))
         }
+    }
+}
+
+fn in_a_row(title: &str, names: &[String]) -> Markup {
+    html! {
+        @if !names.is_empty() { p.names { b { (title) } @for name in names { " " (code(name)) } } }
     }
 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::Page;
 use crate::error::Problem;
-use crate::widgets::words::{capitalized, with_commands};
+use crate::widgets::words::sentence;
 
 pub fn problem(problem: &Problem) -> Page {
     let heading = match problem.status {
@@ -45,7 +45,7 @@ fn explain(problem: &Problem, heading: &str, way_out: Markup) -> Page {
     let body = html! {
         section.panel.alone {
             h1 { (heading) }
-            p #problem { (with_commands(&capitalized(&problem.text))) }
+            p #problem { (sentence(&problem.text)) }
             (way_out)
         }
     };

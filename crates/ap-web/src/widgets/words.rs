@@ -1,7 +1,8 @@
-//! Times and names as the pages show them.
+//! Times, costs and names as the pages show them.
 
 use ap_core::words;
 use ap_engine::Project;
+use ap_engine::report::Spent;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
@@ -31,10 +32,22 @@ pub fn clock(time: Timestamp) -> Markup {
     html! { time datetime=(time) title=(local.strftime("%F %T")) { (local.strftime(format)) } }
 }
 
+/// `None` while no cost is known. A `+` stands for the jobs that reported none.
+pub fn cost(spent: &Spent) -> Option<Markup> {
+    let known = words::dollars(spent.cost_usd?);
+    Some(html! { span title=(spent.cost()) { (known) @if spent.jobs_without_cost > 0 { "+" } } })
+}
+
 /// Messages begin in lower case, to follow "error:" on a terminal.
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// A message that was written for a terminal, as a sentence on a page.
+pub fn sentence(message: &str) -> Markup {
+    let is_open = message.ends_with(|last: char| last.is_alphanumeric() || "`)".contains(last));
+    html! { (with_commands(&capitalized(message))) @if is_open { "." } }
 }
 
 /// Plain text in which a pair of backticks marks a command.
