@@ -16,15 +16,14 @@ fn with_setup(condition: &str) -> Stage {
 
 #[test]
 fn an_outage_is_waited_out_at_no_cost_wherever_it_strikes() {
-    let outage = r#"touch "$CONTROL/down"; as_usual"#;
-    let check = |stage: &Stage| _ = stage.implementer("a", outage);
-    let verification = |stage: &Stage| _ = stage.reviewer("a", outage);
-    // `a` is stacked on a `b` that it has not been gated with.
-    let queue = |stage: &Stage| _ = stage.reviewer("a", &format!("hold a; {outage}"));
-    let cases: [(_, &dyn Fn(&Stage)); 3] = [("a", &check), ("a", &verification), ("a b", &queue)];
-    for (graph, strike) in cases {
+    const OUTAGE: &str = r#"touch "$CONTROL/down"; as_usual"#;
+    let held = format!("hold a; {OUTAGE}");
+    // In the task's check, in the final verification, and in the queue, on top of `b`.
+    for (graph, implementer, reviewer) in
+        [("a", OUTAGE, "as_usual"), ("a", "as_usual", OUTAGE), ("a b", "as_usual", &held)]
+    {
         let stage = with_setup("test ! -e $CONTROL/down");
-        strike(&stage);
+        stage.implementer("a", implementer).reviewer("a", reviewer);
         let mut runner = stage.spawn_plan(&gated(graph, "true"), &[]);
         if graph == "a b" {
             stage.wait_for_hold("a");
