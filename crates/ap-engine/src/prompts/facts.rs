@@ -17,6 +17,7 @@ const SUMMARY_BYTES: usize = 400;
 const DEPENDENCIES_BYTES: usize = 12 << 10;
 /// Other recent work is told of only while all the summaries together stay within this.
 const RECENT_BYTES: usize = 1_500;
+const COMMITS_BYTES: usize = 2 << 10;
 const MOST_MINOR_FINDINGS: usize = 40;
 
 /// Gives an excerpt of the log with this name.
@@ -149,9 +150,12 @@ pub(crate) fn auditor(run: &Run) -> Briefing {
     let results =
         run.ending.results.iter().flatten().map(|result| (&result.command, result.passed()));
     let asked = run.tasks.iter().filter(|task| !task.spec.done).map(|task| &task.spec);
+    let committed = run.tasks.iter().filter(|task| task.commit.is_some());
+    let commits = committed.map(|task| task.spec.title.as_str());
     Briefing::new(Role::Auditor, run)
         .with("goal", &run.goal)
         .with("asked", run.goal.is_empty().then(|| asked.collect::<Vec<_>>()))
+        .with("commits", shortened(&commits.collect::<Vec<_>>().join("; "), COMMITS_BYTES))
         .with("done_by_user", agreed.collect::<Vec<_>>())
         .with("task_notes", task_notes.collect::<Vec<_>>())
         .with("results", results.collect::<Vec<_>>())
