@@ -1,6 +1,7 @@
 //! The `.git` that agents and gates see: a clone that borrows the user's objects and has no
 //! remote. It is a handful of small files, so it is written directly.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -11,6 +12,7 @@ use crate::error::{At, Result};
 use crate::files;
 
 const BRANCH: &str = "refs/heads/work";
+const NEXT_INDEX: &str = "private-index";
 
 /// Files of the user's git folder that change what git makes of the objects and the files.
 const COPIED_FILES: &[&str] = &["shallow", "info/exclude", "info/attributes"];
@@ -36,12 +38,18 @@ impl Site {
             }
         }
         let index = git_dir.join("index");
-        copy_index(&self.index(), &index).at(&index)?;
-        if target.staged != target.files {
-            let args = ["read-tree", "--reset", target.staged];
-            self.call(&args)?.env("GIT_INDEX_FILE", &index).run()?;
+        fs::rename(self.metadata.join(NEXT_INDEX), &index).at(&index)
+    }
+
+    /// Makes the index for [`Self::renew_private_git`] from ap's, which holds the target's files.
+    pub(super) fn make_private_index(&self, target: &Target) -> Result<()> {
+        let next = self.metadata.join(NEXT_INDEX);
+        files::remove(&next)?;
+        if target.staged == target.files {
+            return copy_index(&self.index(), &next).at(&next);
         }
-        Ok(())
+        let output = [OsStr::new("--index-output="), next.as_os_str()].join(OsStr::new(""));
+        self.call(&["read-tree", "--reset"])?.args([output]).args([target.staged]).run()
     }
 
     fn private_config(&self) -> String {

@@ -1,8 +1,10 @@
 //! Resetting one folder of files: a workspace's top level, or a submodule within it.
 
 use std::fs::{self, File};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use crate::command::{Call, Reply};
 use crate::error::{At, Error, Result};
@@ -59,9 +61,13 @@ impl Site {
 
     /// Says whether it may have removed files that git does not track.
     pub fn reset(&self, target: &Target) -> Result<bool> {
-        let folders = self.repo.list_folders(target.files)?;
-        let mut swept =
-            self.with_repair(|repaired| Ok(self.restore_files(target, &folders)? || repaired))?;
+        let (folders, mut swept) = self.with_repair(|repaired| {
+            let list = || self.repo.list_folders(target.files);
+            let (checked_out, folders) = side_by_side(|| self.check_out(target.files), list);
+            let folders = checked_out.and(folders)?;
+            let swept = self.sweep(target, &folders)? || repaired;
+            Ok((folders, swept))
+        })?;
         self.renew_private_git(target)?;
         for Folder { path, submodule } in &folders {
             match submodule {
@@ -91,14 +97,21 @@ impl Site {
         }
     }
 
+    fn check_out(&self, files: &str) -> Result<()> {
+        let checkout = ["read-tree", "--reset", "-u", "--end-of-options", files];
+        strictly(self.call(&checkout)?.reply()?).map(drop)
+    }
+
+    /// Removes what git does not track, and says whether there was any.
+    ///
     /// Removing a stray `.gitignore` uncovers what it hid, and removing a link that stood in for a
     /// folder leaves a gap, so this goes on until there is nothing to remove.
-    fn restore_files(&self, target: &Target, folders: &[Folder]) -> Result<bool> {
+    fn sweep(&self, target: &Target, folders: &[Folder]) -> Result<bool> {
         let exposing = self.exposing_ignore_files(folders);
         for round in 0..MAX_CLEANING_ROUNDS {
-            let checkout = ["read-tree", "--reset", "-u", "--end-of-options", target.files];
-            strictly(self.call(&checkout)?.reply()?)?;
-            let mut removed = strictly(self.call(&["clean", "-ffd"])?.args(&exposing).reply()?)?;
+            let clean = || strictly(self.call(&["clean", "-ffd"])?.args(&exposing).reply()?);
+            let (removed, staged) = side_by_side(clean, || self.make_private_index(target));
+            let mut removed = staged.and(removed)?;
             if let Some(keep) = target.keep {
                 let kept = keep.iter().map(|pattern| format!("--exclude={pattern}"));
                 removed.extend(strictly(self.call(&["clean", "-ffdx"])?.args(kept).reply()?)?);
@@ -106,6 +119,7 @@ impl Site {
             if removed.is_empty() {
                 return Ok(round > 0);
             }
+            self.check_out(target.files)?;
         }
         let message = format!("files keep appearing in {}", self.files.display());
         Err(Error::Failed { command: "clean".to_owned(), message })
@@ -168,4 +182,12 @@ pub(super) fn strictly(reply: Reply) -> Result<Vec<u8>> {
         return Err(reply.into_error());
     }
     reply.checked()
+}
+
+/// Every job waits for a reset, so those of its git commands that can run together do.
+fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        (here(), beside.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
 }
