@@ -1,6 +1,6 @@
 //! What a job may read and write, whichever kernel enforces it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -185,7 +185,16 @@ impl PolicyBuilder {
     fn locate(&self, places: &[&str]) -> impl Iterator<Item = PathBuf> {
         let located = |env| places.iter().filter_map(move |place| places::locate(place, env));
         let distinct: BTreeSet<_> = self.env.lineage().flat_map(located).collect();
-        distinct.into_iter().map(|path| real_path(&path))
+        // They share a few folders, and resolving those again for each is most of a policy's cost.
+        let mut folders = HashMap::new();
+        distinct.into_iter().map(move |path| {
+            let Some((parent, name)) = path.parent().zip(path.file_name()) else {
+                return real_path(&path);
+            };
+            let path =
+                folders.entry(parent.to_owned()).or_insert_with(|| real_path(parent)).join(name);
+            if path.symlink_metadata().is_ok() { real_path(&path) } else { path }
+        })
     }
 
     fn credentials(&self, opened: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
