@@ -152,7 +152,6 @@ impl Runner {
         let mut wake_at = None;
         loop {
             changed |= self.take_requests()?;
-            changed |= self.beat();
             if changed || wake_at.is_some_and(|time| time <= Timestamp::now()) {
                 wake_at = self.reconcile()?;
             }
@@ -163,7 +162,9 @@ impl Runner {
             if self.saved_at.elapsed() >= SAVE_DELAY {
                 self.save()?;
             }
-            changed = self.receive(if self.store.has_unsaved() { SAVE_DELAY } else { BEAT });
+            // Only here, where a gap between two jobs cannot pass for a run that is idle.
+            changed = self.beat()
+                || self.receive(if self.store.has_unsaved() { SAVE_DELAY } else { BEAT });
         }
     }
 
