@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -32,6 +33,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def measure(names: list[str], ap: Path, seed: int) -> None:
+    # As after Ctrl-C, the programs being measured are ended and the scratch folder is removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"{machine.describe()}; seed {seed}.\n")
     rows: list[table.Row] = []
     with tempfile.TemporaryDirectory(prefix="ap-bench-", dir=machine.DISK) as folder:
