@@ -23,6 +23,7 @@ use crate::{Error, Event, Host, Mode, Outcome, Places, Skills, mcp, text};
 
 const ROUNDS_UNTIL_TODOS_ARE_STALE: u32 = 10;
 const INTERRUPTED: &str = "Interrupted before its result was recorded. It may have run in part.";
+pub(crate) const HIDDEN_KEY: &str = "[API key]";
 /// Local servers take any word as a key, and hiding such a word would garble results.
 const SHORTEST_SECRET: usize = 12;
 
@@ -51,7 +52,7 @@ pub(crate) struct Shared {
 impl Shared {
     pub fn hide_key(&self, text: String) -> String {
         match self.api_key.as_deref() {
-            Some(key) if reveals(&text, key) => text.replace(key, "[API key]"),
+            Some(key) if reveals(&text, key) => text.replace(key, HIDDEN_KEY),
             _ => text,
         }
     }

@@ -4,14 +4,16 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use similar::TextDiff;
 
 use crate::disk;
 use crate::permissions::{Decision, Need};
-use crate::session::Session;
+use crate::session::{HIDDEN_KEY, Session};
 
 const LARGEST_FILE: u64 = 64 << 20;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
@@ -31,23 +33,22 @@ pub(super) struct Edit {
 
 impl Session {
     pub(super) fn write(&self, Write { file_path, content }: Write) -> Result<String, String> {
-        self.change("Write", &file_path, |path, _| {
-            let changed = fs::metadata(path).and_then(|file| file.modified()).ok();
-            match (self.round.seen.borrow().get(path), changed) {
-                (Some(seen), Some(changed)) if *seen != changed => {
-                    Err(format!("{file_path} has changed since you saw it. Read it again first."))
-                }
-                _ => Ok(content),
+        self.change("Write", &file_path, |path, old| {
+            let Some(old) = old.filter(|old| !old.is_empty()) else { return Ok(content) };
+            if let Some(why) = self.ignorance_of(path) {
+                return Err(format!("{file_path} {why}. Read it first."));
             }
+            if content.contains(HIDDEN_KEY) && self.shared.hide_key(old.into()) != old {
+                return Err(format!("That would put {HIDDEN_KEY} in the key's place. Use Edit."));
+            }
+            Ok(in_the_form_of(old, content))
         })?;
         Ok(format!("Wrote {file_path}."))
     }
 
     pub(super) fn edit(&self, edit: Edit) -> Result<String, String> {
         self.change("Edit", &edit.file_path, |_, old| match old {
-            Some(old) => {
-                edit.apply(str::from_utf8(old).map_err(|_| "The file is not UTF-8 text.")?)
-            }
+            Some(old) => edit.apply(old),
             None if edit.old_string.is_empty() => Ok(edit.new_string.clone()),
             None => Err(format!("{} does not exist.", edit.file_path)),
         })?;
@@ -59,7 +60,7 @@ impl Session {
         &self,
         tool: &str,
         written: &str,
-        rewrite: impl FnOnce(&Path, Option<&[u8]>) -> Result<String, String>,
+        rewrite: impl FnOnce(&Path, Option<&str>) -> Result<String, String>,
     ) -> Result<(), String> {
         let file = self.shared.places.locate(written);
         let (need, path) = (Need::Write(file.clone()), &file.real);
@@ -71,27 +72,46 @@ impl Session {
         }
         let old = content_of(path)?;
         let new = rewrite(path, old.as_deref())?;
-        let diff = || Some(diff(&String::from_utf8_lossy(old.as_deref().unwrap_or(b"")), &new));
+        let diff = || Some(diff(old.as_deref().unwrap_or_default(), &new));
         self.permit(tool, &need, &self.shared.places.show(path), diff)?;
         if content_of(path)? != old {
             return Err(format!("{written} changed while the user was asked. Read it again."));
         }
+        // An edit shows the agent nothing of what others have changed elsewhere in the file.
+        let knows_it = old.is_none_or(|old| old.is_empty()) || self.ignorance_of(path).is_none();
         disk::replace(path, new.as_bytes(), 0o666)
             .map_err(|error| format!("Cannot write {written}: {error}."))?;
-        self.saw(path);
+        if knows_it {
+            self.saw(path);
+        }
+        self.touched(path);
         Ok(())
     }
 }
 
-fn content_of(path: &Path) -> Result<Option<Vec<u8>>, String> {
+fn content_of(path: &Path) -> Result<Option<String>, String> {
     let cannot = |why: &dyn std::fmt::Display| format!("Cannot change {}: {why}.", path.display());
     match fs::metadata(path) {
         Err(error) if disk::is_missing(&error) => Ok(None),
         Ok(file) if !file.is_file() => Err(cannot(&"it is not a file")),
         Ok(file) if file.permissions().readonly() => Err(cannot(&"it is read-only")),
         Ok(file) if file.len() > LARGEST_FILE => Err(cannot(&"it is over 64 MiB")),
-        _ => fs::read(path).map(Some).map_err(|error| cannot(&error)),
+        _ => String::from_utf8(fs::read(path).map_err(|error| cannot(&error))?)
+            .map(Some)
+            .map_err(|_| cannot(&"it is not UTF-8 text and would be garbled; use Bash")),
     }
+}
+
+/// `Read` shows neither carriage returns nor a byte-order mark, so the model writes neither.
+fn in_the_form_of(old: &str, mut new: String) -> String {
+    let is_mostly_crlf = 2 * old.matches("\r\n").count() > old.matches('\n').count();
+    if is_mostly_crlf && !new.contains('\r') {
+        new = new.replace('\n', "\r\n");
+    }
+    if old.starts_with(BYTE_ORDER_MARK) && !new.starts_with(BYTE_ORDER_MARK) {
+        new.insert(0, BYTE_ORDER_MARK);
+    }
+    new
 }
 
 pub(super) fn diff(old: &str, new: &str) -> String {
@@ -106,22 +126,30 @@ impl Edit {
         if self.old_string.is_empty() && !text.is_empty() {
             return Err("old_string is empty. Use Write to replace a whole file.".into());
         }
-        // `Read` shows no carriage returns, so the model writes none.
-        let with_crlf = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
-        let (old, new) = match with_crlf(&self.old_string) {
-            old if text.contains("\r\n") && text.contains(&old) => {
-                (old, with_crlf(&self.new_string))
-            }
-            _ => (self.old_string.clone(), self.new_string.clone()),
-        };
-        match text.matches(&old).count() {
+        let pattern = Regex::new(&regex::escape(&self.old_string).replace('\n', "\r?\n"))
+            .map_err(|_| "old_string is too long. Edit in smaller pieces.")?;
+        match pattern.find_iter(text).count() {
             0 => {
                 Err("old_string is not in the file. Copy it exactly, without line numbers.".into())
             }
             count if count > 1 && self.replace_all != Some(true) => Err(format!(
                 "old_string occurs {count} times. Add lines around it, or set replace_all."
             )),
-            _ => Ok(text.replace(&old, &new)),
+            _ => {
+                let new = |found: &Captures| self.replacement(text, found.get_match().start());
+                Ok(pattern.replace_all(text, new).into())
+            }
         }
+    }
+
+    /// New lines end like the line that they join, unless the model spells out line ends itself.
+    fn replacement(&self, text: &str, at: usize) -> String {
+        let Self { old_string, new_string, .. } = self;
+        if !new_string.contains('\n') || new_string.contains('\r') || old_string.contains('\r') {
+            return new_string.clone();
+        }
+        let line_end = text[at..].find('\n').map(|ahead| at + ahead).or_else(|| text.rfind('\n'));
+        let is_crlf = line_end.is_some_and(|end| text[..end].ends_with('\r'));
+        new_string.replace('\n', if is_crlf { "\r\n" } else { "\n" })
     }
 }

@@ -6,6 +6,7 @@ mod change;
 mod read;
 mod repeats;
 mod search;
+mod seen;
 mod skill;
 pub(crate) mod specs;
 mod steering;

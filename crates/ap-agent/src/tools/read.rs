@@ -1,4 +1,4 @@
-//! `Read`, and what follows from the agent's having seen a file.
+//! `Read`.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
@@ -9,16 +9,17 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 
 use super::Output;
-use crate::instructions::Instructions;
 use crate::permissions::Need;
 use crate::session::Session;
 use crate::text;
 
 /// Providers take 5 MB of base64.
 const LARGEST_IMAGE: usize = 3_750_000;
-const LONGEST_LINE: u64 = 500;
+const LONGEST_LINE: u64 = 2_000;
+const LINE_CUT: &str = "[The line goes on; Bash can show the rest.]";
 /// Only this much of a line is ever held in memory.
 const LINE_BUFFER: u64 = 16 << 10;
+const LINE_NUMBER_AND_CUT_TOKENS: u64 = 25;
 const FOOTER_TOKENS: u64 = 30;
 
 #[derive(Deserialize)]
@@ -41,39 +42,14 @@ impl Session {
         let output = tokio::task::spawn_blocking(reading).await.map_err(io::Error::other).flatten();
         let output = output.map_err(|error| format!("Cannot read {file_path}: {error}."))?;
 
+        self.saw(&file.real);
         let skill = self.shared.skills.iter().find(|skill| file.either(|path| path == skill.path));
         match skill {
             Some(skill) if first == 1 => self.note_skill(skill, &output.text),
-            _ if output.images.is_empty() => self.saw(&file.real),
+            _ if output.images.is_empty() => self.touched(&file.real),
             _ => {}
         }
         Ok(output)
-    }
-
-    /// The agent knows this file as it is now, so what applies to the file applies to the agent.
-    pub(super) fn saw(&self, path: &Path) {
-        if let Ok(changed) = fs::metadata(path).and_then(|file| file.modified()) {
-            self.round.seen.borrow_mut().insert(path.into(), changed);
-        }
-        let places = &self.shared.places;
-        let Ok(in_project) = path.strip_prefix(&places.project) else { return };
-        self.notes.borrow_mut().add_file(path);
-        let is_news = |path: &Path| self.round.announced.borrow_mut().insert(path.into());
-        for skill in self.shared.skills.about(in_project).filter(|skill| is_news(&skill.path)) {
-            self.remind(format!("A skill for files like this:\n{}", skill.catalogue_line(places)));
-        }
-        let subfolders =
-            path.ancestors().skip(1).take_while(|folder| !places.cwd.starts_with(folder));
-        for folder in
-            subfolders.filter(|folder| self.shared.follows_instructions && is_news(folder))
-        {
-            let mut instructions =
-                Instructions::new(places, self.shared.permissions.borrow().readable());
-            if let Some(file) = instructions.add_folder(folder) {
-                self.notes.borrow_mut().load(&file, instructions.text.trim());
-                self.remind(instructions.text.trim().into());
-            }
-        }
     }
 }
 
@@ -107,7 +83,7 @@ fn numbered_lines(
     limit: usize,
     mut budget: u64,
 ) -> io::Result<String> {
-    let longest = LONGEST_LINE.min(budget.saturating_sub(10));
+    let longest = LONGEST_LINE.min(budget.saturating_sub(LINE_NUMBER_AND_CUT_TOKENS));
     let (mut shown, mut line, mut number) = (String::new(), Vec::new(), 0);
     while file.by_ref().take(LINE_BUFFER).read_until(b'\n', &mut line)? > 0 {
         if !line.ends_with(b"\n") {
@@ -117,7 +93,9 @@ fn numbered_lines(
         if number >= first {
             let whole = String::from_utf8_lossy(&line);
             let bare = whole.trim_end_matches(['\r', '\n']).trim_start_matches('\u{feff}');
-            let entry = format!("{number}\t{}\n", text::shorten(bare, longest));
+            let kept = text::head(bare, longest);
+            let cut = if kept.len() < bare.len() { LINE_CUT } else { "" };
+            let entry = format!("{number}\t{kept}{cut}\n");
             if number - first >= limit || !text::afford(&mut budget, &entry) {
                 return Ok(format!("{shown}[More follows: read on with offset {number}.]"));
             }

@@ -52,7 +52,7 @@ pub(crate) fn writing() -> Vec<Tool> {
     item["properties"]["status"]["enum"] = json!(["pending", "in_progress", "completed"]);
     todos.parameters["properties"]["todos"]["items"] = item;
     vec![
-        tool("Write", "Create or overwrite a file.", &["file_path", "content"]),
+        tool("Write", "Create a file, or overwrite one you have read.", &["file_path", "content"]),
         tool(
             "Edit",
             "Replace exact text in a file. old_string must occur once, unless replace_all.",

@@ -121,12 +121,13 @@ fn the_user_sees_a_diff_and_can_allow_once_always_or_not_at_all() {
         Answer::No(None),
     ]);
     let writes = ["a", "b", "c", "d"].map(|file| write(file, "new\n"));
+    let writes = [read("a")].into_iter().chain(writes);
     let last = bash("touch e").and_call("Write", json!({"file_path": "f", "content": ""}));
-    let server = then_done(writes.into_iter().chain([last]));
+    let server = then_done(writes.chain([last]));
 
     assert_eq!(bench.run(&server, "Go.").unwrap(), Outcome::Declined);
     assert!(bench.user.questions.borrow()[0].contains(r"-old\n+new"));
-    assert_fails(&last_results(&server)[0], "use b");
+    assert_fails(&last_results(&server)[1], "use b");
     assert_eq!(bench.scratch.sh("cat a; ls"), "old\na\nb\nc\nd");
 }
 

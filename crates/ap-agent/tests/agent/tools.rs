@@ -77,6 +77,56 @@ fn write_makes_folders_and_never_overwrites_a_change_that_it_has_not_seen() {
 }
 
 #[test]
+fn write_needs_a_reading_of_the_file_and_an_edit_is_none() {
+    let bench = Bench::new(Mode::Auto);
+    bench.scratch.write("a", "one\n");
+    let theirs = bash("echo theirs >> a; touch -t 200001010000 a");
+    let results = bench.results([
+        write("a", "mine"),
+        read("a"),
+        theirs,
+        edit("one", "two", false),
+        write("a", "mine"),
+    ]);
+    assert_fails(&results[0], "you have not read it");
+    assert_fails(&results[4], "has changed since you saw it");
+    assert_eq!(bench.scratch.read("a"), "two\ntheirs\n");
+}
+
+#[test]
+fn write_loses_nothing_that_read_does_not_show() {
+    let bench = Bench::new(Mode::Auto);
+    bench.scratch.write("windows", "\u{feff}a\r\nb\r\n");
+    bench.scratch.write("latin", b"caf\xe9");
+    bench.scratch.write("secret", KEY);
+    let files = [("windows", "a\nc\n"), ("latin", "caf\u{fffd}!"), ("secret", "[API key]!")];
+    let results = bench.results(files.iter().flat_map(|(f, text)| [read(f), write(f, text)]));
+    assert_eq!(bench.scratch.read("windows"), "\u{feff}a\r\nc\r\n");
+    assert_fails(&results[3], "not UTF-8");
+    assert_fails(&results[5], "Use Edit");
+    assert_eq!(fs::read(bench.scratch.path("latin")).unwrap(), b"caf\xe9");
+    assert_eq!(bench.scratch.read("secret"), KEY);
+}
+
+#[test]
+fn edit_follows_each_line_of_a_file_with_mixed_line_ends() {
+    let bench = Bench::new(Mode::Auto);
+    bench.scratch.write("a", "x\ny\nx\r\nz\nw\r\nend");
+    let edits = [("x", "x\n$0", true), ("z\nw\n", "", false), ("end", "the\nend", false)];
+    bench.results(edits.map(|(old, new, all)| edit(old, new, all)));
+    assert_eq!(bench.scratch.read("a"), "x\n$0\ny\nx\r\n$0\r\nthe\r\nend");
+}
+
+#[test]
+fn read_gives_a_long_paragraph_whole_and_marks_a_line_that_it_cuts() {
+    let bench = Bench::new(Mode::Ask);
+    bench.scratch.write("a", format!("{}\n{}", "字".repeat(1_500), "x".repeat(50_000)));
+    let text = bench.result(read("a")).text;
+    assert!(text.starts_with(&format!("1\t{}\n2\tx", "字".repeat(1_500))));
+    assert!(text.ends_with("x[The line goes on; Bash can show the rest.]\n"));
+}
+
+#[test]
 fn grep_and_glob_skip_what_git_ignores() {
     let bench = Bench::new(Mode::Ask);
     let files = [".gitignore", ".git/config", "build/b.rs", "src/a.rs", "src/deep/b.rs", ".ci/run"];
