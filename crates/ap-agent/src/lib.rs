@@ -9,6 +9,7 @@ mod context;
 mod disk;
 mod error;
 mod front_matter;
+mod globs;
 mod host;
 mod instructions;
 mod journal;

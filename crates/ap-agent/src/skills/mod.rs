@@ -7,12 +7,12 @@ mod store;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet};
+use globset::GlobSet;
 use serde::Deserialize;
 
 pub use self::store::{Store, Use};
 use crate::front_matter::{self, List};
-use crate::{Error, Places, disk, text};
+use crate::{Error, Places, disk, globs, text};
 
 const FILE_NAME: &str = "SKILL.md";
 const FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
@@ -63,7 +63,7 @@ impl Skill {
             name: name.trim().into(),
             description: text::one_line(&header.description.take().unwrap_or_else(first_line)),
             commands: body::commands(body),
-            paths: globs(&header.paths).map_err(|cause| Error::bad_file(&path, cause))?,
+            paths: globs::of(&header.paths.0).map_err(|cause| Error::bad_file(&path, cause))?,
             path,
             from_project,
             header,
@@ -87,16 +87,6 @@ impl Skill {
     pub(crate) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
-}
-
-fn globs(patterns: &List) -> Result<GlobSet, globset::Error> {
-    let mut globs = GlobSet::builder();
-    for pattern in &patterns.0 {
-        let anywhere = if pattern.contains('/') { "" } else { "**/" };
-        let glob = format!("{anywhere}{}", pattern.trim_start_matches("./"));
-        globs.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
-    }
-    globs.build()
 }
 
 #[derive(Debug, Default)]

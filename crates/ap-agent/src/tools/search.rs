@@ -6,16 +6,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use ap_process::Cancel;
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobSet;
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
-use ignore::{WalkBuilder, WalkState};
+use ignore::{DirEntry, WalkBuilder, WalkState};
 use serde::Deserialize;
 
+use crate::front_matter::split_list;
 use crate::permissions::{Need, Readable};
 use crate::sandbox::CancelOnDrop;
 use crate::session::Session;
-use crate::{Places, text};
+use crate::{Places, globs, text};
 
 /// The search stops here: nobody reads more, so the pattern has to be narrowed.
 const MOST_LINES: usize = 2_000;
@@ -59,13 +60,17 @@ impl Session {
             .after_context(grep.after.or(grep.around).unwrap_or(0))
             .before_context(grep.before.or(grep.around).unwrap_or(0));
         let names_only = grep.output_mode.as_deref() == Some("files_with_matches");
-        let walk = self.walk("Grep", grep.path.as_deref(), grep.glob.as_deref())?;
+        let mut walk = self.walk("Grep", grep.path.as_deref(), grep.glob.as_deref())?;
+        // That is where ripgrep's own `--glob` starts.
+        walk.glob_tops.push(self.shared.places.cwd.clone());
         let searcher_for_thread = move || {
             let (matcher, mut searcher) = (matcher.clone(), options.build());
-            move |path: &Path| {
+            move |entry: &DirEntry| {
                 let mut found = Found { lines: Vec::new(), names_only };
-                // A file that cannot be read has no matches, as with `grep -s`.
-                let _ = searcher.search_path(&matcher, path, &mut found);
+                if entry.file_type().is_some_and(|kind| kind.is_file()) {
+                    // A file that cannot be read has no matches, as with `grep -s`.
+                    let _ = searcher.search_path(&matcher, entry.path(), &mut found);
+                }
                 found.lines
             }
         };
@@ -78,7 +83,11 @@ impl Session {
         let (folders, rest) = pattern.split_at(pattern[..fixed].rfind('/').map_or(0, |at| at + 1));
         let start = Path::new(path.as_deref().unwrap_or("")).join(folders);
         let rest = if folders.is_empty() { rest.to_owned() } else { format!("./{rest}") };
-        self.walk("Glob", start.to_str(), Some(&rest))?.run(|| |_: &Path| vec![String::new()]).await
+        let mark_folder = |entry: &DirEntry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            vec![if is_folder { "/" } else { "" }.to_owned()]
+        };
+        self.walk("Glob", start.to_str(), Some(&rest))?.run(move || mark_folder).await
     }
 
     fn walk(&self, tool: &str, path: Option<&str>, glob: Option<&str>) -> Result<Walk, String> {
@@ -89,6 +98,7 @@ impl Session {
             return Err(format!("{written} does not exist."));
         }
         Ok(Walk {
+            glob_tops: vec![root.real.clone()],
             root: root.real,
             filter: glob.filter(|glob| !glob.is_empty()).map(Filter::new).transpose()?,
             readable: self.shared.permissions.borrow().readable(),
@@ -98,26 +108,27 @@ impl Session {
 }
 
 struct Filter {
-    glob: GlobMatcher,
+    glob: GlobSet,
     excludes: bool,
 }
 
 impl Filter {
-    /// As in `.gitignore`, a pattern with no slash matches at any depth.
     fn new(written: &str) -> Result<Self, String> {
         let pattern = written.trim_start_matches('!');
-        let anywhere = if pattern.contains('/') { "" } else { "**/" };
-        let glob = GlobBuilder::new(&format!("{anywhere}{}", pattern.trim_start_matches("./")))
-            .literal_separator(true)
-            .build()
+        // A name may hold what looks like a list or a class, as in `app/[id]/page.tsx`.
+        let readings = [pattern.to_owned(), pattern.replace('[', "[[]")];
+        let listed = split_list(pattern).into_iter().filter(|_| pattern.contains(','));
+        let glob = globs::of(readings.into_iter().chain(listed))
             .map_err(|error| format!("Bad glob: {}.", error.kind()))?;
-        Ok(Self { glob: glob.compile_matcher(), excludes: pattern != written })
+        Ok(Self { glob, excludes: pattern != written })
     }
 }
 
 struct Walk {
     root: PathBuf,
     filter: Option<Filter>,
+    /// The folders at which the filter's pattern may start.
+    glob_tops: Vec<PathBuf>,
     readable: Readable,
     places: Places,
 }
@@ -126,7 +137,7 @@ impl Walk {
     /// Each thread makes an inspector, which gives what to print after a file's name, line by line.
     async fn run<I>(self, inspector: impl Fn() -> I + Send + 'static) -> Result<String, String>
     where
-        I: FnMut(&Path) -> Vec<String> + Send,
+        I: FnMut(&DirEntry) -> Vec<String> + Send,
     {
         let guard = CancelOnDrop::default();
         let cancel = guard.0.clone();
@@ -136,11 +147,14 @@ impl Walk {
 
     fn run_here<I>(&self, inspector: impl Fn() -> I, cancel: &Cancel) -> String
     where
-        I: FnMut(&Path) -> Vec<String> + Send,
+        I: FnMut(&DirEntry) -> Vec<String> + Send,
     {
         let (sender, receiver) = mpsc::channel();
         let count = &AtomicUsize::new(0);
-        let walker = WalkBuilder::new(&self.root).hidden(false).require_git(false).build_parallel();
+        // Only when it requires git does the walker stop looking for rules at a repository's top.
+        let in_repository = self.root.ancestors().any(|folder| folder.join(".git").exists());
+        let walker =
+            WalkBuilder::new(&self.root).hidden(false).require_git(in_repository).build_parallel();
         walker.run(|| {
             let (sender, mut inspect) = (sender.clone(), inspector());
             Box::new(move |entry| {
@@ -155,7 +169,8 @@ impl Walk {
                 {
                     return WalkState::Skip;
                 }
-                let lines = if is_file && self.wants(path) { inspect(path) } else { Vec::new() };
+                let is_wanted = (is_file || entry.depth() > 0) && self.wants(path);
+                let lines = if is_wanted { inspect(&entry) } else { Vec::new() };
                 // Checking a path costs as much as searching a small file, so it comes last.
                 if !lines.is_empty() && (entry.depth() == 0 || self.readable.allows(path)) {
                     count.fetch_add(lines.len(), Ordering::Relaxed);
@@ -170,7 +185,7 @@ impl Walk {
     fn wants(&self, path: &Path) -> bool {
         let Some(Filter { glob, excludes }) = &self.filter else { return true };
         let from = |top: &Path| path.strip_prefix(top).is_ok_and(|rest| glob.is_match(rest));
-        path == self.root || from(&self.root) != *excludes
+        path == self.root || self.glob_tops.iter().any(|top| from(top)) != *excludes
     }
 }
 

@@ -154,6 +154,26 @@ fn grep_and_glob_skip_what_git_ignores() {
 }
 
 #[test]
+fn ignore_rules_above_the_repository_hide_nothing() {
+    let bench = Bench::new(Mode::Ask);
+    bench.scratch.sh("git init -q . && echo '*' > ../.gitignore && echo needle > a");
+    assert_eq!(texts(&bench, "Grep", &[json!({"pattern": "needle"})]), ["a:1:needle"]);
+}
+
+#[test]
+fn globs_find_what_a_model_means_by_them() {
+    let bench = Bench::new(Mode::Ask);
+    ["app/[id]/a.ts", "app/b.rs"].iter().for_each(|file| bench.scratch.write(file, "x"));
+    symlink("b.rs", bench.scratch.path("app/link")).unwrap();
+    let globs = ["app/*", "app/[id]/*.ts"].map(|pattern| json!({"pattern": pattern}));
+    assert_eq!(texts(&bench, "Glob", &globs), ["app/[id]/\napp/b.rs\napp/link", "app/[id]/a.ts"]);
+    let greps = ["app/*.rs", "*.rs,*.ts", "!app/*.rs", "[id]/"]
+        .map(|glob| json!({"pattern": "x", "path": "app", "glob": glob}));
+    let (a, b) = ("app/[id]/a.ts:1:x", "app/b.rs:1:x");
+    assert_eq!(texts(&bench, "Grep", &greps), [b, &format!("{a}\n{b}"), a, a]);
+}
+
+#[test]
 fn bash_reports_output_exit_codes_and_timeouts() {
     let slow = Reply::call("Bash", json!({"command": "sleep 600", "timeout": 50}));
     let calls = [bash(r"printf '\033[31mred\n'; cat"), bash("echo a; echo b >&2; exit 3"), slow];
