@@ -9,6 +9,7 @@ use futures_util::future::LocalBoxFuture;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::task::{JoinError, JoinSet};
 
+use crate::permissions::Need;
 use crate::personas::Persona;
 use crate::session::Session;
 use crate::{Outcome, tools};
@@ -64,6 +65,7 @@ impl Session {
     /// Adds a subagent to the team and returns its id.
     pub(crate) async fn recruit(&self, persona: &Persona) -> Result<String, String> {
         self.team.check_allowance()?;
+        self.permit("Agent", &Need::Start(&persona.name.to_lowercase()), &persona.name, || None)?;
         let is_listed = |list: &[String], tool: &str| list.iter().any(|entry| names(entry, tool));
         let tools = self.tools.iter().filter(|tool| {
             !tools::NOT_FOR_SUBAGENTS.contains(&tool.name.as_str())

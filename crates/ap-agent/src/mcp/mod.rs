@@ -87,10 +87,13 @@ impl Servers {
     }
 }
 
-/// Providers take only short names of letters, digits, `_` and `-`.
 fn full_name(server: &str, tool: &str) -> String {
-    let safe = |char: char| if char.is_ascii_alphanumeric() || char == '-' { char } else { '_' };
-    format!("mcp__{server}__{tool}").chars().map(safe).take(LONGEST_TOOL_NAME).collect()
+    format!("mcp__{server}__{tool}").chars().map(name_char).take(LONGEST_TOOL_NAME).collect()
+}
+
+/// Providers take only names of letters, digits, `_` and `-`.
+pub(crate) fn name_char(char: char) -> char {
+    if char.is_ascii_alphanumeric() || char == '-' { char } else { '_' }
 }
 
 async fn connect(server: Server, sandbox: &Sandbox) -> Result<Connection, String> {

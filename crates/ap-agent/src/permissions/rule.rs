@@ -5,7 +5,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::Places;
+use crate::{Places, mcp};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Rule {
@@ -39,22 +39,23 @@ impl Rule {
             return Err(invalid("is not of the form `Tool` or `Tool(what)`"));
         }
         let tool = family(tool);
-        let scope = match (tool, what.trim()) {
+        let scope = match (tool.as_str(), what.trim()) {
             (_, "" | "*") => Scope::Everything,
-            ("Read" | "Edit", pattern) => Scope::Paths(
+            ("read" | "edit", pattern) => Scope::Paths(
                 path_globs(pattern, base, places)
                     .map_err(|error| invalid(&format!("has a bad path: {}", error.kind())))?,
             ),
+            ("agent", persona) => Scope::Text(persona.to_lowercase()),
             (_, text) => Scope::Text(match text.strip_suffix(":*") {
                 Some(prefix) => format!("{prefix} *"),
                 None => text.to_owned(),
             }),
         };
-        Ok(Self { written: written.into(), tool: tool.into(), scope })
+        Ok(Self { written: written.into(), tool, scope })
     }
 
     pub fn for_tool(tool: &str) -> Self {
-        Self { written: tool.into(), tool: family(tool).into(), scope: Scope::Everything }
+        Self { written: tool.into(), tool: family(tool), scope: Scope::Everything }
     }
 
     pub fn for_command(command: &str) -> Self {
@@ -66,9 +67,10 @@ impl Rule {
     }
 
     pub fn names(&self, tool: &str) -> bool {
+        let tool = family(tool);
         let is_its_server = self.tool.starts_with("mcp__")
             && tool.strip_prefix(&self.tool).is_some_and(|rest| rest.starts_with("__"));
-        is_its_server || matches_wildcards(&self.tool, family(tool))
+        is_its_server || matches_wildcards(&self.tool, &tool)
     }
 
     pub fn covers_all_of(&self, tool: &str) -> bool {
@@ -108,12 +110,13 @@ impl fmt::Display for Rule {
     }
 }
 
-/// `Read` rules stand for every tool that reads files, `Edit` rules for every one that writes.
-fn family(tool: &str) -> &str {
-    match tool {
-        "Write" | "MultiEdit" => "Edit",
-        "Task" => "Agent",
-        other => other,
+/// One spelling for every name of a tool, since a deny rule that names none forbids nothing.
+/// `Edit` stands for each tool that writes files.
+fn family(tool: &str) -> String {
+    match tool.to_lowercase().as_str() {
+        "write" | "multiedit" => "edit".into(),
+        "task" => "agent".into(),
+        other => other.chars().map(|c| if c == '*' { c } else { mcp::name_char(c) }).collect(),
     }
 }
 

@@ -5,7 +5,7 @@ use crate::session::Session;
 use crate::{Answer, Outcome, Question};
 
 impl Session {
-    pub(super) fn permit(
+    pub(crate) fn permit(
         &self,
         tool: &str,
         need: &Need,

@@ -45,7 +45,6 @@ impl Session {
         }
         let kind = skill.header.agent.as_deref().unwrap_or(personas::DEFAULT);
         let persona = self.shared.personas.get(kind)?;
-        self.permit("Agent", &Need::Start(&persona.name), &persona.name, || None)?;
         let id = self.recruit(persona).await?;
         let rules_before = self.shared.permissions.borrow().passing_rules.clone();
         let report = match self.activate(skill, arguments).await {

@@ -80,7 +80,6 @@ impl Session {
     pub(super) async fn agent(&self, task: Agent, budget: u64) -> Result<String, String> {
         let kind = task.subagent_type.as_deref().filter(|kind| !kind.is_empty());
         let persona = self.shared.personas.get(kind.unwrap_or(personas::DEFAULT))?;
-        self.permit("Agent", &Need::Start(&persona.name), &persona.name, || None)?;
         let id = self.recruit(persona).await?;
         self.delegate(&id, &task.prompt, task.run_in_background == Some(true), budget).await
     }

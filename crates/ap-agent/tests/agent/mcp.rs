@@ -108,3 +108,11 @@ fn a_server_can_be_reached_over_http() {
     bench.will_answer([Answer::Yes]);
     assert_eq!(bench.result(greet(json!({}))).text, "UTC");
 }
+
+#[test]
+fn a_rule_may_spell_a_tool_as_its_server_does() {
+    let mut bench = with_local_server(Mode::Auto);
+    bench.will_answer([Answer::Yes]);
+    bench.rules.deny.push("mcp__local__say.hi".into());
+    assert_fails(&bench.result(greet(json!({}))), "forbids it");
+}

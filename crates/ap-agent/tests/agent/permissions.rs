@@ -91,6 +91,15 @@ fn a_deny_rule_beats_everything_wherever_the_command_hides() {
 }
 
 #[test]
+fn a_deny_rule_holds_in_any_letter_case() {
+    let bench = with_rules(Mode::Auto, "", "bash(wreck *) write(a) Task(Explore)");
+    let explore = Reply::call("Agent", json!({"prompt": "Look.", "subagent_type": "explore"}));
+    for result in bench.results([bash("wreck all"), write("a", ""), explore]) {
+        assert_fails(&result, "forbids it");
+    }
+}
+
+#[test]
 fn a_file_that_a_rule_hides_is_hidden_from_every_tool() {
     let bench = with_rules(Mode::Ask, "Edit", "Read(.env) Read(./vault/**)");
     bench.scratch.write("app/.env", "PRIVATE");
