@@ -52,7 +52,7 @@ pub(crate) struct Sandbox {
     pub fence: Fence,
     enforced: bool,
     env: Environment,
-    places: Places,
+    pub places: Places,
     /// What the policy was made from, unless it was given.
     own: Option<(PolicyBuilder, Scratch)>,
 }

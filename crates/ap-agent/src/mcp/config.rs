@@ -33,10 +33,14 @@ pub(crate) struct Server {
     pub url: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
+    #[serde(skip_serializing)]
+    disabled: bool,
 }
 
 pub(crate) fn read(places: &Places) -> Result<BTreeMap<String, Server>, Error> {
-    Ok(disk::read_json::<File>(&places.project.join(".mcp.json"))?.mcp_servers)
+    let mut servers = disk::read_json::<File>(&places.project.join(".mcp.json"))?.mcp_servers;
+    servers.retain(|_, server| !server.disabled);
+    Ok(servers)
 }
 
 impl Server {
@@ -48,7 +52,7 @@ impl Server {
             let value = |found: &Captures| {
                 let set = env.get(&found[1]).map(|value| value.to_string_lossy().into_owned());
                 set.or_else(|| Some(found.get(2)?.as_str().into())).unwrap_or_else(|| {
-                    missing = Some(format!("it needs the variable {}", &found[1]));
+                    missing = Some(format!("{} is not set, or holds the model's key", &found[1]));
                     String::new()
                 })
             };

@@ -101,7 +101,9 @@ async fn connect(server: Server, sandbox: &Sandbox) -> Result<Connection, String
         (None | Some("stdio"), Some(program), _) => {
             let env: Vec<_> = server.env.into_iter().collect();
             let spec = sandbox.spec(program, Access::Write, &env).args(&server.args);
-            let pipe = Pipe::start(spec).map_err(|error| error.to_string())?;
+            // Relative paths in `.mcp.json` must mean the same from every subfolder.
+            let pipe = Pipe::start(spec.cwd(&sandbox.places.project))
+                .map_err(|error| error.to_string())?;
             let complaint = pipe.complaint.clone();
             ().serve(pipe).await.map_err(|error| match complaint.lock() {
                 Ok(complaint) if !complaint.is_empty() => text::shorten(&complaint, 100),

@@ -54,6 +54,8 @@ pub struct Bench {
     pub rules: WrittenRules,
     pub conversation: Conversation,
     pub max_turns: Option<u32>,
+    /// The working folder, inside the project.
+    pub folder: &'static str,
 }
 
 impl Bench {
@@ -70,12 +72,13 @@ impl Bench {
             rules: WrittenRules::default(),
             conversation: Conversation::New,
             max_turns: None,
+            folder: "",
         }
     }
 
     pub fn places(&self) -> Places {
         let home = self.scratch.home();
-        Places::new(self.scratch.project(), &home, &home.join(".ap"))
+        Places::new(&self.scratch.project().join(self.folder), &home, &home.join(".ap"))
     }
 
     pub fn write_at_home(&self, path: &str, text: &str) {

@@ -70,6 +70,7 @@ fn a_server_that_cannot_start_is_a_warning_with_its_cause() {
     let servers = json!({
         "a": {"command": "sh", "args": ["-c", "echo no database >&2"]},
         "b": {"command": "${MISSING}"},
+        "c": {"command": "never-started", "disabled": true},
     });
     let bench = with_servers(Mode::Auto, servers);
     bench.will_answer([Answer::Yes]);
@@ -78,7 +79,7 @@ fn a_server_that_cannot_start_is_a_warning_with_its_cause() {
         *bench.user.warnings.borrow(),
         [
             "MCP server a is left out: no database",
-            "MCP server b is left out: it needs the variable MISSING"
+            "MCP server b is left out: MISSING is not set, or holds the model's key"
         ]
     );
 }
@@ -115,4 +116,14 @@ fn a_rule_may_spell_a_tool_as_its_server_does() {
     bench.will_answer([Answer::Yes]);
     bench.rules.deny.push("mcp__local__say.hi".into());
     assert_fails(&bench.result(greet(json!({}))), "forbids it");
+}
+
+#[test]
+fn a_server_starts_at_the_top_of_the_project() {
+    let mut bench = with_local_server(Mode::Auto);
+    bench.scratch.sh("mkdir .git sub");
+    bench.folder = "sub";
+    bench.will_answer([Answer::Yes]);
+    assert!(!bench.result(greet(json!({}))).is_error);
+    assert!(bench.scratch.path("started").exists());
 }
