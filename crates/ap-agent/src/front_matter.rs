@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_saphyr::UserMessageFormatter;
 
 /// A top-level `key: value` with the lines that continue it, unless it is a block.
 static BARE_VALUE: LazyLock<Regex> = LazyLock::new(|| {
@@ -27,7 +28,7 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<(T, &st
     let yaml = &crate::text::plain_spaces(yaml);
     let header = serde_saphyr::from_str::<Option<T>>(yaml)
         .or_else(|error| serde_saphyr::from_str(&quote_values(yaml)).map_err(|_| error))
-        .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
+        .map_err(|error| error.without_snippet().render_with_formatter(&UserMessageFormatter))?;
     Ok((header.unwrap_or_default(), body.trim()))
 }
 
@@ -42,6 +43,21 @@ fn quote_values(yaml: &str) -> String {
         }
     });
     quoted.into_owned()
+}
+
+/// Written with or without quotes, or left blank.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "Option<String>")]
+pub(crate) struct Flag(pub Option<bool>);
+
+impl TryFrom<Option<String>> for Flag {
+    type Error = String;
+
+    fn try_from(written: Option<String>) -> Result<Self, String> {
+        let written = written.unwrap_or_default();
+        let flag = serde_saphyr::from_str(&written);
+        flag.map(Self).map_err(|_| format!("`{written}` is neither true nor false"))
+    }
 }
 
 /// Written as a YAML list, or as one string with commas or spaces between the items.

@@ -23,8 +23,8 @@ const CATALOGUE_TOKENS: u64 = 1_000;
 pub(crate) struct Persona {
     pub name: String,
     pub description: String,
-    /// Empty for all of the parent's.
-    pub tools: List,
+    /// `None` for all of the parent's.
+    pub tools: Option<List>,
     pub disallowed_tools: List,
     model: Option<String>,
     /// Only `plan` counts: a subagent never has more freedom than its parent.
@@ -45,6 +45,9 @@ impl Persona {
     fn read(path: &Path) -> Result<Self, Error> {
         let text = disk::read_text(path).map_err(Error::io(path))?;
         let mut persona = Self::parse(&text).map_err(|cause| Error::bad_file(path, cause))?;
+        if persona.description.trim().is_empty() {
+            return Err(Error::bad_file(path, "its front matter has no `description`"));
+        }
         if persona.name.is_empty() {
             persona.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
         }
@@ -82,7 +85,8 @@ impl Personas {
                 .sort_by_file_path(Path::cmp)
                 .build();
             let files = walk.flatten().map(ignore::DirEntry::into_path);
-            for path in files.filter(|path| path.extension() == Some("md".as_ref())) {
+            let files = files.filter(|path| path.extension() == Some("md".as_ref()));
+            for path in files.filter(|path| !path.ends_with("README.md")) {
                 match may_read(&path).then(|| Persona::read(&path)) {
                     Some(Ok(persona)) => all.push(persona),
                     Some(Err(error)) => warnings.push(error.to_string()),

@@ -69,7 +69,7 @@ impl Session {
         let is_listed = |list: &[String], tool: &str| list.iter().any(|entry| names(entry, tool));
         let tools = self.tools.iter().filter(|tool| {
             !tools::NOT_FOR_SUBAGENTS.contains(&tool.name.as_str())
-                && (persona.tools.0.is_empty() || is_listed(&persona.tools.0, &tool.name))
+                && persona.tools.as_ref().is_none_or(|only| is_listed(&only.0, &tool.name))
                 && !is_listed(&persona.disallowed_tools.0, &tool.name)
         });
         let (client, window) = match persona.model() {

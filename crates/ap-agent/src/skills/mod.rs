@@ -11,7 +11,7 @@ use globset::GlobSet;
 use serde::Deserialize;
 
 pub use self::store::{Store, Use};
-use crate::front_matter::{self, List};
+use crate::front_matter::{self, Flag, List};
 use crate::{Error, Places, disk, globs, text};
 
 const FILE_NAME: &str = "SKILL.md";
@@ -45,8 +45,8 @@ pub(crate) struct Header {
     /// The persona that runs it, if it forks.
     pub agent: Option<String>,
     paths: List,
-    pub disable_model_invocation: bool,
-    user_invocable: Option<bool>,
+    disable_model_invocation: Flag,
+    user_invocable: Flag,
 }
 
 impl Skill {
@@ -70,8 +70,8 @@ impl Skill {
         })
     }
 
-    pub fn is_for_user(&self) -> bool {
-        self.header.user_invocable != Some(false)
+    pub(crate) fn is_for_user(&self) -> bool {
+        self.header.user_invocable.0 != Some(false)
     }
 
     pub(crate) fn forks(&self) -> bool {
@@ -126,7 +126,7 @@ impl Skills {
     }
 
     pub(crate) fn for_model(&self) -> impl Iterator<Item = &Skill> {
-        self.iter().filter(|skill| !skill.header.disable_model_invocation)
+        self.iter().filter(|skill| skill.header.disable_model_invocation.0 != Some(true))
     }
 
     /// Those whose `paths` cover a file, given relative to the project.

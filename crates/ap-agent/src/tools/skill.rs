@@ -53,7 +53,7 @@ impl Session {
         };
         self.shared.permissions.borrow_mut().passing_rules = rules_before;
         self.count_use(skill);
-        report
+        report.map(|report| format!("A subagent has followed skill {}:\n{report}", skill.name))
     }
 
     pub(crate) async fn load_skill(
@@ -118,6 +118,9 @@ impl Session {
     ) -> Result<String, String> {
         let store = self.shared.skill_store.as_ref().ok_or("Skills cannot be saved here.")?;
         let (path, new) = store.draft(&name, &description, &body).map_err(|e| e.to_string())?;
+        if let Some(other) = self.shared.skills.get(&name).filter(|other| other.path != path) {
+            return Err(format!("{} would hide it. Choose another name.", other.path.display()));
+        }
         let old = disk::read_text(&path).unwrap_or_default();
         self.permit("SaveSkill", &Need::Teach, &name, || Some(diff(&old, &new)))?;
         store.save(&name, &description, &body, Timestamp::now()).map_err(|e| e.to_string())?;

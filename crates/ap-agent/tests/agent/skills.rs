@@ -190,3 +190,26 @@ fn the_curator_archives_only_idle_skills_that_ap_made_and_deletes_nothing() {
         store.restore("idle.1", day(32)).is_err() && store.restore("../theirs", day(32)).is_err()
     );
 }
+
+#[test]
+fn a_flag_may_be_quoted_or_blank_and_a_mistake_is_told_in_plain_words() {
+    let bench = Bench::new(Mode::Ask);
+    for (name, flag) in [("a", "\"true\""), ("b", ""), ("c", "yes"), ("d", "false"), ("e", "ture")]
+    {
+        add(&bench, name, &format!("disable-model-invocation: {flag}"), "");
+    }
+    add(&bench, "f", "description: Twice", "");
+    let results = bench.results(["a", "b", "c", "d"].map(|name| load(name, "")));
+    assert_eq!(Vec::from_iter(results.iter().map(|r| r.is_error)), [true, false, true, false]);
+    let warnings = bench.user.warnings.take();
+    assert!(warnings[0].contains("`ture` is neither true nor false"), "{warnings:?}");
+    assert!(warnings[1].contains("line 4") && !warnings[1].contains("Policy"), "{warnings:?}");
+}
+
+#[test]
+fn a_skill_is_not_saved_under_a_name_that_another_would_hide() {
+    let bench = Bench::new(Mode::Ask);
+    add(&bench, "release", "", "");
+    let skill = json!({"name": "release", "description": "Mine", "body": "Tag it."});
+    assert_fails(&bench.result(Reply::call("SaveSkill", skill)), "would hide it");
+}

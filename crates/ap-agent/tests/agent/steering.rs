@@ -184,3 +184,18 @@ fn endless_delegation_is_capped() {
     assert_eq!(server.requests().iter().filter(|request| !is_parent(request)).count(), 20);
     assert_fails(&last_results(&server)[20], "limit of 20 delegations");
 }
+
+#[test]
+fn an_empty_tool_list_gives_none_and_other_files_are_no_personas() {
+    let bench = Bench::new(Mode::Auto);
+    bench.scratch.write(".claude/agents/mute.md", "---\ndescription: Thinks\ntools: []\n---");
+    bench.scratch.write(".claude/agents/README.md", "# Our agents");
+    bench.scratch.write(".claude/agents/blank.md", "");
+    let calls = ["mute", "readme"].map(|kind| Reply::call("Agent", task("Think.", kind)));
+    let server = family(calls.into(), Reply::text("Thought."));
+    bench.run(&server, "Go.").unwrap();
+    assert_eq!(server.requests()[1].tools, [""; 0]);
+    assert_fails(&last_results(&server)[1], "are: explore, general-purpose, mute, plan, ver");
+    let warnings = bench.user.warnings.take();
+    assert!(warnings.len() == 1 && warnings[0].contains("blank.md"), "{warnings:?}");
+}
