@@ -87,6 +87,31 @@ fn failures_have_a_cause_a_remedy_and_an_exit_code() {
 }
 
 #[test]
+fn a_missing_key_is_named_and_the_work_goes_to_no_other_server() {
+    let vendor = ModelServer::replying([Reply::text("Done.")]);
+    let stage = with_model(&vendor, Api::Messages);
+    let url = vendor.base_url(Api::Messages);
+    stage.configure(&format!(
+        "[agents.anthropic]\nkind = 'builtin'\napi = 'anthropic'\nbase_url = '{url}'\n\
+         api_key_env = 'ANTHROPIC_API_KEY'"
+    ));
+    let mut command = stage.ap_command(&["agent", "--output-format", "json", "Go."]);
+    command.env_remove("MODEL_ACCESS").env("ANTHROPIC_API_KEY", KEY);
+    let refused = stage.start(&mut command).wait().exits(2).json();
+    assert_has(&refused["message"].to_string(), "needs MODEL_ACCESS");
+}
+
+#[test]
+fn the_turn_limit_says_how_to_go_on() {
+    let server = ModelServer::replying([bash("ls"), Reply::text("Done.")]);
+    let stage = with_model(&server, Api::Chat);
+    let stopped = stage.ap(&["agent", "--max-turns", "1", "Go."]).exits(1);
+    let id = stopped.stderr.split_once("--resume ").unwrap().1.lines().next().unwrap();
+    stage.ap(&["agent", "--resume", id, "Go on."]).exits(0).says("Done.");
+    assert_eq!(server.requests()[1].results().len(), 1);
+}
+
+#[test]
 fn a_conversation_survives_a_signal_and_leaves_no_command_running() {
     for (signal, code) in [("INT", Some(4)), ("KILL", None)] {
         let command = "echo $$ > draft; mv draft pid; exec sleep 600";

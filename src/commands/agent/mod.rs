@@ -78,16 +78,15 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         let (options, prompt) = options_of_order(places(context)?)?;
         return runtime.block_on(once::run(options, &prompt, args.output_format));
     }
-    let options = options_of_user(context, &args)?;
     let prompt = args.prompt.join(" ");
     let has_user = io::stdin().is_terminal() && io::stdout().is_terminal();
     if !has_user || args.print || args.output_format != Format::Text {
-        return runtime.block_on(once::run(
-            options,
-            &once::with_input(prompt)?,
-            args.output_format,
-        ));
+        let task = options_of_user(context, &args)
+            .and_then(|options| Ok((options, once::with_input(prompt)?)));
+        let (options, prompt) = task.inspect_err(|e| once::refuse(e, args.output_format))?;
+        return runtime.block_on(once::run(options, &prompt, args.output_format));
     }
+    let options = options_of_user(context, &args)?;
     let Some(plan) = runtime.block_on(chat::run(options, prompt))? else { return Ok(Exit::Done) };
     drop(runtime);
     let mut setup = Command::new(std::env::current_exe()?);

@@ -41,9 +41,24 @@ fn input_arrives() -> bool {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || sender.send(io::stdin().lock().fill_buf().is_ok()));
     receiver.recv_timeout(INPUT_PATIENCE).unwrap_or_else(|_| {
-        terminal::note("nothing came on standard input in 3 s; to skip the wait, add </dev/null");
+        terminal::note(
+            "going on without standard input, on which nothing came in 3 s; save a slow \
+             command's output to a file first, or add </dev/null to skip the wait",
+        );
         false
     })
+}
+
+fn print_error(format: Format, message: String, setback: Setback, usage: Usage) {
+    if format != Format::Text {
+        json::print(&Line::Error { message, setback, usage }, None);
+    }
+}
+
+/// A script that asked for JSON gets it even when the agent never starts.
+pub fn refuse(error: &anyhow::Error, format: Format) {
+    let cause = format!("{error:#}");
+    print_error(format, cause.clone(), Setback::Failed { cause }, Usage::default());
 }
 
 pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit> {
@@ -53,11 +68,7 @@ pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit>
             Rc::new(Json { streams: format == Format::StreamJson })
         }
     };
-    let fail = |message: String, setback: Setback, usage: Usage| {
-        if format != Format::Text {
-            json::print(&Line::Error { message, setback, usage }, None);
-        }
-    };
+    let fail = |message, setback, usage| print_error(format, message, setback, usage);
     let started = Agent::start(options, host).await;
     let mut agent = started
         .inspect_err(|e| fail(e.to_string(), e.into(), Usage::default()))
@@ -73,6 +84,9 @@ pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit>
         terminal::note(format!("interrupted; to go on: ap agent --resume {conversation}"));
         return Ok(Exit::Paused);
     };
+    if matches!(ended, Err(ap_agent::Error::TurnLimit(_))) {
+        terminal::note(format!("to go on: ap agent --resume {conversation}"));
+    }
     let result = match ended
         .inspect_err(|e| fail(e.to_string(), e.into(), agent.usage()))
         .map_err(super::failure)?

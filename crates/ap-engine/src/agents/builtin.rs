@@ -43,15 +43,18 @@ impl Endpoint {
         let is_builtin = |agent: &AgentRef| {
             roster.definition(&agent.name).is_ok_and(|found| found.kind == Kind::Builtin)
         };
-        let mut present: Vec<AgentRef> = roster.names().into_iter().map(Into::into).collect();
-        present.retain(|agent| is_builtin(agent) && roster.is_present(&agent.name));
-        present.sort_by_key(|agent| super::catalog::READY_MADE.contains(&agent.name.as_str()));
-        let agent = named.or(usual.filter(|agent| is_builtin(agent))).or(present.first());
+        let is_vendor =
+            |agent: &AgentRef| super::catalog::READY_MADE.contains(&agent.name.as_str());
+        let mut offers: Vec<AgentRef> = roster.names().into_iter().map(Into::into).collect();
+        // A table that lacks its key is an error, and no reason to send the work to a vendor.
+        offers.retain(|it| is_builtin(it) && (!is_vendor(it) || roster.is_present(&it.name)));
+        offers.sort_by_key(|agent| (is_vendor(agent), !roster.is_present(&agent.name)));
+        let agent = named.or(usual.filter(|agent| is_builtin(agent))).or(offers.first());
         let agent = agent.ok_or_else(|| {
             Unavailable::new(
                 "the built-in agent has no model",
                 "set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add an `[agents.NAME]` table with \
-                 `kind = \"builtin\"` to your config.toml and set the key that it names",
+                 `kind = \"builtin\"` to your config.toml",
             )
         })?;
         let definition = roster.definition(&agent.name)?;
