@@ -19,7 +19,7 @@ while grep -qzE '(^|/)ap(-supervisor)?$' /proc/$pid/cmdline; do
 done 2>/dev/null
 echo "keys: $({ env; cat $files 2>/dev/null; } | grep -ac MODEL_ACCESS=)""#;
 
-fn with_model(server: &ModelServer, api: Api) -> Stage {
+pub fn with_model(server: &ModelServer, api: Api) -> Stage {
     let mut scratch = Scratch::repo();
     scratch.set_env("MODEL_ACCESS", KEY);
     let stage = on(scratch);
@@ -32,11 +32,11 @@ fn with_model(server: &ModelServer, api: Api) -> Stage {
     stage
 }
 
-fn bash(command: &str) -> Reply {
+pub fn bash(command: &str) -> Reply {
     Reply::call("Bash", json!({"command": command}))
 }
 
-fn write(path: &str) -> Reply {
+pub fn write(path: &str) -> Reply {
     Reply::call("Write", json!({"file_path": path, "content": "a\n"}))
 }
 

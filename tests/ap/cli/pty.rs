@@ -8,6 +8,8 @@ use std::thread::JoinHandle;
 
 use ap_testkit::{Stage, wait_until};
 use nix::pty::{Winsize, openpty};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 
 pub struct Terminal {
     child: Child,
@@ -64,6 +66,13 @@ impl Terminal {
     pub fn answer(&mut self, prompt: &str, line: &str) -> &mut Self {
         self.wait_for(prompt);
         write!(self.keyboard, "{line}\r").expect("the terminal is open");
+        self
+    }
+
+    /// Sends what Ctrl-C would, were this the program's controlling terminal.
+    pub fn interrupt(&mut self) -> &mut Self {
+        let pid = Pid::from_raw(self.child.id().cast_signed());
+        kill(pid, Signal::SIGINT).expect("our child");
         self
     }
 
