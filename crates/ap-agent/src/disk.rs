@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -44,6 +44,8 @@ pub(crate) fn replace(path: &Path, contents: &[u8], mode_if_new: u32) -> io::Res
         .tempfile_in(folder)?;
     draft.write_all(contents)?;
     if let Ok(old) = fs::metadata(path) {
+        // Only root may give a file away; for anyone else the content matters more.
+        let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.persist(path)?;
