@@ -1,10 +1,10 @@
 //! `Write` and `Edit`.
 
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use regex::{Captures, Regex};
 use serde::Deserialize;
 use similar::TextDiff;
 
@@ -126,9 +126,8 @@ impl Edit {
         if self.old_string.is_empty() && !text.is_empty() {
             return Err("old_string is empty. Use Write to replace a whole file.".into());
         }
-        let pattern = Regex::new(&regex::escape(&self.old_string).replace('\n', "\r?\n"))
-            .map_err(|_| "old_string is too long. Edit in smaller pieces.")?;
-        match pattern.find_iter(text).count() {
+        let places = occurrences(text, &self.old_string);
+        match places.len() {
             0 => {
                 Err("old_string is not in the file. Copy it exactly, without line numbers.".into())
             }
@@ -136,8 +135,13 @@ impl Edit {
                 "old_string occurs {count} times. Add lines around it, or set replace_all."
             )),
             _ => {
-                let new = |found: &Captures| self.replacement(text, found.get_match().start());
-                Ok(pattern.replace_all(text, new).into())
+                let (mut new, mut taken) = (String::new(), 0);
+                for place in places {
+                    new += &text[taken..place.start];
+                    new += &self.replacement(text, place.start);
+                    taken = place.end;
+                }
+                Ok(new + &text[taken..])
             }
         }
     }
@@ -152,4 +156,16 @@ impl Edit {
         let is_crlf = line_end.is_some_and(|end| text[..end].ends_with('\r'));
         new_string.replace('\n', if is_crlf { "\r\n" } else { "\n" })
     }
+}
+
+/// Where `wanted` is in `text`. Unless it spells out a carriage return, its LF also matches CRLF.
+fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
+    if wanted.contains('\r') || !text.contains('\r') {
+        return text.match_indices(wanted).map(|(at, _)| at..at + wanted.len()).collect();
+    }
+    let plain = text.replace("\r\n", "\n");
+    let returns = text.match_indices("\r\n").enumerate();
+    let dropped_at: Vec<_> = returns.map(|(earlier, (at, _))| at - earlier).collect();
+    let in_text = |at: usize| at + dropped_at.partition_point(|dropped| *dropped < at);
+    plain.match_indices(wanted).map(|(at, _)| in_text(at)..in_text(at + wanted.len())).collect()
 }
