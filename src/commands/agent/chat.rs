@@ -204,7 +204,7 @@ impl Chat {
             self.screen.line(self.screen.fit(&format!("/{}  {}", skill.name, skill.description)));
         }
         if self.agent.skills().next().is_none() {
-            self.screen.note("There are no skills yet; /save-skill makes one.");
+            self.screen.note("No skills are loaded; /save-skill makes one for next time.");
         }
     }
 }
