@@ -97,7 +97,7 @@ fn no_link_is_followed() {
 #[test]
 fn logs_stay_bounded_over_many_runs_and_clean_frees_the_rest() {
     const MB: usize = 1 << 20;
-    let stage = repo();
+    let stage = codebase();
     stage.configure("limits.max_log_mb = 1");
     let noisy = "printf '%0999d\\n' $(seq 400)";
     for tasks in ["a b:a", "c", "d"] {

@@ -12,6 +12,11 @@ pub fn repo() -> Stage {
     on(Scratch::repo())
 }
 
+/// [`repo`] with code in it, so that it is no new project and its gates get a baseline.
+pub fn codebase() -> Stage {
+    on(Scratch::repo_with(&[("README.md", "# Project\n"), ("main.c", "")]))
+}
+
 /// A task with one criterion, which the scripted agent meets by writing `ID.txt`.
 pub fn task(id: &str, depends_on: &[&str]) -> Value {
     json!({

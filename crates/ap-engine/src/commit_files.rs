@@ -18,8 +18,9 @@ impl<'a> CommitFiles<'a> {
         Ok(Self { repo, commit, paths })
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.paths.is_empty()
+    /// Whether there is anything here that a gate could already fail on.
+    pub(crate) fn hold_code(&self) -> bool {
+        !self.paths.iter().all(|path| is_paperwork(path))
     }
 
     /// The paths in `folder` at any depth, relative to it.
@@ -38,6 +39,18 @@ impl detect::Files for CommitFiles<'_> {
         let names: BTreeSet<&str> =
             self.below(folder).filter_map(|path| path.split('/').next()).collect();
         names.into_iter().map(Into::into).collect()
+    }
+}
+
+/// What a repository has before its first line of code: a host's starter files, and specifications.
+fn is_paperwork(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
+    let is_notice = ["readme", "license", "licence", "copying"].iter().any(|n| stem.starts_with(n));
+    match extension {
+        "md" | "gitignore" | "gitattributes" | "gitkeep" | "editorconfig" => true,
+        "" | "txt" | "rst" => is_notice,
+        _ => false,
     }
 }
 

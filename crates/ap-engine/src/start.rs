@@ -21,6 +21,11 @@ use crate::notes::{Notes, Section};
 use crate::state::Store;
 use crate::{Home, Launch, Project, State, detect};
 
+const UNCOMMITTED_WORK: &str =
+    "The run begins from HEAD, without your uncommitted work, which stays as it is";
+const NOTHING_COMMITTED: &str = "Nothing is committed yet, so agents see none of your files. To \
+    build on them, end this run with `ap interact --abort`, commit them and start again";
+
 /// What the user asked for. An option that is not set comes from the configuration.
 #[derive(Debug, Clone)]
 pub struct Start {
@@ -80,15 +85,13 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
     let unborn = repo.head()?.commit.is_none();
     let base = repo.starting_commit()?;
     if !(unborn && was_empty) && repo.is_dirty()? {
-        notices.push(
-            "The run begins from HEAD, without your uncommitted work, which stays as it is".into(),
-        );
+        notices.push(if unborn { NOTHING_COMMITTED } else { UNCOMMITTED_WORK }.into());
     }
     let files = CommitFiles::new(&repo, &base)?;
     let per_token = agents.values().any(|agent| agent.billing.is_per_token());
     let mut settings = settings(&start, &config, cast, per_token);
     settings.merge |= unborn && was_empty;
-    settings.new_project = files.is_empty();
+    settings.new_project = !files.hold_code();
     settings.detected = detected(&files, &repo);
 
     let notes = Notes::new(project.root());

@@ -11,7 +11,7 @@ pub enum Error {
     NoGit(io::Error),
     #[error("git {0} is too old; install git 2.39 or later")]
     OldGit(String),
-    #[error("{} is not in a git repository; run `git init` there, or start in an empty folder", .0.display())]
+    #[error("{} is not in a git repository; run `git init` there and commit your files, or start in an empty folder", .0.display())]
     NotARepository(PathBuf),
     #[error("{} has no checked-out files; start from a clone that has them", .0.display())]
     NoCheckout(PathBuf),

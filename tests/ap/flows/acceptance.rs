@@ -4,7 +4,7 @@ use ap_testkit::Scratch;
 use serde_json::json;
 
 use super::{counted, times_run};
-use crate::support::{assert_has, assert_lacks, gated, on, plan, repo};
+use crate::support::{assert_has, assert_lacks, codebase, gated, on, plan, repo};
 
 #[test]
 fn each_task_lands_as_one_commit_on_the_runs_branch() {
@@ -96,7 +96,7 @@ fn a_gate_that_already_fails_blocks_tasks_only_once_it_has_passed() {
 
 #[test]
 fn a_gate_that_never_passes_keeps_the_run_from_completing() {
-    let ap = repo();
+    let ap = codebase();
     ap.architect("echo 'I see no way.'");
 
     ap.run_plan(&gated("a", "echo still red; false"), &[]).exits(3);
@@ -137,7 +137,7 @@ fn a_task_that_only_verifies_must_still_pass_its_checks() {
 
 #[test]
 fn a_tree_that_has_passed_is_not_gated_again_in_the_queue() {
-    let ap = repo();
+    let ap = codebase();
 
     ap.run_plan(&gated("a b:a", &counted(&ap, "true")), &[]).exits(0);
 

@@ -39,7 +39,7 @@ fn files_that_were_never_committed_are_left_alone() {
     let ap = on(Scratch::empty());
     ap.sh("git init --quiet; echo mine >notes");
 
-    ap.run_plan(&plan("a"), &[]).exits(0).says("uncommitted work");
+    ap.run_plan(&plan("a"), &[]).exits(0).says("agents see none of your files");
 
     assert_eq!(ap.git(&["status", "--porcelain"]), "?? notes");
     assert_eq!(ap.branch_files(), ["a.txt"]);
@@ -132,4 +132,17 @@ fn a_branch_of_the_same_name_is_never_taken_over() {
 
     assert_ne!(ap.branch(), "ap/story");
     assert_eq!(ap.git(&["rev-parse", "ap/story"]), ap.git(&["rev-parse", "main"]));
+}
+
+#[test]
+fn gates_block_from_the_first_task_until_a_repository_has_code() {
+    let paperwork = ["README", "LICENSE-MIT", ".gitignore", "specs/login/spec.md"];
+    for (more, landed) in [("COPYING.txt", 0), ("license.py", 1), ("CMakeLists.txt", 1)] {
+        let files: Vec<_> = paperwork.into_iter().chain([more]).map(|path| (path, "")).collect();
+        let ap = on(Scratch::repo_with(&files));
+
+        ap.run_plan(&gated("a", "false"), &[]).exits(3);
+
+        assert_eq!(ap.landed().len(), landed, "with {more}");
+    }
 }

@@ -4,11 +4,11 @@ use ap_testkit::Scratch;
 use serde_json::json;
 
 use super::{completed, halfway};
-use crate::support::{assert_has, assert_lacks, gated, on, plan, repo};
+use crate::support::{assert_has, assert_lacks, codebase, gated, on, plan, repo};
 
 #[test]
 fn the_summary_of_a_completed_run_holds_its_evidence() {
-    let ap = repo();
+    let ap = codebase();
     ap.implementer(
         "a",
         r#"work; mkdir -p tests; echo 'test -e a.txt' >tests/a.sh

@@ -7,7 +7,7 @@ use crate::support::*;
 
 /// It leaves a file that git does not ignore, so that it runs for every job.
 fn with_setup(condition: &str) -> Stage {
-    let stage = repo();
+    let stage = codebase();
     let control = stage.control();
     let script = format!("CONTROL={control:?}; touch litter; {condition} || ! echo cannot install");
     stage.configure(&format!("setup = ['{script}']"));

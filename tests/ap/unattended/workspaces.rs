@@ -100,7 +100,7 @@ fn the_final_verification_repeats_setup_only_if_its_cleaning_removed_something()
 
 #[test]
 fn a_failing_setup_is_reported_before_any_agent_is_paid() {
-    let stage = repo();
+    let stage = codebase();
     let mended = stage.control().join("mended");
     stage.configure(&format!("setup = ['test -e {mended:?} || ! echo the registry is down']"));
     assert_broken_before_any_agent(&stage, "true", "the registry is down");
@@ -118,7 +118,7 @@ fn a_failing_filter_is_reported_before_any_agent_is_paid() {
 
 #[test]
 fn a_missing_tool_is_not_taken_for_a_gate_that_already_fails() {
-    assert_broken_before_any_agent(&repo(), "no-such-runner --all", "no-such-runner");
+    assert_broken_before_any_agent(&codebase(), "no-such-runner --all", "no-such-runner");
 }
 
 #[test]

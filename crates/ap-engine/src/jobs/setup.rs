@@ -11,7 +11,7 @@ use super::record::SetUp;
 use super::{Context, Done, Stop, log};
 use crate::detect::{self, CACHE_FOLDERS};
 
-/// The `setup` commands for a workspace that holds `files`. An empty project has nothing to set up.
+/// The `setup` commands for a workspace that holds `files`. A new project has nothing to set up.
 pub(super) fn commands_at(run: &Run, files: &str) -> Vec<String> {
     if run.settings.new_project && files == run.base { Vec::new() } else { run.brief.setup.clone() }
 }
