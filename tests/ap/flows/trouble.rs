@@ -125,3 +125,21 @@ fn an_aborted_run_keeps_what_has_landed() {
     assert_eq!(ap.tasks(), "a:completed b:skipped");
     assert_eq!(ap.landed(), ["a"]);
 }
+
+#[test]
+fn an_implementer_that_says_it_failed_is_believed_in_whatever_shape() {
+    for (answer, exit) in [
+        (r#"{"status": "failed", "summary": "Half of it is missing"}"#, 3),
+        (r#"{"status": "error"}"#, 3),
+        (r#"Sorry. {"status": "blocked", "question": "Which port?", "concerns": "none"}"#, 3),
+        (r#"{"status": "Success", "summary": "Written"}"#, 0),
+        (r#"A bad request now gets {"status": "error"}."#, 0),
+    ] {
+        let ap = repo();
+        ap.implementer("a", &format!("work; echo '{answer}'"));
+
+        ap.run_plan(&plan("a"), &["--no-review"]).exits(exit);
+
+        assert_eq!(ap.landed().is_empty(), exit != 0, "{answer}");
+    }
+}

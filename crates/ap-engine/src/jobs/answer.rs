@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use ap_core::{Plan, Report, Review};
+use ap_core::{Claim, Plan, Report, Review};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -20,12 +20,32 @@ const TEXT_BYTES: usize = 2_000;
 pub(super) fn report(shop: &Shop, answer: Answer, prompt: &Prompt) -> Report {
     let text = text_of(answer);
     let mut objects = own_objects(&text, "status", prompt).into_iter().rev();
-    let found = objects.find_map(|object| typed(shop, object.value.ok()?).ok());
+    let found = objects.find_map(|object| {
+        let (is_whole, value) = (text[object.span] == *text.trim(), object.value.ok()?);
+        typed(shop, value.clone()).ok().or_else(|| misshapen_report(shop, &value, is_whole))
+    });
     let report = found.unwrap_or_else(|| {
         let conclusion = text.trim().rsplit("\n\n").next().unwrap_or_default();
         Report { summary: shop.clean(conclusion), ..Report::default() }
     });
     Report { summary: shortened(&report.summary, SUMMARY_BYTES), ..report }
+}
+
+/// An Implementer that owns up to failure is believed, even in words other than those asked for.
+fn misshapen_report(shop: &Shop, value: &Value, is_whole_answer: bool) -> Option<Report> {
+    let (word, summary) = (value["status"].as_str()?.to_lowercase(), value["summary"].as_str());
+    // Prose may quote other objects with a status, such as a server's reply.
+    if summary.is_none() && !is_whole_answer && word != "blocked" {
+        return None;
+    }
+    let succeeded = ["done", "ok", "succe", "complete", "finished", "pass"];
+    let is_done = succeeded.iter().any(|start| word.starts_with(start));
+    Some(Report {
+        status: if is_done { Claim::Done } else { Claim::Blocked },
+        summary: shop.clean(summary.unwrap_or(&word)),
+        question: value["question"].as_str().map(|text| shortened(&shop.clean(text), TEXT_BYTES)),
+        ..Report::default()
+    })
 }
 
 /// When in doubt there is no verdict, and the Reviewer is asked again.
