@@ -4,7 +4,7 @@ use ap_testkit::Scratch;
 use serde_json::json;
 
 use super::{answer, prints};
-use crate::support::{assert_has, gated, on, plan, repo};
+use crate::support::{assert_has, codebase, gated, on, plan, repo};
 
 /// An Architect that plans one more task each time: `fix1`, `fix2` and so on.
 const PLANS_A_FIX: &str = r#"echo "{\"tasks\": [{\"id\": \"fix$CALL\", \"title\": \"Fix\"}]}""#;
@@ -123,4 +123,15 @@ fn the_next_run_moves_the_last_to_the_history() {
     assert_eq!((ap.tasks(), ap.sh("ls .ap/logs/tasks")), ("b:completed".into(), "b".into()));
     assert_eq!(ap.git(&["log", "--format=%s", "main..ap/story"]), "Write a");
     assert_eq!(ap.landed(), ["b"]);
+}
+
+#[test]
+fn what_is_said_of_gates_is_what_they_did() {
+    let ap = codebase();
+    ap.run_plan(&gated("a", "false"), &[]).exits(3).says("a: fails only gates that failed before");
+    let question = ap.state()["questions"][0]["text"].to_string();
+    assert_has(&question, "The Architect gave no usable plan");
+    assert_has(&question, "The final verification failed: `false` failed");
+
+    repo().run_plan(&plan("a"), &[]).exits(0).says("a: in review");
 }

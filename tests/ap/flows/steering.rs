@@ -103,3 +103,17 @@ fn more_jobs_take_effect_at_once() {
     run.wait().exits(0);
     assert_eq!(ap.landed(), ["a", "c", "d", "b"]);
 }
+
+#[test]
+fn the_notes_of_a_paused_run_claim_no_work_in_progress() {
+    let ap = repo();
+    let run = under_way(&ap);
+
+    ap.ap(&["kill"]).exits(0);
+
+    run.wait().exits(4);
+    assert_eq!(
+        ap.state()["orchestrator_notes"],
+        "Paused; `ap resume` goes on. 1 of 4 tasks completed."
+    );
+}

@@ -134,8 +134,15 @@ impl Step<'_> {
         if attempt.inspection.files.is_empty() {
             self.complete(at, None, "verified; nothing had to change".into());
         } else if self.run.settings.review {
+            let text = match attempt.checks.as_deref().unwrap_or_default() {
+                [] => "in review",
+                results if results.iter().all(CommandResult::passed) => {
+                    "passed its gates; in review"
+                }
+                _ => "fails only gates that failed before; in review",
+            };
             self.run.tasks[at].stage = Stage::Review;
-            self.record(EntryKind::Progress, Some(at), "passed its gates; in review");
+            self.record(EntryKind::Progress, Some(at), text);
         } else if attempt.inspection.flags.is_empty() {
             self.run.tasks[at].stage = Stage::Queue;
         } else {

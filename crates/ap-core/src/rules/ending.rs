@@ -22,13 +22,10 @@ impl Step<'_> {
 
     pub(super) fn verified(&mut self, commit: String, results: Vec<CommandResult>) {
         self.adopt(commit);
-        let failures = blocking(&results);
+        let failed = results.iter().any(CommandResult::blocks);
         self.run.ending.results = Some(results);
-        if !failures.is_empty() {
-            self.fall_short(format!(
-                "The final verification failed: {}",
-                describe_failures(&failures)
-            ));
+        if failed {
+            self.fall_short();
         } else if self.run.settings.review {
             self.run.phase = Phase::Audit;
             self.run.ending.audit_tries = Tries::default();
@@ -43,12 +40,12 @@ impl Step<'_> {
             Ok(audit) => audit,
             Err(fault) => return self.audit_failed(fault),
         };
-        let (verdict, objections) = (audit.verdict, audit.objections().join("; "));
+        let verdict = audit.verdict;
         self.run.ending.audits.push(audit);
         if verdict == Verdict::Pass {
             self.run.phase = Phase::Deliver;
         } else {
-            self.fall_short(format!("The Auditor found the goal unmet: {objections}"));
+            self.fall_short();
         }
     }
 
@@ -59,7 +56,21 @@ impl Step<'_> {
         }
     }
 
-    fn fall_short(&mut self, text: String) {
+    /// What the last verification or, if that passed, the last audit held against the result.
+    pub(super) fn shortfall(&self) -> Option<String> {
+        let failures = blocking(self.run.ending.results.as_ref()?);
+        if !failures.is_empty() {
+            return Some(format!(
+                "The final verification failed: {}",
+                describe_failures(&failures)
+            ));
+        }
+        let audit = self.run.ending.audits.last().filter(|audit| audit.verdict != Verdict::Pass)?;
+        Some(format!("The Auditor found the goal unmet: {}", audit.objections().join("; ")))
+    }
+
+    fn fall_short(&mut self) {
+        let text = self.shortfall().unwrap_or_default();
         if self.run.ending.fix_rounds >= limits::FIX_ROUNDS {
             let rounds = counted(self.run.ending.fix_rounds as usize, "round");
             let text = format!("{text} (after {rounds} of fixes)");

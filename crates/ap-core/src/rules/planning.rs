@@ -189,11 +189,11 @@ impl Step<'_> {
             Purpose::Start => &[Action::Retry, Action::Abort],
             Purpose::Fix => self.ending_actions(),
         };
-        self.ask(
-            Subject::Planning,
-            format!("The Architect gave no usable plan: {reasons}"),
-            actions,
-        );
+        let mut text = format!("The Architect gave no usable plan: {reasons}");
+        if self.run.planning.as_ref().is_some_and(|planning| planning.purpose == Purpose::Fix) {
+            text.extend(self.shortfall().map(|shortfall| format!(".\n{shortfall}")));
+        }
+        self.ask(Subject::Planning, text, actions);
     }
 
     /// Brings the Architect back for stuck tasks, and sends it away once none is stuck.

@@ -94,12 +94,21 @@ fn notes(run: &Run) -> Option<String> {
     let entry = run.timeline.last()?;
     let first_line = entry.text.lines().next().unwrap_or_default();
     let mut notes = entry.task.as_ref().map_or(String::new(), |task| format!("{task}: "));
-    notes.extend(first_line.trim_end_matches('.').chars().take(LONGEST));
-    notes.push('.');
+    let mut sentence = first_line.trim_end_matches('.').chars();
+    notes.extend(sentence.by_ref().take(LONGEST));
+    if sentence.next().is_some() {
+        notes.push('…');
+    } else if !notes.ends_with(['?', '!']) {
+        notes.push('.');
+    }
     if run.phase == Phase::Build {
         let (done, all) = (run.count(TaskStatus::Completed), counted(run.tasks.len(), "task"));
         let (active, asking) = (run.count(TaskStatus::InProgress), run.questions.len());
-        notes += &format!(" {done} of {all} completed, {active} in progress");
+        notes += &format!(" {done} of {all} completed");
+        // A pause is recorded before its agents have stopped.
+        if run.should_run {
+            notes += &format!(", {active} in progress");
+        }
         notes += &if asking > 0 {
             format!(", {} open.", counted(asking, "question"))
         } else {
