@@ -28,7 +28,7 @@ fn describe(Sighting { project, state }: &Sighting) -> ([Line; 5], Option<Line>)
     let (standing, next) = standing(project, state);
     let tasks = Line::plain(format!("{}/{}", run.count(TaskStatus::Completed), run.tasks.len()));
     let cost = Line::plain(run.usage().cost_usd.map(words::dollars).unwrap_or_default());
-    let name = Line::of(Tone::Faint, &run.brief.name).cut(40);
+    let name = Line::of(Tone::Faint, run.title()).cut(40);
     let next = next.map(|next| Line::of(Tone::Accent, project.command_line(next)));
     ([path, standing, tasks, cost, name], next)
 }

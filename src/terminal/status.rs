@@ -71,8 +71,7 @@ fn show_paragraphs<const N: usize>(paragraphs: [Vec<Line>; N]) {
 
 fn headline(project: &Project, state: &State) -> Vec<Line> {
     let run = &state.run;
-    let mut names = [&run.brief.name, &run.goal].into_iter().filter_map(|name| name.lines().next());
-    let name = Line::of(Tone::Strong, names.next().unwrap_or("Run")).cut(40);
+    let name = Line::of(Tone::Strong, run.title()).cut(40);
     let mut line = name.then(Tone::Plain, ": ").join(standing(project, state).0);
     if !run.tasks.is_empty() {
         let all = words::counted(run.tasks.len(), "task");

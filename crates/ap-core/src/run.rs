@@ -302,6 +302,14 @@ impl Run {
         Plan { brief: self.brief.clone(), tasks: self.tasks.iter().map(spec).collect() }
     }
 
+    /// What to call the run: the first line of the plan's name, the goal or the first task.
+    pub fn title(&self) -> &str {
+        let first_task = self.tasks.first().map(|task| &task.spec.title);
+        let names = [&self.brief.name, &self.goal].into_iter().chain(first_task);
+        let mut lines = names.flat_map(|name| name.lines()).map(str::trim);
+        lines.find(|line| !line.is_empty()).unwrap_or("Survey")
+    }
+
     pub fn usage(&self) -> Usage {
         self.ledger.iter().map(|finished| &finished.usage).sum()
     }

@@ -49,7 +49,7 @@ impl StatusView {
         Self {
             project: project.root().into(),
             run: run.id.clone(),
-            name: run.brief.name.clone(),
+            name: crate::text::shortened(run.title(), 120),
             status: run.status,
             should_run: run.should_run,
             pause: run.pause,

@@ -124,12 +124,9 @@ impl View {
         &self.state.run
     }
 
-    /// The plan's name, or the start of the goal while there is none.
     pub fn title(&self) -> &str {
-        let run = self.run();
-        let mut lines = run.brief.name.lines().chain(run.goal.lines()).map(str::trim);
-        let line = lines.find(|line| !line.is_empty()).unwrap_or("Untitled run");
-        &line[..line.floor_char_boundary(TITLE_BYTES)]
+        let title = self.run().title();
+        &title[..title.floor_char_boundary(TITLE_BYTES)]
     }
 
     pub fn is_steerable(&self) -> bool {

@@ -91,7 +91,7 @@ impl Notifier {
             at: Timestamp::now(),
             project: root.to_string_lossy().into(),
             run: run.id.clone(),
-            name: self.clean(&run.brief.name, 200),
+            name: self.clean(run.title(), 200),
             branch: run.branch.clone(),
             task: None,
             question: None,

@@ -106,9 +106,7 @@ impl Report {
 
     /// [`Report::name`], without the rest.
     pub fn name_of(run: &Run, secrets: &Secrets) -> String {
-        let names = [&run.brief.name, &run.goal, &run.id].map(|name| Cleaner(secrets).text(name));
-        let first = names.iter().find_map(|name| name.trim().lines().next());
-        crate::text::shortened(first.unwrap_or_default(), 120)
+        crate::text::shortened(Cleaner(secrets).text(run.title()).trim(), 120)
     }
 }
 
