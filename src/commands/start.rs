@@ -58,7 +58,7 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
     let goal = match (&args.file, args.issue) {
         (Some(path), _) => read_goal(path)?,
         (None, Some(number)) => goal_from_issue(number, root, args.goal)?,
-        (None, None) => args.goal.unwrap_or_default(),
+        (None, None) => typed_goal(args.goal.unwrap_or_default())?,
     };
     let (plan, mut notices) = match &args.plan {
         Some(path) => import::read(path, root).map(|read| (Some(read.plan), read.notices))?,
@@ -104,6 +104,17 @@ fn detach(context: &Context) -> Result<Exit> {
         terminal::show(plan::proposal(&state, Depth::Brief));
     }
     super::resume::detach(context)
+}
+
+/// Agents would get the bare name, of a file that their workspace may not even have.
+fn typed_goal(goal: String) -> Result<String> {
+    if Path::new(&goal).is_file() {
+        return Err(refusal(format!(
+            "the goal {goal:?} is the name of a file; use --file if it holds the goal, or --plan \
+             if it holds a plan"
+        )));
+    }
+    Ok(goal)
 }
 
 /// An unset shell variable must not become a gate that always passes.

@@ -23,6 +23,9 @@ fn bad_input_is_refused_before_anything_is_made() {
     for (args, cause) in [
         (&["setup"][..], "there is no goal"),
         (&["setup", "--file", "absent.md"], "there is no file absent.md"),
+        (&["setup", "README.md"], "use --file if it holds the goal"),
+        (&["setup", "add", "a", "login"], "put it in quotes"),
+        (&["add a login"], "ap setup \"GOAL\""),
         (&["adopt", "--file", "/dev/null"], "/dev/null is empty"),
         (&["setup", "--file", "/dev/zero"], "over the limit of 1 MiB"),
         (&["setup", "--plan", "/dev/zero"], "over the limit of 16 MiB"),
@@ -85,4 +88,13 @@ fn an_issue_that_cannot_be_read_starts_nothing() {
         .says("no such issue")
         .says("`glab` is not on PATH");
     assert!(!stage.path(".ap").exists());
+}
+
+#[test]
+fn a_plan_of_only_ids_and_titles_is_called_after_its_first_task() {
+    let stage = repo();
+    let plan = serde_json::json!({"tasks": [{"id": "a", "title": "Write a"}]});
+    stage.run_plan(&plan, &[]).exits(0).says("Write a: completed");
+    stage.ap(&["report"]).says("# Write a");
+    stage.ap(&["status", "--json"]).says(r#""name": "Write a""#);
 }
