@@ -117,7 +117,8 @@ PEER_RUNNERS = {"ralph-tui": ralph_tui, "ralphy": ralphy}
 def run_peer(site: Site, plan: Plan, files: dict[str, str], command: list[str]) -> Run:
     site.link("claude", AGENTS / "claude.sh")
     site.commit(PROJECT | files)
-    outcome, memory = site.run_weighed(*command)
+    # ralphy exits with 1 after a task has failed once, even if it lands later.
+    outcome, memory = site.run_weighed(*command, may_fail=True)
     require_landed(site, plan, "HEAD")
     return Run(outcome.seconds, memory)
 

@@ -108,19 +108,20 @@ class Site:
             end()
             process.wait()
 
-    def run(self, *command: str | Path, exits: int = 0) -> Outcome:
+    def run(self, *command: str | Path, may_fail: bool = False) -> Outcome:
         started = time.monotonic()
         with self.running(*command, log="output") as process:
             code = process.wait()
             seconds = time.monotonic() - started
         output = (self.folder / "output").read_text(errors="replace")
-        if code != exits:
+        if code and not may_fail:
             raise Failure(f"`{' '.join(map(str, command))}` exited with {code}:\n{output[-2000:]}")
         return Outcome(started, seconds, output)
 
-    def run_weighed(self, *command: str | Path) -> tuple[Outcome, int]:
+    def run_weighed(self, *command: str | Path, may_fail: bool = False) -> tuple[Outcome, int]:
         """Also gives the peak resident bytes of its largest process."""
         # A child of Python's would count Python's memory as its own.
         report = self.folder / "memory"
-        outcome = self.run(find("time"), "--format=%M", f"--output={report}", *command)
+        weigh = [find("time"), "--quiet", "--format=%M", f"--output={report}"]
+        outcome = self.run(*weigh, *command, may_fail=may_fail)
         return outcome, int(report.read_text()) * 1024

@@ -1,5 +1,6 @@
 """Time from start to end with agents that sleep. Only `ap` runs a gate and a review per task."""
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,6 +10,7 @@ from time import sleep
 from bench import plans
 from bench.lab import Lab, interleaved, medians
 from bench.orchestrators import CHECKED, PEER_RUNNERS, ap
+from bench.site import Failure
 from bench.table import Row, compare, seconds, times
 
 RUNNERS = {"ap": ap(*CHECKED), **PEER_RUNNERS}
@@ -32,8 +34,15 @@ def random_plans(lab: Lab) -> Iterator[Row]:
     """makespan of random plans of 12-200 tasks, against the lower bound"""
 
     def lane(name: str, sizes: list[int]) -> list[float]:
-        drawn = [plans.drawn(size, lab.seed) for size in sizes]
-        return [run(lab, name, plan) / plans.lower_bound(plan) for plan in drawn]
+        ratios = []
+        for plan in (plans.drawn(size, lab.seed) for size in sizes):
+            try:
+                ratios.append(run(lab, name, plan) / plans.lower_bound(plan))
+            except Failure as failure:
+                if name == "ap":
+                    raise
+                print(f"A run of {name} is left out: {failure}", file=sys.stderr)
+        return ratios
 
     with ThreadPoolExecutor(len(RUNNERS) * len(LANES)) as pool:
         started = []
