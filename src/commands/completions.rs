@@ -13,6 +13,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The shell to complete for
     shell: Shell,
 }
 

@@ -36,7 +36,10 @@ enum Action {
         dry_run: bool,
     },
     /// Bring a skill back from the archive
-    Restore { name: String },
+    Restore {
+        /// As `ap skills list --archived` shows it
+        name: String,
+    },
     /// Teach Claude Code, Codex and Hermes when and how to use ap
     Install(skills_install::InstallArgs),
     /// Remove what `install` wrote
