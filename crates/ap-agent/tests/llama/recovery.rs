@@ -35,7 +35,7 @@ fn options(scratch: &Scratch, model: Config, conversation: Conversation) -> Opti
         model: Config { context_window: Some(100_000), ..model },
         places: Places::new(scratch.project(), &home, &home.join(".ap")),
         env: scratch.env().iter().collect(),
-        confinement: Confinement::default(),
+        confinement: Confinement::Own(Default::default()),
         duty: Duty::Reader { system: "Answer in one sentence.".into() },
         mode: Some(Mode::Auto),
         rules: WrittenRules::default(),
