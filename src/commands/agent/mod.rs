@@ -82,15 +82,18 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let has_user = io::stdin().is_terminal() && io::stdout().is_terminal();
     if !has_user || args.print || args.output_format != Format::Text {
         let task = options_of_user(context, &args)
-            .and_then(|options| Ok((options, once::with_input(prompt)?)));
+            .and_then(|(options, _)| Ok((options, once::with_input(prompt)?)));
         let (options, prompt) = task.inspect_err(|e| once::refuse(e, args.output_format))?;
         return runtime.block_on(once::run(options, &prompt, args.output_format));
     }
-    let options = options_of_user(context, &args)?;
+    let (options, agent_for_run) = options_of_user(context, &args)?;
     let Some(plan) = runtime.block_on(chat::run(options, prompt))? else { return Ok(Exit::Done) };
     drop(runtime);
     let mut setup = Command::new(std::env::current_exe()?);
-    setup.arg("setup").args(args.agent.map(|agent| format!("--agent={agent}"))).args(["--", &plan]);
+    setup
+        .arg("setup")
+        .args(agent_for_run.map(|agent| format!("--agent={agent}")))
+        .args(["--", &plan]);
     Err(setup.exec()).context("cannot start `ap setup` with the plan")
 }
 
@@ -104,16 +107,19 @@ pub fn failure(error: ap_agent::Error) -> anyhow::Error {
     if error.is_bad_input() { refusal(error) } else { error.into() }
 }
 
-fn options_of_user(context: &Context, args: &Args) -> Result<Options> {
+/// Also gives the agent for a run that takes over a plan, unless the configuration names it.
+fn options_of_user(context: &Context, args: &Args) -> Result<(Options, Option<AgentRef>)> {
     let places = places(context)?;
     let config = config::load(&places.ap_home, Some(context.project.root()))?.config;
     let env = Environment::inherited();
     let roster = Roster::new(config.agents, env.clone(), &places.ap_home);
-    let endpoint = Endpoint::choose(&roster, &env, args.agent.as_ref(), config.agent.as_ref())
-        .map_err(refusal)?;
+    let (agent, endpoint) =
+        Endpoint::choose(&roster, &env, args.agent.as_ref(), config.agent.as_ref())
+            .map_err(refusal)?;
     let config::Sandbox { enabled, writable, readable, pass_env } = config.sandbox;
     let settings = SandboxSettings { disabled: !enabled, writable, readable, pass_env };
-    Ok(Options {
+    let agent_for_run = (args.agent.is_some() || config.agent.is_none()).then_some(agent);
+    let options = Options {
         model: endpoint.into(),
         places,
         env,
@@ -128,7 +134,8 @@ fn options_of_user(context: &Context, args: &Args) -> Result<Options> {
             None => Conversation::New,
         },
         max_turns: args.max_turns,
-    })
+    };
+    Ok((options, agent_for_run))
 }
 
 fn options_of_order(places: Places) -> Result<(Options, String)> {

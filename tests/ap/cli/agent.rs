@@ -41,3 +41,19 @@ fn ctrl_c_stops_the_turn_and_its_command_but_not_the_conversation() {
     terminal.answer("auto › ", "/exit").exits(0);
     assert_has(&server.requests()[1].results()[0].text, "Interrupted");
 }
+
+#[test]
+fn a_plan_handed_to_a_run_keeps_the_agent_if_no_other_is_configured() {
+    let plan = Reply::call("ExitPlanMode", json!({"plan": "- Write one file."}));
+    let server = ModelServer::replying([plan, Reply::error(401, "authentication_error", "no")]);
+    let stage = with_model(&server, Api::Chat);
+    let url = server.base_url(Api::Chat);
+    let only_table = format!(
+        "[agents.local]\nkind = 'builtin'\napi = 'openai-chat'\nbase_url = '{url}'\nmodel = 'small'"
+    );
+    stage.write(stage.home().join(".ap/config.toml"), only_table);
+    let mut terminal = Terminal::start(&stage, &["agent", "--mode", "plan", "Plan."], &[]);
+    terminal.wait_for("[n]o").answer("? ", "run").wait_for("api_key_env");
+    assert!(server.requests()[1].mentions("- Write one file."));
+    stage.ap(&["kill"]).exits(0);
+}

@@ -39,7 +39,7 @@ impl Endpoint {
         env: &Environment,
         named: Option<&AgentRef>,
         usual: Option<&AgentRef>,
-    ) -> Result<Self, Unavailable> {
+    ) -> Result<(AgentRef, Self), Unavailable> {
         let is_builtin = |agent: &AgentRef| {
             roster.definition(&agent.name).is_ok_and(|found| found.kind == Kind::Builtin)
         };
@@ -68,7 +68,7 @@ impl Endpoint {
         let key = roster.resolve(&agent.name)?.key_variable.and_then(|name| {
             definition.env.get(&name).map(String::as_str).or_else(|| env.get(name)?.to_str())
         });
-        Ok(Self::new(&definition, agent.model.as_deref(), key))
+        Ok((agent.clone(), Self::new(&definition, agent.model.as_deref(), key)))
     }
 }
 
