@@ -29,12 +29,6 @@ pub struct RunBranch {
     pub(crate) visible: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Landed {
-    /// The visible branch does not have the commit yet, most likely because it is checked out.
-    pub lagging: bool,
-}
-
 impl Repository {
     /// The branch `name`, such as `ap/add-login`, whose hidden tip is `refs/ap/RUN/tip`.
     pub fn run_branch(&self, run: &str, name: &str) -> RunBranch {
@@ -114,11 +108,11 @@ impl RunBranch {
     /// Moves the tip from `expected` to `commit`, durably. A commit that is already on the branch
     /// counts as landed, so this may be repeated after a crash. If the tip is elsewhere, or the
     /// user has added commits, the error is [`Error::Moved`] and nothing has changed.
-    pub fn land(&self, expected: &str, commit: &str) -> Result<Landed> {
+    pub fn land(&self, expected: &str, commit: &str) -> Result<()> {
         let move_tip = self.move_tip(expected, commit);
         let move_visible = Edit::Move { reference: &self.visible, from: expected, to: commit };
         if !self.is_checked_out()? && self.repo.edit_refs(&[move_tip, move_visible]).is_ok() {
-            return Ok(Landed { lagging: false });
+            return Ok(());
         }
         let (mut tip, visible) = self.read()?;
         if !self.repo.is_ancestor(commit, &tip)? {
@@ -136,8 +130,7 @@ impl RunBranch {
             self.repo.edit_refs(&[move_tip])?;
             tip = commit.to_owned();
         }
-        self.follow(visible.as_deref(), &tip)?;
-        Ok(Landed { lagging: self.lags()? })
+        self.follow(visible.as_deref(), &tip)
     }
 
     fn move_tip<'a>(&'a self, from: &'a str, to: &'a str) -> Edit<'a> {

@@ -27,7 +27,7 @@ mod refs;
 mod repository;
 mod workspace;
 
-pub use branch::{Landed, RunBranch};
+pub use branch::RunBranch;
 pub use changes::{Change, FileDiff, Mode, Version};
 pub use checkout::Merged;
 pub use command::Git;

@@ -59,16 +59,6 @@ impl fmt::Display for Ending {
     }
 }
 
-/// The answer to a read with a time limit.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Next<T> {
-    Ready(T),
-    /// Nothing yet; the job goes on.
-    Pending,
-    /// The job is over and all its output has been read.
-    Ended,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub idle: Option<Duration>,
@@ -204,20 +194,12 @@ impl Child {
 
     /// The next output of either stream; `None` when the job is over.
     pub fn next_chunk(&mut self) -> Option<Chunk> {
-        self.next_chunk_within(Duration::MAX).ready()
+        self.next(|child| child.chunks.pop_front())
     }
 
     /// The next line of either stream; `None` when the job is over.
     pub fn next_line(&mut self) -> Option<Line> {
-        self.next_line_within(Duration::MAX).ready()
-    }
-
-    pub fn next_chunk_within(&mut self, patience: Duration) -> Next<Chunk> {
-        self.next_within(patience, |child| child.chunks.pop_front())
-    }
-
-    pub fn next_line_within(&mut self, patience: Duration) -> Next<Line> {
-        self.next_within(patience, |child| {
+        self.next(|child| {
             child.chunks.drain(..).for_each(|chunk| child.lines.push(&chunk));
             if child.ending.is_some() {
                 child.lines.finish();
@@ -232,27 +214,17 @@ impl Child {
             self.chunks.clear();
             match self.ending {
                 Some(ending) => return ending,
-                None => self.advance(SLICE),
+                None => self.advance(),
             }
         }
     }
 
-    fn next_within<T>(
-        &mut self,
-        patience: Duration,
-        take: impl Fn(&mut Self) -> Option<T>,
-    ) -> Next<T> {
-        let deadline = self.now().saturating_add(patience);
-        let mut looked = false;
+    fn next<T>(&mut self, take: impl Fn(&mut Self) -> Option<T>) -> Option<T> {
         loop {
-            let left = deadline.saturating_sub(self.now());
             match take(self) {
-                Some(item) => return Next::Ready(item),
-                None if self.ending.is_some() => return Next::Ended,
-                None if looked && left.is_zero() => return Next::Pending,
-                None => self.advance(left),
+                None if self.ending.is_none() => self.advance(),
+                taken => return taken,
             }
-            looked = true;
         }
     }
 
@@ -261,14 +233,12 @@ impl Child {
     }
 
     /// Waits for one thing to happen: output, the supervisor's report or a deadline.
-    fn advance(&mut self, patience: Duration) {
+    fn advance(&mut self) {
         let now = self.now();
         let until_deadline = self.deadline().map_or(SLICE, |(at, _)| at.saturating_sub(now));
         let mut sources: Vec<_> = self.pipes.iter().map(|pipe| pipe.reader.as_fd()).collect();
         sources.push(self.supervisor.control.as_fd());
-        let Ok(mut ready) =
-            protocol::readable(&sources, Some(patience.min(until_deadline).min(SLICE)))
-        else {
+        let Ok(mut ready) = protocol::readable(&sources, Some(until_deadline.min(SLICE))) else {
             return self.conclude();
         };
         if ready.pop() == Some(true) {
@@ -353,14 +323,5 @@ impl Child {
             self.close(0);
         }
         self.input.iter().for_each(Input::close);
-    }
-}
-
-impl<T> Next<T> {
-    fn ready(self) -> Option<T> {
-        match self {
-            Self::Ready(item) => Some(item),
-            Self::Pending | Self::Ended => None,
-        }
     }
 }

@@ -40,7 +40,7 @@ mod supervisor;
 mod tree;
 
 pub use cancel::{Cancel, Subscription};
-pub use child::{Child, Ending, Next};
+pub use child::{Child, Ending};
 pub use confine::{Access, Denial, Policy, PolicyBuilder, Remedy, Support, probe};
 pub use desktop::{KeepAwake, notify};
 pub use detach::{Detached, detach};

@@ -125,10 +125,6 @@ impl BoundedLog {
         Ok(())
     }
 
-    pub fn write_line(&mut self, line: &str) -> io::Result<()> {
-        self.write(&format!("{line}\n"))
-    }
-
     /// See [`Excerpt::tail`].
     pub fn tail(&self, bytes: usize) -> String {
         self.kept.tail(bytes)

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Folder, Place, make, setup};
+use super::{Folder, Place, setup};
 use crate::digest;
 
 /// Any of these makes a folder a project.
@@ -41,12 +41,6 @@ const INSTALL_FILES: &[&str] = &[
     ".python-version",
     "go.sum",
 ];
-
-pub fn is_project_root(folder: &Path) -> bool {
-    let files = Folder(folder);
-    let place = Place::new(&files, "");
-    in_place(&place) || place.has_any(&make::MAKEFILES) || place.has("CMakeLists.txt")
-}
 
 pub(super) fn in_place(place: &Place) -> bool {
     place.has_any(MANIFESTS)

@@ -14,7 +14,7 @@ mod tests;
 
 use files::Place;
 pub use files::{Files, Folder};
-pub use manifests::{fingerprint, is_project_root};
+pub use manifests::fingerprint;
 pub use missing::missing_tool;
 pub use setup::has_manifest;
 

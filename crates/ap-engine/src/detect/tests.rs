@@ -140,8 +140,6 @@ fn a_project_may_consist_of_parts() {
     let found = detected(&[("api/go.mod", ""), ("examples/go.mod", ""), ("README.md", "")]);
     assert_eq!(found.gates, ["cd api && go test ./..."]);
     assert_eq!(detected(&[("package.json", "[not json")]).gates, [""; 0]);
-    assert!(is_project_root(project(&[("go.mod", "")]).path()));
-    assert!(!is_project_root(project(&[("api/go.mod", "")]).path()));
 }
 
 #[test]

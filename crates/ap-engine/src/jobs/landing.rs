@@ -50,7 +50,7 @@ pub(super) fn land(shop: &Shop, run: &Run) -> Option<Errand> {
         let landed = branch.land(&batch.base, batch.commit_at(batch.entries.len()));
         crash::point("after-land");
         match landed {
-            Ok(_) => Ok(Outcome::Landed),
+            Ok(()) => Ok(Outcome::Landed),
             Err(ap_git::Error::Moved { .. }) => Ok(Outcome::BranchMoved),
             Err(error) => Err(error.into()),
         }

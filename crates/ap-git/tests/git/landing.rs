@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use ap_git::{Error, Landed, Pin, Stacked, Workspace};
+use ap_git::{Error, Pin, Stacked, Workspace};
 
 use crate::fixture::{Fixture, NOTHING, committed};
 
@@ -21,7 +21,8 @@ fn a_run_leaves_the_users_work_byte_for_byte() {
     f.repo.overlay(&f.start, &snapshot.commit, &["a.txt"]).unwrap();
     let stacked = f.repo.stack(&f.start, &[(&snapshot, "Change a\n\nAp-Task: a")]).unwrap();
     let top = committed(&stacked[0]);
-    assert_eq!(branch.land(&f.start, &top.id).unwrap(), Landed { lagging: false });
+    branch.land(&f.start, &top.id).unwrap();
+    assert!(!branch.lags().unwrap());
 
     assert_eq!(f.users_state(), before);
     assert_eq!((&f.id("ap/work"), &f.id("ap/work^{tree}")), (&top.id, &top.tree));
@@ -118,7 +119,8 @@ fn landing_can_be_repeated_wherever_a_crash_cut_it() {
     for (hidden, visible) in [(before, before), (after, before), (before, after), (after, after)] {
         f.git(&["update-ref", branch.tip_ref(), hidden]);
         f.git(&["update-ref", "refs/heads/ap/work", visible]);
-        assert_eq!(branch.land(before, after).unwrap(), Landed { lagging: false });
+        branch.land(before, after).unwrap();
+        assert!(!branch.lags().unwrap());
         assert_eq!([branch.tip().unwrap(), f.id("ap/work")], [after, after]);
     }
 
@@ -140,7 +142,8 @@ fn locks_left_by_a_killed_git_do_not_block_recovery() {
     f.write(".git/index.lock", "the user's");
 
     let commit = f.task(&f.start, "echo x >x");
-    assert_eq!(branch.land(&f.start, &commit).unwrap(), Landed { lagging: false });
+    branch.land(&f.start, &commit).unwrap();
+    assert!(!branch.lags().unwrap());
     assert_eq!(f.read(".git/index.lock"), "the user's");
 }
 
@@ -175,7 +178,8 @@ fn a_checked_out_branch_lags_and_is_merged_with_what_the_user_adds() {
     let branch = f.branch();
     f.git(&["switch", "--quiet", "ap/work"]);
     let commit = f.task(&f.start, "echo x >x");
-    assert_eq!(branch.land(&f.start, &commit).unwrap(), Landed { lagging: true });
+    branch.land(&f.start, &commit).unwrap();
+    assert!(branch.lags().unwrap());
     assert!(!f.repo.is_dirty().unwrap());
 
     f.write("u", "u\n");
@@ -217,7 +221,8 @@ fn the_branch_stays_put_in_another_worktree_a_rebase_or_a_bisection() {
         let branch = f.branch();
         f.sh(holding);
         let commit = f.task(&f.start, "echo x >x");
-        assert!(branch.land(&f.start, &commit).unwrap().lagging, "{holding}");
+        branch.land(&f.start, &commit).unwrap();
+        assert!(branch.lags().unwrap(), "{holding}");
         assert_eq!(f.id("ap/work"), f.start, "{holding}");
     }
 }

@@ -19,7 +19,8 @@ fn run_two_tasks(f: &Fixture) {
     });
     let stacked = f.repo.stack(&f.start, &[(&snapshots[0], "P"), (&snapshots[1], "Q")]).unwrap();
     let top = &committed(&stacked[1]).id;
-    assert!(!branch.land(&f.start, top).unwrap().lagging);
+    branch.land(&f.start, top).unwrap();
+    assert!(!branch.lags().unwrap());
     let paths = f.repo.diff(&f.start, top).unwrap().into_iter().map(|diff| diff.change.path);
     assert!(paths.eq(["p", "q"].map(|name| f.repo.prefix().join(name).display().to_string())));
     assert_eq!(f.repo.head().unwrap(), head);

@@ -72,7 +72,6 @@ pub struct PolicyBuilder {
     writable: Vec<PathBuf>,
     readable: Vec<PathBuf>,
     unreadable: Vec<PathBuf>,
-    protected: Vec<PathBuf>,
     setup: bool,
 }
 
@@ -104,12 +103,6 @@ impl PolicyBuilder {
         self
     }
 
-    /// Not writable even within a writable folder. On Linux no new entry can then be made in the folders between.
-    pub fn protected(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        self.protected.extend(paths.into_iter().map(Into::into));
-        self
-    }
-
     /// An approved `setup` command may read the package managers' tokens.
     pub fn setup(self, setup: bool) -> Self {
         Self { setup, ..self }
@@ -132,7 +125,6 @@ impl PolicyBuilder {
         let mut hidden = self.credentials(&readable);
         hidden.extend(self.resolve(&self.unreadable));
         let mut protected = self.settings();
-        protected.extend(self.resolve(&self.protected));
         protected.extend(hidden.iter().cloned());
         // A reading role stays one even if its workspace lies in a writable folder.
         protected.extend(

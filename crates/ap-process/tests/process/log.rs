@@ -35,7 +35,7 @@ fn a_log_keeps_its_start_and_end_and_counts_what_it_cut() {
 fn a_log_can_be_read_while_it_is_written() {
     let folder = Folder::new();
     let mut log = BoundedLog::create(folder.path("log"), 100).unwrap();
-    log.write_line("first").unwrap();
+    log.write("first\n").unwrap();
     assert_eq!(folder.read("log"), "first\n");
 }
 

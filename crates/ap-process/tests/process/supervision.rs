@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ap_process::{Cancel, Ending, Environment, Error, Lock, Next, Spec, Stdin};
+use ap_process::{Cancel, Ending, Environment, Error, Lock, Spec, Stdin};
 use rustix::process::Signal;
 
 use crate::support::*;
@@ -127,25 +127,24 @@ fn an_open_input_carries_a_conversation() {
         sh("while read line; do echo \"got $line\"; done").stdin(Stdin::Open).spawn().unwrap();
     let input = child.input().unwrap();
     for word in ["one", "two"] {
-        assert_eq!(child.next_line_within(Duration::ZERO), Next::Pending);
         input.send_line(word);
         assert_eq!(child.next_line().unwrap().text, format!("got {word}"));
     }
     input.close();
-    assert_eq!(child.next_line_within(FOREVER), Next::Ended);
+    assert_eq!(child.next_line(), None);
     assert!(child.wait().success());
 }
 
 #[test]
 fn a_killed_supervisor_is_told_apart_and_its_job_still_goes() {
     for blow in [Signal::KILL, Signal::TERM] {
-        let mut bystander = sh("sleep 600").spawn().unwrap();
+        let bystander = sh("sleep 600").spawn().unwrap();
         let mut child = sh(&format!("{ESCAPEE}; sleep 600")).spawn().unwrap();
         let escapee = next_pid(&mut child);
         signal(child.supervisor_pid(), blow);
         assert_eq!(child.wait(), Ending::SupervisorLost);
         assert!(!alive(escapee) && !alive(child.pid()));
-        assert_eq!(bystander.next_line_within(Duration::ZERO), Next::Pending);
+        assert!(alive(bystander.pid()) && alive(bystander.supervisor_pid()));
     }
 }
 
