@@ -1,6 +1,6 @@
 //! `ap clean`: frees disk space, and says what it kept.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use ap_engine::{Clean, Home, Item, Project, Sighting, Size, Trouble};
@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     let clean = Clean { attempts: args.attempts, dry_run: args.dry_run };
     let items = match &args.forget {
-        Some(folder) => forget(clean, home, &listed_as(folder)?)?,
+        Some(folder) => forget(clean, home, &Project::at(ap_process::real_path(folder)))?,
         None if args.all => with_leftovers(clean, home, everywhere(clean, home)?),
         None => with_leftovers(clean, home, clean.project(home, project)),
     };
@@ -66,15 +66,6 @@ fn forget(clean: Clean, home: &Home, project: &Project) -> Result<Vec<Item>> {
     let verb = if clean.dry_run { "would forget" } else { "forgot" };
     note(format!("{verb} {}; resuming a run there lists it again", project.root().display()));
     Ok(items)
-}
-
-/// Projects are listed by their real paths, and this one may no longer exist.
-fn listed_as(folder: &Path) -> Result<Project> {
-    let folder = std::path::absolute(folder)?;
-    let real =
-        |above: &Path| Some(above.canonicalize().ok()?.join(folder.strip_prefix(above).ok()?));
-    let path = folder.ancestors().find_map(real).unwrap_or_default();
-    Ok(Project::at(path.components().collect::<PathBuf>()))
 }
 
 fn show(items: &[Item], clean: Clean) {

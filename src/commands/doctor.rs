@@ -23,8 +23,7 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
         findings.iter().for_each(show);
         say(match faults {
             0 => "\nNo faults.".into(),
-            1 => "\n1 fault to mend.".into(),
-            _ => format!("\n{faults} faults to mend."),
+            _ => format!("\n{} to mend.", ap_core::counted(faults, "fault")),
         });
     }
     Ok(if faults == 0 { Exit::Done } else { Exit::Failed })

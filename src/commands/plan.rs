@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ap_core::{Phase, Request, TaskSpec};
+use ap_core::{Request, TaskSpec};
 use ap_engine::{Project, State, import};
 
 use super::Context;
@@ -124,13 +124,7 @@ fn show(state: &State, task: Option<String>, json: bool) -> Result<()> {
 
 fn edit(Context { home, project }: &Context) -> Result<()> {
     // Refused later too, but by then the user would have done the editing.
-    match planned(project)?.run.phase {
-        Phase::Ended => return Err(refusal("the run has ended; `ap setup` starts a new one")),
-        phase if phase < Phase::Approval => {
-            return Err(refusal("the plan is still being made; try again when it is ready"));
-        }
-        _ => {}
-    }
+    planned(project)?.run.require_open_plan().map_err(refusal)?;
     if terminal::edit_plan(project, &|request| project.steer(home, request))? {
         terminal::show_receipt(project, &project.state()?, "The plan is changed.");
     }

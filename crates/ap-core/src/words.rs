@@ -1,4 +1,4 @@
-//! Counts, times and costs as people read them, the same wherever they are shown.
+//! Counts, times, costs and commits as people read them, the same wherever they are shown.
 
 use std::time::Duration;
 
@@ -17,6 +17,11 @@ pub fn duration(time: Duration) -> String {
         3600..86_400 => format!("{hours}h {:02}m", minutes % 60),
         _ => format!("{}d {}h", hours / 24, hours % 24),
     }
+}
+
+/// The start of a commit's id.
+pub fn short_id(commit: &str) -> &str {
+    &commit[..commit.floor_char_boundary(8)]
 }
 
 /// To the cent, and never rounded down to nothing.

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::agents::{Resolved, Roster};
 use crate::config::{self, Config};
-use crate::notify::{Channel, located};
+use crate::notify::Channel;
 use crate::{Home, Project, Sighting, Size, WakeUp};
 
 /// Three wake-ups in a row have been missed.
@@ -180,7 +180,7 @@ impl Doctor<'_> {
         }
         for channel in channels {
             let has = |program: &str| match program.contains('/') {
-                true => self.project.root().join(located(program, &self.env)).is_file(),
+                true => self.project.root().join(self.env.expand_home(program)).is_file(),
                 false => self.env.find_program(program).is_some(),
             };
             let missing = match channel {

@@ -1,6 +1,6 @@
 //! Replacing a file so that a crash or a power cut leaves the old content or the new, whole.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -21,6 +21,12 @@ pub(crate) fn wait_for_lock(path: &Path) -> io::Result<File> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
     let lock = File::options().append(true).create(true).open(path)?;
     lock.lock().map(|()| lock)
+}
+
+/// Whether some process holds the file's lock exclusively.
+pub(crate) fn is_locked(path: &Path) -> bool {
+    File::open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Bounds a log that is only ever appended to. The part before is kept, until the next time.

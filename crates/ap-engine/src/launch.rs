@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 
-use ap_process::{Environment, Scrub, looks_secret};
+use ap_process::{Environment, looks_secret, matches_any};
 use serde::{Deserialize, Serialize};
 
 use crate::agents::Resolved;
@@ -30,7 +30,7 @@ impl Launch {
             // Signing needs the key agent. Its socket's name only sounds like a secret.
             if (sets_up_tools(name) && may_be_stored(name, value)) || name == "SSH_AUTH_SOCK" {
                 launch.variables.insert(name.into(), value.into());
-            } else if is_passed(name, pass_env) {
+            } else if matches_any(name, pass_env) {
                 launch.passed.push(name.into());
             }
         }
@@ -39,7 +39,7 @@ impl Launch {
 
     /// The names that jobs were given at the start, should still be given, and `env` lacks.
     pub(crate) fn missing(&self, env: &Environment, pass_env: &[String]) -> Vec<String> {
-        let lacking = |name: &&String| env.get(name).is_none() && is_passed(name, pass_env);
+        let lacking = |name: &&String| env.get(name).is_none() && matches_any(name, pass_env);
         self.passed.iter().filter(lacking).cloned().collect()
     }
 
@@ -56,10 +56,6 @@ impl Launch {
         env.extend(join_paths(folders).map(|path| ("PATH", path)));
         env
     }
-}
-
-fn is_passed(name: &str, pass_env: &[String]) -> bool {
-    Scrub { keep: pass_env.into(), ..Scrub::default() }.keeps(name)
 }
 
 /// Whether the variable says where a tool is or how it behaves.

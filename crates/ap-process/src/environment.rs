@@ -58,6 +58,13 @@ pub fn looks_secret(name: &str) -> bool {
             || name.split(|c: char| !c.is_ascii_alphabetic()).any(secret))
 }
 
+/// Whether a variable's name is among `patterns`, in which `NAME_*` stands for a prefix.
+pub fn matches_any(name: &str, patterns: &[impl AsRef<str>]) -> bool {
+    patterns.iter().map(AsRef::as_ref).any(|pattern| {
+        pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+    })
+}
+
 /// What [`Environment::for_job`] needs to know.
 #[derive(Clone, Debug, Default)]
 pub struct Scrub {
@@ -70,10 +77,8 @@ pub struct Scrub {
 }
 
 impl Scrub {
-    pub fn keeps(&self, name: &str) -> bool {
-        self.keep.iter().any(|kept| {
-            kept.strip_suffix('*').map_or(kept == name, |prefix| name.starts_with(prefix))
-        })
+    fn keeps(&self, name: &str) -> bool {
+        matches_any(name, &self.keep)
     }
 
     /// The value that the job gets, if any.
@@ -164,6 +169,14 @@ impl Environment {
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.variables.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+    }
+
+    /// For a path that no shell reads: a leading `~/` becomes this HOME.
+    pub fn expand_home(&self, path: &str) -> PathBuf {
+        match (path.strip_prefix("~/"), self.get("HOME")) {
+            (Some(rest), Some(home)) => Path::new(home).join(rest),
+            _ => path.into(),
+        }
     }
 
     /// Looks a bare name up on this PATH.

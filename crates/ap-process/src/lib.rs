@@ -45,7 +45,7 @@ pub use confine::{Access, Denial, Policy, PolicyBuilder, Remedy, Support, probe}
 pub use desktop::{KeepAwake, notify};
 pub use detach::{Detached, detach};
 pub use disk::free_space;
-pub use environment::{Environment, Scrub, looks_secret};
+pub use environment::{Environment, Scrub, looks_secret, matches_any};
 pub use error::Error;
 pub use follow::LogFollower;
 pub use input::Input;
@@ -55,5 +55,5 @@ pub use output::{Chunk, Line, Stream};
 pub use paths::{normal_path, real_path};
 pub use schedule::{Schedule, Scheduler};
 pub use scratch::Scratch;
-pub use spec::{Captured, Spec, Stdin};
+pub use spec::{Captured, Spec, Stdin, own_executable};
 pub use supervisor::supervise_if_asked;

@@ -187,9 +187,7 @@ impl Spec {
         match &self.supervisor {
             Some(executable) => Ok(executable.clone()),
             None if !supervisor::can_supervise() => Err(Error::NoSupervisor),
-            // This name stays good when an upgrade replaces the file in the middle of a run.
-            None if cfg!(target_os = "linux") => Ok("/proc/self/exe".into()),
-            None => std::env::current_exe().map_err(Error::during("find this executable")),
+            None => own_executable().map_err(Error::during("find this executable")),
         }
     }
 
@@ -249,4 +247,9 @@ impl Spec {
     fn name(&self) -> String {
         self.program.to_string_lossy().into_owned()
     }
+}
+
+/// This program. On Linux the name stays good when an upgrade replaces the file in mid-run.
+pub fn own_executable() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -83,8 +83,8 @@ impl Step<'_> {
             if entry.adds_nothing {
                 self.complete(at, None, "its change was already on the branch".into());
             } else {
-                let short: String = entry.commit.chars().take(8).collect();
-                self.complete(at, Some(entry.commit), format!("landed as {short}"));
+                let text = format!("landed as {}", crate::words::short_id(&entry.commit));
+                self.complete(at, Some(entry.commit), text);
             }
         }
     }

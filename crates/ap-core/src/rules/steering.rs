@@ -5,13 +5,26 @@ use std::collections::{HashMap, HashSet};
 use super::planning::refuse_any;
 use super::{Step, counted};
 use crate::{
-    Adjustment, Brief, EntryKind, FreshStart, Note, Pause, Phase, Plan, Receipt, Request, Stage,
-    Subject, Task, TaskId, TaskSpec, TaskStatus, Work, faults, limits,
+    Adjustment, Brief, EntryKind, FreshStart, Note, Pause, Phase, Plan, Receipt, Request, Run,
+    Stage, Subject, Task, TaskId, TaskSpec, TaskStatus, Work, faults, limits,
 };
 
 pub(super) const LANDING: &str =
     "a commit is being landed; try again in a moment, after `ap resume` if nothing is running";
 pub(super) const ENDED: &str = "the run has ended; `ap setup` starts a new one";
+
+impl Run {
+    /// Says why the plan cannot be changed at present, if it cannot.
+    pub fn require_open_plan(&self) -> Result<(), String> {
+        match self.phase {
+            Phase::Survey | Phase::Plan => {
+                Err("the plan is still being made; try again when it is ready".into())
+            }
+            Phase::Ended => Err(ENDED.into()),
+            _ => Ok(()),
+        }
+    }
+}
 
 impl Step<'_> {
     pub(super) fn receive(&mut self, id: String, request: Request) {
@@ -96,15 +109,8 @@ impl Step<'_> {
         }
     }
 
-    fn need_plan(&self) -> Result<(), String> {
-        if self.run.phase < Phase::Approval {
-            return Err("the plan is still being made; try again when it is ready".into());
-        }
-        Ok(())
-    }
-
     fn add_tasks(&mut self, tasks: Vec<TaskSpec>) -> Result<(), String> {
-        self.need_plan()?;
+        self.run.require_open_plan()?;
         if tasks.is_empty() {
             return Err("there is no task to add".into());
         }
@@ -119,7 +125,7 @@ impl Step<'_> {
     }
 
     fn edit_plan(&mut self, before: Plan, after: Plan) -> Result<(), String> {
-        self.need_plan()?;
+        self.run.require_open_plan()?;
         // A copied task that kept its id would otherwise pass for a change to the original.
         refuse_any(faults(&after.tasks)).map_err(|faults| faults.join("; "))?;
         let old: HashMap<_, _> = before.tasks.iter().map(|spec| (&spec.id, spec)).collect();

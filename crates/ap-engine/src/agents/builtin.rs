@@ -3,10 +3,8 @@
 //! It gets an [`Order`] on standard input, which keeps the key out of its environment and its
 //! command line, and answers in [`Line`]s.
 
-use std::path::PathBuf;
-
 use ap_core::{AgentRef, Setback, Spend, Todo, Usage};
-use ap_process::{Access, Environment, Policy, Spec};
+use ap_process::{Access, Environment, Policy, Spec, own_executable};
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -172,9 +170,7 @@ enum SetbackFields {
 }
 
 pub(super) fn command() -> Result<Spec, Setback> {
-    // This name stays good when an upgrade replaces the file in the middle of a run.
-    let running = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
-    running.map_or_else(std::env::current_exe, Ok).map(Spec::new).map_err(cannot_prepare)
+    own_executable().map(Spec::new).map_err(cannot_prepare)
 }
 
 pub(super) fn launch(
@@ -211,10 +207,6 @@ impl Stream {
         Self { budget_usd, spend: Spend::default(), standing: Standing::NotStarted }
     }
 
-    fn is_over_budget(&self) -> bool {
-        self.budget_usd.zip(self.spend.usage.cost_usd).is_some_and(|(cap, cost)| cost >= cap)
-    }
-
     fn settle(&mut self, result: Result<Answer, Setback>, usage: Usage, last: Step) -> Vec<Step> {
         (self.standing, self.spend.usage) = (Standing::Settled(result), usage);
         vec![last]
@@ -243,7 +235,7 @@ impl Protocol for Stream {
                 Vec::from_iter((!text.trim().is_empty()).then(|| Step::log(text)))
             }
             // Not at the reply, since one that finishes the job counts before the cap does.
-            Line::ToolCall { .. } if self.is_over_budget() => {
+            Line::ToolCall { .. } if self.spend.usage.reaches(self.budget_usd) => {
                 self.settle(Err(Setback::Interrupted), self.spend.usage.clone(), Step::Stop)
             }
             Line::ToolCall { label, .. } => Step::announce(&label),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use ap_core::Setback;
-use ap_process::{Environment, Spec};
+use ap_process::{Environment, Spec, matches_any};
 use serde::{Deserialize, Serialize};
 
 use super::{Definition, Job};
@@ -145,13 +145,6 @@ impl Profile {
             || definition.api_key_env.is_some()
             || usual.iter().any(|name| definition.env.contains_key(*name))
     }
-}
-
-pub(super) fn matches_any(name: &str, patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
-        Some(prefix) => name.starts_with(prefix),
-        None => name == *pattern,
-    })
 }
 
 /// Reads a file of an agent's own. A missing or empty one gives the default.

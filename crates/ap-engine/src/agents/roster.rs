@@ -226,8 +226,7 @@ fn locate(named: &str, profile: &Profile) -> Option<PathBuf> {
     if !named.contains('/') {
         return profile.env.find_program(named);
     }
-    let path = named.strip_prefix("~/").map_or(named.into(), |rest| profile.home().join(rest));
-    std::path::absolute(path).ok().filter(|path| path.is_file())
+    std::path::absolute(profile.env.expand_home(named)).ok().filter(|path| path.is_file())
 }
 
 fn is_safe_to_keep(name: &str, value: &str) -> bool {

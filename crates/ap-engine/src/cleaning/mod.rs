@@ -91,7 +91,7 @@ impl Clean {
             let kill = project.command_line("kill");
             return Err(Error::Refused(format!("{path} is being worked on; first run `{kill}`")));
         }
-        let repo = Repository::discover(&Git::new(std::env::vars_os()), project.root()).ok();
+        let repo = project.repository().ok();
         let items =
             self.workspaces(&home.workspaces(project), repo.as_ref().filter(|_| !is_gone(project)));
         if !self.dry_run {

@@ -1,7 +1,6 @@
 //! The three ways to the user. Each gives up in time, and says why it failed.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ap_process::{Environment, Spec, Stdin};
@@ -46,7 +45,7 @@ impl<'a> Channel<'a> {
             }
             Self::Webhook(url) => post(url, &event, timeout),
             Self::Command { program, arguments } => {
-                let spec = Spec::new(located(program, env)).args(arguments);
+                let spec = Spec::new(env.expand_home(program)).args(arguments);
                 let spec = spec.cwd(project.root()).env(env.clone()).total_timeout(timeout);
                 let spec = spec.stdin(Stdin::Bytes(format!("{event}\n").into()));
                 let ran = spec.capture(1024).map_err(|error| error.to_string())?;
@@ -93,13 +92,5 @@ fn post(url: &str, event: &serde_json::Value, timeout: Duration) -> Result<(), S
         Ok(Ok(status)) => Err(format!("the server answered {status}")),
         Ok(Err(error)) => Err(ap_model::causes(&error.without_url())),
         Err(_) => Err("the server did not answer within `notify.timeout`".into()),
-    }
-}
-
-/// No shell reads the command, so a leading `~/` is expanded here.
-pub(crate) fn located(program: &str, env: &Environment) -> PathBuf {
-    match (program.strip_prefix("~/"), env.get("HOME")) {
-        (Some(rest), Some(home)) => Path::new(home).join(rest),
-        _ => program.into(),
     }
 }

@@ -22,7 +22,7 @@ use crate::config::{self, Config};
 use crate::error::{At, Result};
 use crate::text::{one_line, shortened};
 use crate::{Home, Project, State, Timeline, durable, stored};
-pub(crate) use channels::{Channel, located};
+pub(crate) use channels::Channel;
 use notice::Notice;
 
 const LOG_BYTES: u64 = 256 << 10;

@@ -1,13 +1,11 @@
 //! What a notification says. Its fields are documented in `docs/operations.md`.
 
-use std::fs::{File, TryLockError};
-
 use ap_core::{Delivery, Entry, EntryKind, Phase, Run};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Notifier, is_noteworthy};
-use crate::{Home, stored};
+use crate::{Home, durable, stored};
 
 /// A wait that began earlier than this, and was never told, is no longer news.
 const NEWS: SignedDuration = SignedDuration::from_mins(10);
@@ -122,8 +120,7 @@ impl Notifier {
 impl Home {
     /// The address of the dashboard, without its token, if one is running.
     pub fn dashboard_url(&self) -> Option<String> {
-        let lock = File::open(self.path().join("dashboard.lock")).ok()?;
-        let is_alive = matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let is_alive = durable::is_locked(&self.path().join("dashboard.lock"));
         let path = is_alive.then(|| self.path().join("dashboard.json"))?;
         Some(stored::read::<Dashboard>(&path, String::new).ok()??.url)
     }

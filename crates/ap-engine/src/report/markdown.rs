@@ -208,7 +208,7 @@ fn time(seconds: u64) -> String {
 }
 
 fn short_id(commit: &str) -> String {
-    code(&commit[..commit.floor_char_boundary(8)])
+    code(words::short_id(commit))
 }
 
 fn prose(words: &str) -> String {

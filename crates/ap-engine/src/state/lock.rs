@@ -44,8 +44,7 @@ impl WriteLock {
 
 impl Project {
     pub fn runner_is_alive(&self) -> bool {
-        let file = File::open(self.dir().join("lock"));
-        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        crate::durable::is_locked(&self.dir().join("lock"))
     }
 
     /// Returns as soon as no runner is alive.

@@ -180,7 +180,7 @@ impl Session {
                 Step::announce(chunk)
             }
             // Not when the cost is reported, since the answer may be about to follow.
-            "tool_call" if self.is_over_budget() => {
+            "tool_call" if self.spend.usage.reaches(self.request.budget_usd) => {
                 self.standing = Standing::Settled(Err(Setback::Interrupted));
                 vec![Step::Stop]
             }
@@ -216,11 +216,6 @@ impl Session {
         if spent.is_some() && cost.text("currency") == "USD" {
             self.spend.usage.cost_usd = spent;
         }
-    }
-
-    fn is_over_budget(&self) -> bool {
-        let known = self.spend.usage.cost_usd.zip(self.request.budget_usd);
-        known.is_some_and(|(spent, budget)| spent >= budget)
     }
 
     fn respond(&self, request: &Value) -> Vec<Step> {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ap_process::{Environment, looks_secret};
+use ap_process::{Environment, looks_secret, matches_any};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{LOG_IN, OWN};
-use crate::agents::profile::{Account, Profile, host_of, matches_any, read_settings};
+use crate::agents::profile::{Account, Profile, host_of, read_settings};
 use crate::agents::protocol::Fields;
 use crate::agents::{Billing, Unavailable};
 
