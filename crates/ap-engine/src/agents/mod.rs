@@ -14,6 +14,7 @@ mod codex;
 mod command;
 mod definition;
 mod driver;
+mod endpoint;
 mod job;
 mod login;
 mod profile;

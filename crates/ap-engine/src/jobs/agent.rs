@@ -5,8 +5,8 @@ use ap_process::Access;
 
 use super::bench::Site;
 use super::log::Log;
-use super::{Context, Done, Stop};
-use crate::agents::{self, Answer, Progress};
+use super::{Context, Done, Shop, Stop};
+use crate::agents::{self, Answer, Outcome, Progress};
 use crate::error::At;
 use crate::log_stem;
 use crate::prompts::{self, Prompt};
@@ -22,11 +22,7 @@ impl Context {
             return Err(Stop(Setback::UsageLimit { resets_at: Some(reset) }));
         }
 
-        let stem = self.next_agent_stem();
-        let mut saved_prompt = Log::create(&shop, &format!("{stem}.prompt.md"))?;
-        saved_prompt.write(&format!("{}\n\n{}", prompt.standing, prompt.request));
-        saved_prompt.finish();
-        let mut log = Log::create(&shop, &format!("{stem}.log"))?;
+        let mut log = self.open_logs(&shop, prompt)?;
 
         let role = prompt.role;
         let room =
@@ -57,30 +53,44 @@ impl Context {
             budget_usd: self.budget_usd.map(|left| left - self.spend.usage.cost_usd.unwrap_or(0.0)),
             allow_overage: limits.allow_overage,
         };
-        let id = self.job.id;
-        let agents::Outcome { spend, result } =
-            shop.roster.run(agent, job, &mut |progress| match progress {
-                Progress::Transcript(text) => log.write(&text),
-                Progress::Activity(text) => shop.show_doing(id, &text),
-                Progress::Spent(mut usage) => {
-                    usage += &self.spend.usage;
-                    shop.show(id, |activity| activity.usage = usage);
-                }
-                Progress::Todos(todos) => {
-                    let clean = |todo: Todo| Todo { content: shop.clean(&todo.content), ..todo };
-                    shop.show(id, |activity| {
-                        activity.todos = todos.into_iter().map(clean).collect()
-                    });
-                }
-            });
+        let outcome = shop.roster.run(agent, job, &mut |progress| self.relay(progress, &mut log));
         log.finish();
+        self.account_for(&agent.name, outcome)
+    }
 
+    /// Saves the prompt, and opens the log for what the agent does with it.
+    fn open_logs<'a>(&mut self, shop: &'a Shop, prompt: &Prompt) -> Done<Log<'a>> {
+        let stem = self.next_agent_stem();
+        let mut saved_prompt = Log::create(shop, &format!("{stem}.prompt.md"))?;
+        saved_prompt.write(&format!("{}\n\n{}", prompt.standing, prompt.request));
+        saved_prompt.finish();
+        Log::create(shop, &format!("{stem}.log"))
+    }
+
+    fn relay(&self, progress: Progress, log: &mut Log) {
+        let (shop, id) = (&self.shop, self.job.id);
+        match progress {
+            Progress::Transcript(text) => log.write(&text),
+            Progress::Activity(text) => shop.show_doing(id, &text),
+            Progress::Spent(mut usage) => {
+                usage += &self.spend.usage;
+                shop.show(id, |activity| activity.usage = usage);
+            }
+            Progress::Todos(todos) => {
+                let clean = |todo: Todo| Todo { content: shop.clean(&todo.content), ..todo };
+                shop.show(id, |activity| activity.todos = todos.into_iter().map(clean).collect());
+            }
+        }
+    }
+
+    fn account_for(&mut self, agent: &str, Outcome { spend, result }: Outcome) -> Done<Answer> {
         self.spend.usage += &spend.usage;
-        self.spend.model = spend.model.map(|model| shop.clean(&model)).or(self.spend.model.take());
+        self.spend.model =
+            spend.model.map(|model| self.shop.clean(&model)).or(self.spend.model.take());
         self.spend.quota = spend.quota.or(self.spend.quota);
         if let Err(Setback::UsageLimit { resets_at: Some(reset) }) = &result {
             // Other projects would only find out for themselves.
-            let _ = shop.home.share_limit(&agent.name, Some(*reset));
+            let _ = self.shop.home.share_limit(agent, Some(*reset));
         }
         if matches!(result, Err(Setback::Failed { .. })) {
             self.rule_out_full_disk()?;

@@ -1,0 +1,77 @@
+//! The terms on which a run works.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Cast;
+
+/// Frozen when the run starts; only an [`crate::Adjustment`] changes them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub preset: Preset,
+    pub cast: Cast,
+    pub jobs: usize,
+    pub attempts: u32,
+    pub review: bool,
+    pub eco: bool,
+    pub on_failure: OnFailure,
+    pub auto_approve: bool,
+    /// Bring the result into the user's checkout.
+    pub merge: bool,
+    /// The starting commit holds no files.
+    pub new_project: bool,
+    pub max_cost_usd: Option<f64>,
+    pub max_seconds: Option<u64>,
+    pub quota_reserve: f64,
+    /// From flags and configuration; they override the plan's.
+    pub chosen: CommandChoice,
+    /// From the project's files; used where the plan has none.
+    pub detected: CommandChoice,
+}
+
+impl Settings {
+    /// A run with review and no caps, whose plan needs approval.
+    pub fn new(preset: Preset, cast: Cast) -> Self {
+        Self {
+            preset,
+            cast,
+            jobs: 4,
+            attempts: 3,
+            review: true,
+            eco: false,
+            on_failure: OnFailure::default(),
+            auto_approve: false,
+            merge: false,
+            new_project: false,
+            max_cost_usd: None,
+            max_seconds: None,
+            quota_reserve: 0.0,
+            chosen: CommandChoice::default(),
+            detected: CommandChoice::default(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CommandChoice {
+    pub setup: Option<Vec<String>>,
+    pub gates: Option<Vec<String>>,
+    pub final_gates: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    Setup,
+    Adopt,
+    /// A few small tasks, strictly in order.
+    Dispatch,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnFailure {
+    #[default]
+    Ask,
+    Skip,
+    Replan,
+}
