@@ -10,7 +10,7 @@ use signal_hook::iterator::Signals;
 /// Asked once, since the answer is gone as soon as a handler is installed.
 static UNDER_NOHUP: LazyLock<bool> = LazyLock::new(|| {
     // SAFETY: no handler is installed here, and the previous one is compared, never called.
-    #[allow(unsafe_code)]
+    #[allow(unsafe_code, reason = "no safe call tells whether a signal is ignored")]
     let previous = unsafe { signal(Signal::SIGHUP, SigHandler::SigIgn) };
     matches!(previous, Ok(SigHandler::SigIgn))
 });

@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release -p ap-core --example event_cost`
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "shared with the tests, which use more of it")]
 #[path = "../tests/core/support.rs"]
 mod support;
 

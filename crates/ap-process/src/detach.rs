@@ -38,7 +38,7 @@ pub fn detach(mut command: Command, log: &Path) -> Result<Detached, Error> {
     command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
     withhold_inherited_descriptors();
     // SAFETY: `setsid` is async-signal-safe, and the closure allocates nothing.
-    #[allow(unsafe_code)]
+    #[allow(unsafe_code, reason = "`pre_exec` has no safe form")]
     unsafe {
         command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?))
     };
@@ -70,7 +70,7 @@ pub(crate) fn withhold_inherited_descriptors() {
         .filter(|&number| number > 2)
     {
         // SAFETY: should another thread close it meanwhile, the call fails or sets a flag that all of ours have.
-        #[allow(unsafe_code)]
+        #[allow(unsafe_code, reason = "inherited descriptors have no owner to borrow from")]
         let descriptor = unsafe { BorrowedFd::borrow_raw(number) };
         let _ = rustix::io::fcntl_setfd(descriptor, FdFlags::CLOEXEC);
     }

@@ -37,7 +37,7 @@ pub fn supervise_if_asked() {
 #[macro_export]
 macro_rules! supervisor_in_tests {
     () => {
-        #[allow(unsafe_code)]
+        #[allow(unsafe_code, reason = "only a link section runs code before the test harness")]
         const _: () = {
             extern "C" fn before_main() {
                 $crate::supervise_if_asked();
@@ -129,7 +129,7 @@ fn spawn(
         tree::die_with(supervisor)
     };
     // SAFETY: the supervisor has one thread, so no lock can be held by another at the moment of the fork.
-    #[allow(unsafe_code)]
+    #[allow(unsafe_code, reason = "`pre_exec` has no safe form")]
     unsafe {
         command.pre_exec(prepare)
     };

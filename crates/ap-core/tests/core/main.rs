@@ -1,6 +1,6 @@
 //! The core's tests: stories for particular rules, and a simulator for the promises.
 
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod agents;
 mod attempts;

@@ -8,7 +8,7 @@ mod mounts;
 mod places;
 mod policy;
 #[cfg(any(test, not(target_os = "linux")))]
-#[cfg_attr(target_os = "linux", allow(dead_code))]
+#[cfg_attr(target_os = "linux", allow(dead_code, reason = "here only its tests run"))]
 mod seatbelt;
 
 #[cfg(target_os = "linux")]

@@ -27,7 +27,7 @@ fn leave_shared_mounts() -> io::Result<()> {
     let (user, group) = (geteuid(), getegid());
     let own_user = if user.is_root() { UnshareFlags::empty() } else { UnshareFlags::NEWUSER };
     // SAFETY: the descriptor table, which is what makes this call unsafe, is not unshared.
-    #[allow(unsafe_code)]
+    #[allow(unsafe_code, reason = "std has no `unshare`")]
     unsafe { unshare_unsafe(UnshareFlags::NEWNS | own_user) }?;
     if !user.is_root() {
         fs::write("/proc/self/setgroups", "deny")?;

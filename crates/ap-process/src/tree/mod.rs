@@ -3,7 +3,7 @@
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
-#[cfg_attr(target_os = "linux", allow(dead_code))]
+#[cfg_attr(target_os = "linux", allow(dead_code, reason = "here only its tests run"))]
 mod ps;
 
 use std::collections::{HashMap, HashSet};

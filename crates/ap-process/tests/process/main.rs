@@ -1,5 +1,5 @@
 //! Real processes under real supervisors and real confinement.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod confinement;
 mod crashes;
