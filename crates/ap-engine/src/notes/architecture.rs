@@ -12,8 +12,8 @@ use super::sections::{self, Part};
 use super::{Notes, read};
 use crate::outline::without_comments;
 use crate::user_file::FileError;
+use crate::{Error, stored};
 
-const RECORD_VERSION: u32 = 1;
 const PREAMBLE: &str = "\
 <!-- Every agent reads these notes. Edit them freely, or add sections of your own:
      when ap brings its sections up to date, your changes stay. -->
@@ -59,7 +59,6 @@ impl Section {
 /// What `ap` last wrote. Whatever differs from it in the file is the user's.
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
-    version: u32,
     sections: BTreeMap<Section, Written>,
     /// The Architect's section as it was before a plan that still awaits approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -139,8 +138,10 @@ impl Notes {
             self.save(&self.architecture_path(), &after)?;
         }
         record.sections.insert(section, Written { text: fresh, commit });
-        let record = Record { version: RECORD_VERSION, ..record };
-        self.save(&self.record_path(), &format!("{:#}\n", serde_json::json!(record)))
+        self.save(
+            &self.record_path(),
+            &format!("{:#}\n", serde_json::json!(stored::versioned(&record))),
+        )
     }
 
     /// The commit that a section describes, if `ap` has written it.
@@ -173,16 +174,18 @@ impl Notes {
             return Ok(Default::default());
         };
         let path = self.record_path();
-        let Some(json) = read(&path)? else { return Ok((text, Record::default())) };
         let refuse = |cause: &str| {
             let way_out = "delete it, and all of architecture.md will be kept as your own text";
             FileError::new(&path, None, format!("{cause} {way_out}"))
         };
-        let record: serde_json::Value = serde_json::from_str(&json).unwrap_or_default();
-        if record["version"].as_u64().is_some_and(|version| version > RECORD_VERSION.into()) {
-            return Err(refuse("a newer ap wrote this file: upgrade ap or"));
+        match stored::read(&path, String::new) {
+            Ok(record) => Ok((text, record.unwrap_or_default())),
+            Err(Error::TooNew { .. }) => Err(refuse("a newer ap wrote this file: upgrade ap or")),
+            Err(Error::Io { cause, .. }) => {
+                Err(FileError::new(&path, None, format!("cannot read it: {cause}")))
+            }
+            Err(_) => Err(refuse("the file is damaged:")),
         }
-        Ok((text, Record::deserialize(record).map_err(|_| refuse("the file is damaged:"))?))
     }
 }
 

@@ -102,7 +102,7 @@ fn an_agents_headings_and_open_fence_stay_inside_its_section() {
 fn a_damaged_or_newer_record_is_an_error_with_a_way_out() {
     let (project, notes) = notes();
     notes.update(Section::Structure, "Old.", None).unwrap();
-    for (record, cause) in [("{\"vers", "damaged"), ("{\"version\": 2}", "newer")] {
+    for (record, cause) in [("{\"vers", "damaged"), ("{\"format\": 2}", "newer")] {
         fs::write(project.path().join(".ap/context/.architecture.json"), record).unwrap();
         let message = notes.update(Section::Structure, "New.", None).unwrap_err().to_string();
         assert!(message.contains(cause) && message.contains("delete it"), "{message}");
