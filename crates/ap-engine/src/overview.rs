@@ -3,6 +3,7 @@
 use std::num::NonZero;
 
 use crate::error::{Error, Result};
+use crate::text::shell_word;
 use crate::{Home, Project, State};
 
 pub struct Sighting {
@@ -57,15 +58,11 @@ impl Sighting {
 impl Project {
     /// `ap ARGUMENTS` for this project, as it can be typed in any folder.
     pub fn command_line(&self, arguments: &str) -> String {
-        format!("ap -C {} {arguments}", self.quoted())
+        format!("ap -C {} {arguments}", shell_word(self.root()))
     }
 
     /// What takes it off the list of projects.
     pub fn forget_command(&self) -> String {
-        format!("ap clean --forget {}", self.quoted())
-    }
-
-    fn quoted(&self) -> String {
-        shlex::try_quote(&self.root().to_string_lossy()).unwrap_or_default().into()
+        format!("ap clean --forget {}", shell_word(self.root()))
     }
 }

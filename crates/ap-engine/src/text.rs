@@ -1,4 +1,6 @@
-//! Fitting text into a size.
+//! Fitting text into a size, a line or a command.
+
+use std::path::Path;
 
 /// At most `bytes` of `text`, with an ellipsis if there was more.
 pub(crate) fn shortened(text: &str, bytes: usize) -> String {
@@ -16,4 +18,9 @@ pub(crate) fn one_line(text: &str) -> String {
 /// The length of the longest run of backticks, which a fence around `text` must exceed.
 pub(crate) fn most_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// A path as one word of a command for the user to type.
+pub(crate) fn shell_word(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into()
 }

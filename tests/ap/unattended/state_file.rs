@@ -2,15 +2,18 @@
 
 use std::ops::RangeInclusive;
 
-use ap_testkit::{Running, Stage};
+use ap_testkit::{Running, Scratch, Stage};
 use serde_json::json;
 
 use super::assert_each_landed_once_at_first_attempt;
 use crate::support::*;
 
-/// A paused run whose first task has landed.
+/// A paused run whose first task has landed, in a folder whose name a shell would misread.
 fn halfway() -> Stage {
-    let stage = repo();
+    let stage = on(Scratch::named("it's $HOME"));
+    stage.git(&["init", "--quiet"]);
+    stage.write("README.md", "# Project\n");
+    stage.commit("Start");
     stage.implementer("b", "hold halfway; as_usual");
     let runner = stage.spawn_plan(&plan("a b:a"), &[]);
     stage.wait_for_hold("halfway");
