@@ -180,3 +180,13 @@ fn the_diff_of_a_refused_attempt_is_shown_masked() {
 
     ap.ap(&["diff", "a"]).exits(0).says("+DB_PASSWORD=").never_says(PASSWORD);
 }
+
+#[test]
+fn a_key_in_the_configuration_is_out_of_reach_of_other_agents_and_gates() {
+    let stage = repo();
+    stage.add_agent("other").configure("agents.other.env.API_KEY = 'made-up-key'");
+    let peek = r#"cat "$HOME/.ap/config.toml" >/dev/null 2>&1"#;
+    stage.implementer("a", &format!("if {peek}; then echo read; else echo refused; fi >a.txt"));
+    stage.run_plan(&gated("a", &format!("! {peek}")), &["--no-review"]).exits(0);
+    assert_eq!(stage.on_branch("a.txt"), "refused");
+}

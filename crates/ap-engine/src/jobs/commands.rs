@@ -47,7 +47,8 @@ impl Context {
                 .scratch(&scratch)
                 .writable(&sandbox.writable)
                 .readable(&sandbox.readable)
-                .unreadable([shop.home.secrets()])
+                // An agent's key may be kept in the configuration, for wake-ups to find.
+                .unreadable([shop.home.secrets(), shop.home.path().join("config.toml")])
                 .setup(is_setup)
         });
         // After the policy, which would protect this folder like any other on PATH.
