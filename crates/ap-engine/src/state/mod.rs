@@ -4,6 +4,8 @@ mod inbox;
 mod live;
 mod lock;
 mod store;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 use std::path::PathBuf;
