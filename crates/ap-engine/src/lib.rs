@@ -9,7 +9,7 @@ mod cleaning;
 mod commit_files;
 pub mod config;
 mod crash;
-pub mod detect;
+mod detect;
 pub mod diffs;
 pub mod digest;
 pub mod doctor;

@@ -3,7 +3,7 @@
 use std::num::NonZero;
 
 use crate::error::{Error, Result};
-use crate::text::shell_word;
+use crate::text::quoted;
 use crate::{Home, Project, State};
 
 pub struct Sighting {
@@ -58,11 +58,11 @@ impl Sighting {
 impl Project {
     /// `ap ARGUMENTS` for this project, as it can be typed in any folder.
     pub fn command_line(&self, arguments: &str) -> String {
-        format!("ap -C {} {arguments}", shell_word(self.root()))
+        format!("ap -C {} {arguments}", quoted(&self.root().to_string_lossy()))
     }
 
     /// What takes it off the list of projects.
     pub fn forget_command(&self) -> String {
-        format!("ap clean --forget {}", shell_word(self.root()))
+        format!("ap clean --forget {}", quoted(&self.root().to_string_lossy()))
     }
 }

@@ -1,7 +1,5 @@
 //! Fitting text into a size, a line or a command.
 
-use std::path::Path;
-
 /// At most `bytes` of `text`, with an ellipsis if there was more.
 pub(crate) fn shortened(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
@@ -20,7 +18,8 @@ pub(crate) fn most_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
-/// A path as one word of a command for the user to type.
-pub(crate) fn shell_word(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into()
+/// One word of a shell command.
+pub(crate) fn quoted(word: &str) -> String {
+    // Only a NUL cannot be quoted, and no file name holds one.
+    shlex::try_quote(word).unwrap_or_default().into()
 }

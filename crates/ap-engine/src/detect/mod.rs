@@ -18,6 +18,8 @@ pub use manifests::fingerprint;
 pub use missing::missing_tool;
 pub use setup::has_manifest;
 
+use crate::text::quoted;
+
 /// Names of the folders, at any depth, that hold installed dependencies and build caches. They
 /// cannot stand in for a source file, so a clean reset keeps them if git ignores them.
 pub const CACHE_FOLDERS: &[&str] = &[
@@ -100,10 +102,4 @@ fn of_parts(place: &Place) -> Commands {
         found.extend(of_languages(part), &prefix);
     }
     found
-}
-
-/// One word of a shell command.
-fn quoted(word: &str) -> String {
-    // Only a NUL cannot be quoted, and no file name holds one.
-    shlex::try_quote(word).unwrap_or_default().into()
 }

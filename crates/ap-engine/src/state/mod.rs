@@ -19,7 +19,7 @@ pub(crate) use store::Store;
 pub use timeline::Timeline;
 
 use crate::error::{Error, Result};
-use crate::text::shell_word;
+use crate::text::quoted;
 use crate::{Launch, Project, RunFolder, stored};
 
 /// The contents of `state.json`.
@@ -53,7 +53,7 @@ impl RunFolder {
         stored::read(&self.state_path(), || {
             let (good, path) = (self.last_good_path(), self.state_path());
             if stored::read::<State>(&good, String::new).is_ok_and(|state| state.is_some()) {
-                let [good, path] = [good, path].map(|path| shell_word(&path));
+                let [good, path] = [good, path].map(|path| quoted(&path.to_string_lossy()));
                 format!(
                     "The last good copy is beside it; to go on from there, run `cp {good} {path}`"
                 )

@@ -177,17 +177,6 @@ fn entries(path: &str, text: &str) -> Vec<Entry> {
     let name = paths::file_name(path).trim_start_matches('.');
     let of =
         |tool, texts: Vec<String>| texts.into_iter().map(|text| Entry { tool, text }).collect();
-    let by_tool = |tools: &[&'static str], texts: Vec<String>| {
-        let entry = |text: String| {
-            let section = text
-                .trim_start_matches("tool.")
-                .trim_start_matches("tool:")
-                .split(['.', ':', '-', ' '])
-                .next()?;
-            Some(Entry { tool: tools.iter().find(|tool| **tool == section)?, text })
-        };
-        texts.into_iter().filter_map(entry).collect()
-    };
     let only = |wanted: &dyn Fn(&str) -> bool| {
         all_settings(name, text).into_iter().filter(|text| wanted(text)).collect()
     };
@@ -207,26 +196,8 @@ fn entries(path: &str, text: &str) -> Vec<Entry> {
         "config.toml" if path.ends_with(".cargo/config.toml") => {
             of("cargo", only(&leaves_something_out))
         }
-        _ if name.starts_with("tsconfig") && name.ends_with(".json") => {
-            let checks = ["strict", "noImplicit", "noUnused", "noUnchecked", "noCheck", "checkJs"];
-            of(
-                "tsc",
-                phrases(Language::JavaScript, text, |word| {
-                    checks.iter().any(|start| word.starts_with(start))
-                }),
-            )
-        }
-        _ if name.starts_with("vite.config.") => {
-            let blocks = phrases(Language::JavaScript, text, |word| word == "test");
-            of(
-                "vitest",
-                blocks
-                    .iter()
-                    .filter(|block| block.starts_with("test : {"))
-                    .flat_map(|block| all_settings(name, block))
-                    .collect(),
-            )
-        }
+        _ if name.starts_with("tsconfig") && name.ends_with(".json") => of("tsc", tsconfig(text)),
+        _ if name.starts_with("vite.config.") => of("vitest", vite(name, text)),
         _ if RUNNER_FILES.iter().any(|start| is_named(name, start)) => {
             of("runner", all_settings(name, text))
         }
@@ -237,6 +208,27 @@ fn entries(path: &str, text: &str) -> Vec<Entry> {
     };
     entries.sort();
     entries
+}
+
+/// The settings of these tools, in a file that many share.
+fn by_tool(tools: &[&'static str], texts: Vec<String>) -> Vec<Entry> {
+    let entry = |text: String| {
+        let key = text.trim_start_matches("tool.").trim_start_matches("tool:");
+        let section = key.split(['.', ':', '-', ' ']).next()?;
+        Some(Entry { tool: tools.iter().find(|tool| **tool == section)?, text })
+    };
+    texts.into_iter().filter_map(entry).collect()
+}
+
+fn tsconfig(text: &str) -> Vec<String> {
+    let checks = ["strict", "noImplicit", "noUnused", "noUnchecked", "noCheck", "checkJs"];
+    phrases(Language::JavaScript, text, |word| checks.iter().any(|start| word.starts_with(start)))
+}
+
+fn vite(name: &str, text: &str) -> Vec<String> {
+    let mut blocks = phrases(Language::JavaScript, text, |word| word == "test");
+    blocks.retain(|block| block.starts_with("test : {"));
+    blocks.iter().flat_map(|block| all_settings(name, block)).collect()
 }
 
 fn is_named(name: &str, start: &str) -> bool {

@@ -1,5 +1,6 @@
 //! One task: what it asks, what its agent is doing, its criteria, attempts and change.
 
+use ap_core::words::short_id;
 use ap_core::{Job, Task, TaskStatus, Todo, TodoStatus};
 use ap_engine::diffs::Span;
 use ap_engine::logs::{LogFile, LogKind};
@@ -12,7 +13,7 @@ use crate::error::Problem;
 use crate::logs::{self, Window};
 use crate::widgets::markdown::markdown;
 use crate::widgets::standing::{Standing, Tone};
-use crate::widgets::words::{capitalized, short_commit, since, with_commands};
+use crate::widgets::words::{capitalized, since, with_commands};
 use crate::widgets::{code, diff, forms, jobs, listed, panel};
 
 const TAIL_BYTES: u64 = 2_000;
@@ -92,7 +93,7 @@ fn heading(view: &View, task: &Task) -> Markup {
                     li { b { "the run is paused" } }
                 }
                 @if let Some(commit) = &task.commit {
-                    li { "landed as " code { (short_commit(commit)) } }
+                    li { "landed as " code { (short_id(commit)) } }
                 }
                 @if task.completed_by_user { li { "done by you" } }
                 @if !task.spec.delegate && task.status != TaskStatus::Completed {

@@ -66,7 +66,3 @@ pub fn project_name(project: &Project) -> String {
     let root = project.root();
     root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into()
 }
-
-pub fn short_commit(commit: &str) -> &str {
-    &commit[..commit.floor_char_boundary(8)]
-}

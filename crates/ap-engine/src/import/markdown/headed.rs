@@ -149,7 +149,7 @@ fn expectations(task: &mut TaskSpec, body: &[Line]) {
                 && line.labelled("expected").is_none()
         };
         let wrapped = body[at + 1..].iter().take_while(wraps).map(|line| line.raw);
-        let expected = line::single_spaced(
+        let expected = crate::text::one_line(
             &[expected].into_iter().chain(wrapped).collect::<Vec<_>>().join(" "),
         );
         let Some(run) = run.take().filter(|_| !expects_failure(&expected)) else { continue };

@@ -2,6 +2,7 @@
 //! type marks and indents that CommonMark does not take for a list.
 
 use crate::outline::Outline;
+use crate::text::one_line;
 
 pub struct Line<'a> {
     pub number: usize,
@@ -80,7 +81,7 @@ pub fn split(text: &str) -> Vec<Line<'_>> {
             Kind::Code
         } else if let Some(heading) = headings.next_if(|heading| heading.span.start <= end) {
             heading_end = heading.span.end;
-            Kind::Heading { level: heading.level, title: single_spaced(&heading.title) }
+            Kind::Heading { level: heading.level, title: one_line(&heading.title) }
         } else if offset < heading_end || is_blank(raw) {
             Kind::Blank
         } else {
@@ -98,7 +99,7 @@ fn loose_heading(line: &str) -> Option<Kind<'_>> {
     let level = line.len() - title.len();
     let is_task =
         ["Task ", "Iteration ", "Phase "].iter().any(|word| title.trim_start().starts_with(word));
-    (is_task && level > 1).then(|| Kind::Heading { level, title: single_spaced(title) })
+    (is_task && level > 1).then(|| Kind::Heading { level, title: one_line(title) })
 }
 
 /// Empty, or a horizontal rule.
@@ -112,10 +113,6 @@ fn is_blank(raw: &str) -> bool {
 fn indent(raw: &str) -> usize {
     let blanks = raw.chars().take_while(|c| c.is_whitespace());
     blanks.map(|c| if c == '\t' { 4 } else { 1 }).sum()
-}
-
-pub fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn item(line: &str) -> Option<Item<'_>> {

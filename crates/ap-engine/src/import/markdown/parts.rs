@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ap_core::TaskSpec;
 
-use super::line::{Item, Kind, Line, single_spaced};
+use super::line::{Item, Kind, Line};
+use crate::text::one_line;
 
 const MAX_TITLE_CHARS: usize = 100;
 
@@ -58,7 +59,7 @@ impl<'a> Entry<'a> {
     /// The item's text, with the lines that it wraps onto.
     pub fn text(&self) -> String {
         let rest = self.lines[1..=self.wrapped()].iter().map(|line| line.raw);
-        single_spaced(&[self.item.text].into_iter().chain(rest).collect::<Vec<_>>().join(" "))
+        one_line(&[self.item.text].into_iter().chain(rest).collect::<Vec<_>>().join(" "))
     }
 
     pub fn beneath(&self) -> &'a [Line<'a>] {
