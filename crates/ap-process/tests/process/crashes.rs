@@ -9,6 +9,7 @@ use std::time::Duration;
 use ap_process::{Access, Cancel, Ending, Environment, Lock, Policy, Spec};
 use rustix::process::Signal;
 
+use crate::processes::*;
 use crate::support::*;
 
 const FOLDER_VARIABLE: &str = "RUNNER_FOLDER";

@@ -1,11 +1,12 @@
 //! Staying awake, notifying, detaching and free space.
 
-use std::process::Command;
+use ap_process::{Error, free_space, notify};
 
-use ap_process::{Error, KeepAwake, detach, free_space, notify};
-
+#[cfg(target_os = "linux")]
+use crate::processes::alive;
 use crate::support::*;
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_machine_is_kept_awake_until_the_guard_is_dropped() {
     for (tool, options) in [
@@ -13,9 +14,9 @@ fn the_machine_is_kept_awake_until_the_guard_is_dropped() {
         ("caffeinate", "-i"),
     ] {
         let folder = Folder::new();
-        assert!(KeepAwake::start(&folder.private_env(), "busy").is_none());
+        assert!(ap_process::KeepAwake::start(&folder.private_env(), "busy").is_none());
         folder.program(tool, r#"printf '%s\n' $$ "$*" > called; for last; do :; done; "$last""#);
-        let guard = KeepAwake::start(&folder.private_env(), "busy").unwrap();
+        let guard = ap_process::KeepAwake::start(&folder.private_env(), "busy").unwrap();
         let called = lines_of(&folder.path("called"), 2);
         assert_eq!(called[1], format!("{options} /bin/cat"));
         assert!(alive(called[0].parse().unwrap()));
@@ -52,16 +53,17 @@ fn a_notification_that_was_not_shown_says_why() {
     );
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_detached_process_leads_its_own_session_and_writes_to_its_log() {
     let folder = Folder::new();
     let log = folder.write("logs/runner.log", "earlier\n");
-    let mut command = Command::new("/bin/sh");
+    let mut command = std::process::Command::new("/bin/sh");
     command.env_clear().args([
         "-c",
         "read -r _ _ _ _ _ session _ < /proc/$$/stat; echo $session >&2; read more || exit 7",
     ]);
-    let detached = detach(command, &log).unwrap();
+    let detached = ap_process::detach(command, &log).unwrap();
     eventually(|| detached.exit_status().is_some());
     assert_eq!(detached.exit_status().unwrap().code(), Some(7));
     assert_eq!(folder.read("logs/runner.log"), format!("earlier\n{}\n", detached.pid()));
@@ -70,5 +72,6 @@ fn a_detached_process_leads_its_own_session_and_writes_to_its_log() {
 #[test]
 fn free_space_is_that_of_the_disk_where_a_path_will_be() {
     assert!(free_space(&Folder::new().path("not/yet")).unwrap() > 1 << 20);
+    #[cfg(target_os = "linux")]
     assert_eq!(free_space("/proc/not/yet".as_ref()).unwrap(), 0);
 }

@@ -3,11 +3,8 @@
 use std::time::Duration;
 
 use ap_process::{Cancel, Ending, Environment, Error, Lock, Spec, Stdin};
-use rustix::process::Signal;
 
 use crate::support::*;
-
-const SHORT: Duration = Duration::from_millis(100);
 
 #[test]
 fn a_job_gets_its_arguments_folder_and_environment_and_nothing_else() {
@@ -35,34 +32,12 @@ fn what_cannot_start_is_a_typed_error() {
     assert!(matches!(error(Spec::new(folder.write("text", ""))), Error::CannotRun { .. }));
     assert!(matches!(error(sh("true").arg("a\0b")), Error::CannotRun { .. }));
     assert!(matches!(error(sh("true").cwd(folder.path("gone"))), Error::NoSuchFolder(_)));
-    assert!(matches!(error(sh("true").supervisor("/bin/true")), Error::SupervisorLost));
+    assert!(matches!(error(sh("true").supervisor("/usr/bin/true")), Error::SupervisorLost));
 }
 
 #[test]
 fn a_job_that_kills_its_own_group_spares_the_supervisor() {
     assert_eq!(run(sh("kill -9 0")).ending, Ending::Signalled(9));
-}
-
-#[test]
-fn what_a_job_leaves_behind_is_ended_although_it_holds_the_pipes() {
-    let mut child = sh(&format!("{ESCAPEE}; read go")).stdin(Stdin::Open).spawn().unwrap();
-    let escapee = next_pid(&mut child);
-    child.input().unwrap().send_line("");
-    assert_eq!(child.wait(), Ending::Exited(0));
-    assert!(!alive(escapee));
-}
-
-#[test]
-fn cancelling_ends_everything_even_if_nobody_reads() {
-    let cancel = Cancel::new();
-    let mut child =
-        sh(&format!("trap '' TERM; {ESCAPEE}; sleep 600")).cancel(&cancel).spawn().unwrap();
-    let escapee = next_pid(&mut child);
-    cancel.clone().cancel();
-    eventually(|| !alive(escapee) && !alive(child.pid()));
-    assert_eq!(child.wait(), Ending::Cancelled);
-    assert_eq!(run(sh("sleep 600").cancel(&cancel)).ending, Ending::Cancelled);
-    assert!(cancel.wait(FOREVER));
 }
 
 #[test]
@@ -73,16 +48,6 @@ fn term_comes_before_kill() {
     child.next_line();
     cancel.cancel();
     assert_eq!(child.next_line().unwrap().text, "saved");
-}
-
-#[test]
-fn dropping_a_child_ends_a_job_that_keeps_forking() {
-    let folder = Folder::new();
-    let script = "trap '' TERM; echo; while :; do setsid sh -c 'echo $$ >> pids; exec sleep 600' & sleep 0.02; done";
-    let child = sh(script).cwd(&folder.root).spawn().unwrap();
-    lines_of(&folder.path("pids"), 3);
-    drop(child);
-    assert!(!folder.read("pids").lines().any(|pid| alive(pid.parse().unwrap())));
 }
 
 #[test]
@@ -136,27 +101,6 @@ fn an_open_input_carries_a_conversation() {
 }
 
 #[test]
-fn a_killed_supervisor_is_told_apart_and_its_job_still_goes() {
-    for blow in [Signal::KILL, Signal::TERM] {
-        let bystander = sh("sleep 600").spawn().unwrap();
-        let mut child = sh(&format!("{ESCAPEE}; sleep 600")).spawn().unwrap();
-        let escapee = next_pid(&mut child);
-        signal(child.supervisor_pid(), blow);
-        assert_eq!(child.wait(), Ending::SupervisorLost);
-        assert!(!alive(escapee) && !alive(child.pid()));
-        assert!(alive(bystander.pid()) && alive(bystander.supervisor_pid()));
-    }
-}
-
-#[test]
-fn a_frozen_supervisor_does_not_hold_up_the_runner_for_ever() {
-    let mut child = sh("sleep 600").total_timeout(SHORT).spawn().unwrap();
-    signal(child.supervisor_pid(), Signal::STOP);
-    assert_eq!(child.wait(), Ending::TotalTimeout);
-    assert!(!alive(child.pid()));
-}
-
-#[test]
 fn a_lock_is_held_until_its_holder_and_its_jobs_are_done() {
     let folder = Folder::new();
     let path = folder.path("locks/workspace");
@@ -170,17 +114,4 @@ fn a_lock_is_held_until_its_holder_and_its_jobs_are_done() {
     drop(child);
     assert_eq!(folder.read("locks/workspace"), "");
     assert!(Lock::try_acquire(&path).unwrap().is_some());
-}
-
-#[test]
-fn a_damaged_lock_file_harms_nobody() {
-    let folder = Folder::new();
-    let mut bystander = sh("exec prlimit --locks=1024 sh -c 'echo; sleep 600'").spawn().unwrap();
-    bystander.next_line();
-    let path = folder.write(
-        "lock",
-        [b"\xff\0\njob-v1 1024\njob-v1 ", bystander.pid().to_string().as_bytes()].concat(),
-    );
-    assert!(Lock::try_acquire(&path).unwrap().is_some());
-    assert!(alive(bystander.pid()));
 }

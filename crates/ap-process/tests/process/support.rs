@@ -4,14 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use ap_process::{Captured, Child, Environment, Spec};
-use rustix::process::{Pid, Signal};
+use ap_process::{Captured, Environment, Spec};
 
+pub const SHORT: Duration = Duration::from_millis(100);
 /// Longer than any test may take.
 pub const FOREVER: Duration = Duration::from_secs(600);
-
-/// Leaves a process that ignores TERM and has neither its parent, its session nor its environment. Prints its pid.
-pub const ESCAPEE: &str = r#"(env -i setsid sh -c 'trap "" TERM; echo $$; exec sleep 600' &)"#;
 
 pub struct Folder {
     pub root: PathBuf,
@@ -66,22 +63,6 @@ pub fn sh(script: &str) -> Spec {
 
 pub fn run(spec: Spec) -> Captured {
     spec.capture(1 << 20).unwrap()
-}
-
-pub fn next_pid(child: &mut Child) -> u32 {
-    child.next_line().unwrap().text.parse().unwrap()
-}
-
-pub fn state(pid: u32) -> Option<char> {
-    fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.chars().next()
-}
-
-pub fn alive(pid: u32) -> bool {
-    state(pid).is_some_and(|state| !"ZX".contains(state))
-}
-
-pub fn signal(pid: u32, signal: Signal) {
-    rustix::process::kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
 }
 
 #[track_caller]
