@@ -1,4 +1,5 @@
-//! Runs a shell command in the current folder as a job would run: `confined 'npm install left-pad'`.
+//! Runs a shell command in the current folder as a job would run:
+//! `confined 'npm install left-pad'`.
 
 use std::error::Error;
 use std::process::ExitCode;

@@ -27,7 +27,8 @@ impl Cancel {
         Self::default()
     }
 
-    /// Wakes every sleeper and stops every job that was given this token, whether or not anyone is reading from it.
+    /// Wakes every sleeper and stops every job that was given this token, whether or not anyone is
+    /// reading from it.
     pub fn cancel(&self) {
         let callbacks = {
             let mut state = self.state();

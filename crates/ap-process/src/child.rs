@@ -121,8 +121,8 @@ struct Pipe {
 
 /// A supervised job. Dropping it ends the job and waits until its processes are gone.
 ///
-/// Read either lines or chunks, not both. Nothing is buffered beyond one read, so a job that nobody reads from blocks
-/// on its output; timeouts run while someone is reading or waiting.
+/// Read either lines or chunks, not both. Nothing is buffered beyond one read, so a job that nobody
+/// reads from blocks on its output; timeouts run while someone is reading or waiting.
 #[derive(Debug)]
 pub struct Child {
     supervisor: Supervisor,
@@ -186,7 +186,8 @@ impl Child {
         self.input.clone()
     }
 
-    /// The job has delivered its result: it may take `grace` to exit by itself, and no timeout applies any more.
+    /// The job has delivered its result: it may take `grace` to exit by itself, and no timeout
+    /// applies any more.
     pub fn end_after(&mut self, grace: Duration) {
         let at = self.now().saturating_add(grace);
         self.dismissal = Some(self.dismissal.map_or(at, |earlier| earlier.min(at)));
@@ -313,7 +314,8 @@ impl Child {
             Finish::Stopped => asked.unwrap_or(Ending::Cancelled),
             Finish::Interrupted => asked.unwrap_or(Ending::SupervisorLost),
         });
-        // Take what is there and no more: end of file may never come if the job gave its pipe to an outsider.
+        // Take what is there and no more: end of file may never come if the job gave its pipe to an
+        // outsider.
         while let Some(pipe) = self.pipes.first() {
             let waiting = rustix::io::ioctl_fionread(&pipe.reader).unwrap_or(0);
             let mut bytes = Vec::new();

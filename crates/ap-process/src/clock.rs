@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 /// The longest that anyone waits between two readings of an [`AwakeClock`].
 pub(crate) const SLICE: Duration = Duration::from_millis(250);
 
-/// Whether the monotonic clock runs during sleep differs between systems, and it always runs under SIGSTOP. So a gap
-/// far longer than a [`SLICE`] is taken as time during which nothing ran.
+/// Whether the monotonic clock runs during sleep differs between systems, and it always runs under
+/// SIGSTOP. So a gap far longer than a [`SLICE`] is taken as time during which nothing ran.
 #[derive(Debug)]
 pub(crate) struct AwakeClock {
     last: Instant,

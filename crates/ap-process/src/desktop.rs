@@ -6,7 +6,8 @@ use crate::{Child, Environment, Error, Spec, Stdin};
 
 const LONGEST_TEXT: usize = 500;
 
-/// Keeps the machine from sleeping until it is dropped or this process dies. Closing a laptop's lid still works.
+/// Keeps the machine from sleeping until it is dropped or this process dies. Closing a laptop's lid
+/// still works.
 #[derive(Debug)]
 pub struct KeepAwake {
     _inhibitor: Child,
@@ -25,7 +26,8 @@ impl KeepAwake {
             ]),
             Spec::new("caffeinate").arg("-i"),
         ];
-        // Both hold for as long as their command runs, and `cat` runs for as long as we hold its input.
+        // Both hold for as long as their command runs, and `cat` runs for as long as we hold its
+        // input.
         let start = |way: Spec| {
             way.arg("/bin/cat").cwd("/").env(env.clone()).stdin(Stdin::Open).spawn().ok()
         };

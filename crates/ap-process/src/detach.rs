@@ -31,7 +31,8 @@ impl Detached {
     }
 }
 
-/// Starts `command` in a session of its own, with no input and with its output added to the file `log`.
+/// Starts `command` in a session of its own, with no input and with its output added to the file
+/// `log`.
 pub fn detach(mut command: Command, log: &Path) -> Result<Detached, Error> {
     let (stdout, stderr) =
         open_twice(log).map_err(Error::during(format!("open {}", log.display())))?;
@@ -62,14 +63,16 @@ fn open_twice(log: &Path) -> io::Result<(File, File)> {
     Ok((file.try_clone()?, file))
 }
 
-/// Keeps from children whatever our own caller left open: a terminal, a lock, a pipe whose end someone awaits.
+/// Keeps from children whatever our own caller left open: a terminal, a lock, a pipe whose end
+/// someone awaits.
 pub(crate) fn withhold_inherited_descriptors() {
     let open = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     for number in open
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
         .filter(|&number| number > 2)
     {
-        // SAFETY: should another thread close it meanwhile, the call fails or sets a flag that all of ours have.
+        // SAFETY: should another thread close it meanwhile, the call fails or sets a flag that all
+        // of ours have.
         #[allow(unsafe_code, reason = "inherited descriptors have no owner to borrow from")]
         let descriptor = unsafe { BorrowedFd::borrow_raw(number) };
         let _ = rustix::io::fcntl_setfd(descriptor, FdFlags::CLOEXEC);

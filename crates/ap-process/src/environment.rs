@@ -16,7 +16,8 @@ const SESSION: &[&str] = &[
     "BW_SESSION",
 ];
 
-/// These would point a job at the user's repository or Python environment in place of its workspace.
+/// These would point a job at the user's repository or Python environment in place of its
+/// workspace.
 #[rustfmt::skip]
 const CHECKOUT: &[&str] = &[
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE",
@@ -68,7 +69,8 @@ pub fn matches_any(name: &str, patterns: &[impl AsRef<str>]) -> bool {
 /// What [`Environment::for_job`] needs to know.
 #[derive(Clone, Debug, Default)]
 pub struct Scrub {
-    /// Names that pass whatever they look like: the agent's own, and `sandbox.pass_env`. `NAME_*` matches a prefix.
+    /// Names that pass whatever they look like: the agent's own, and `sandbox.pass_env`. `NAME_*`
+    /// matches a prefix.
     pub keep: Vec<String>,
     /// The user's checkout, which must not be on any search path.
     pub checkout: Option<PathBuf>,
@@ -122,8 +124,8 @@ impl Scrub {
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
-    /// What [`for_job`](Self::for_job) made this from. The variables that it dropped or replaced may name the very
-    /// files that a policy has to hide.
+    /// What [`for_job`](Self::for_job) made this from. The variables that it dropped or replaced
+    /// may name the very files that a policy has to hide.
     unscrubbed: Option<Arc<Self>>,
 }
 

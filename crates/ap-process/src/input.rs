@@ -3,8 +3,9 @@
 use std::io::{self, PipeWriter, Write};
 use std::sync::mpsc::{self, Sender};
 
-/// Writes to a job's standard input without ever blocking, so that a job which is itself blocked on writing cannot
-/// deadlock with its reader. Clones write to the same job, in the order of their calls.
+/// Writes to a job's standard input without ever blocking, so that a job which is itself blocked on
+/// writing cannot deadlock with its reader. Clones write to the same job, in the order of their
+/// calls.
 #[derive(Clone, Debug)]
 pub struct Input(Sender<Option<Vec<u8>>>);
 

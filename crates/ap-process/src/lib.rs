@@ -4,8 +4,9 @@
 //! runner ── control socket ── supervisor ── job ── whatever the job starts
 //! ```
 //!
-//! A [`Spec`] describes a job and starts it as a [`Child`]. The supervisor between the two is this same executable,
-//! so `main` must call [`supervise_if_asked`] first; a test binary says [`supervisor_in_tests!`] once instead.
+//! A [`Spec`] describes a job and starts it as a [`Child`]. The supervisor between the two is this
+//! same executable, so `main` must call [`supervise_if_asked`] first; a test binary says
+//! [`supervisor_in_tests!`] once instead.
 //!
 //! ```text
 //! let scratch = Scratch::new()?;

@@ -13,10 +13,12 @@ use crate::{Cancel, Error};
 /// Starts each line of a lock file, and names the format.
 const RECORD: &str = "job-v1 ";
 
-/// An exclusive lock on a file, held until the last clone is dropped and the last supervisor that was given it ends.
+/// An exclusive lock on a file, held until the last clone is dropped and the last supervisor that
+/// was given it ends.
 ///
-/// The file lists the jobs that run under it. Whoever takes the lock next ends any that are still listed, which
-/// happens only if their runner was killed. Keep the file where jobs cannot write, and never unlink it.
+/// The file lists the jobs that run under it. Whoever takes the lock next ends any that are still
+/// listed, which happens only if their runner was killed. Keep the file where jobs cannot write,
+/// and never unlink it.
 #[derive(Clone, Debug)]
 pub struct Lock(Arc<Held>);
 
@@ -90,7 +92,8 @@ impl Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        // Closing is not enough: a child that another thread is starting holds a copy until its `exec`.
+        // Closing is not enough: a child that another thread is starting holds a copy until its
+        // `exec`.
         let _ = self.file.unlock();
     }
 }

@@ -1,4 +1,5 @@
-//! Output of any length, kept within a cap: its start and its end, which is where causes and verdicts are.
+//! Output of any length, kept within a cap: its start and its end, which is where causes and
+//! verdicts are.
 
 use std::fmt;
 use std::fs::{self, File};
@@ -6,7 +7,8 @@ use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-/// Text in memory. Past the cap it displays as its start, a line that says how much was cut, and its end.
+/// Text in memory. Past the cap it displays as its start, a line that says how much was cut, and
+/// its end.
 #[derive(Clone, Debug)]
 pub struct Excerpt {
     cap: usize,
@@ -91,8 +93,9 @@ fn last_bytes(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
-/// A log file that only its owner can read. Text reaches the file at once, so it can be followed and survives a
-/// crash; whenever the file has grown to one and a half times the cap, and at the end, its middle is cut out.
+/// A log file that only its owner can read. Text reaches the file at once, so it can be followed
+/// and survives a crash; whenever the file has grown to one and a half times the cap, and at the
+/// end, its middle is cut out.
 #[derive(Debug)]
 pub struct BoundedLog {
     path: PathBuf,

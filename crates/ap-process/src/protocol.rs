@@ -1,7 +1,8 @@
-//! What runner and supervisor say over the control socket, which is the supervisor's standard input.
+//! What runner and supervisor say over the control socket, which is the supervisor's standard
+//! input.
 //!
-//! The runner sends descriptors and one [`Order`]. After that, end of file means "stop": a runner that wants the job
-//! gone and a runner that has died look the same.
+//! The runner sends descriptors and one [`Order`]. After that, end of file means "stop": a runner
+//! that wants the job gone and a runner that has died look the same.
 
 use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
@@ -90,7 +91,8 @@ pub(crate) fn receive_descriptors(socket: &UnixStream) -> io::Result<Vec<OwnedFd
     descriptors.map(|fd| Ok(rustix::io::fcntl_setfd(&fd, FdFlags::CLOEXEC).map(|()| fd)?)).collect()
 }
 
-/// Waits until a source can be read or has closed, and says which. A signal or the timeout ends the wait early.
+/// Waits until a source can be read or has closed, and says which. A signal or the timeout ends the
+/// wait early.
 pub(crate) fn readable(
     sources: &[BorrowedFd<'_>],
     timeout: Option<Duration>,

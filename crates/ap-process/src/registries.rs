@@ -41,7 +41,8 @@ fn sets_secret(line: &str) -> bool {
     name != "always-auth" && looks_secret(name)
 }
 
-/// A settings file without its logins, if it has any. Comments go too, since old tokens end up there.
+/// A settings file without its logins, if it has any. Comments go too, since old tokens end up
+/// there.
 fn public_part(file: &Path) -> Option<String> {
     let bytes = fs::read(file).ok()?;
     let text = String::from_utf8_lossy(&bytes);
@@ -59,13 +60,15 @@ pub(crate) fn holds_login(file: &Path) -> bool {
 /// The names under which npm and its kin look for the user's settings file.
 pub(crate) const NPMRC_VARIABLES: [&str; 2] = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"];
 
-/// Points npm at a copy of the user's `.npmrc` that has no logins, if the real one has some and is therefore hidden.
+/// Points npm at a copy of the user's `.npmrc` that has no logins, if the real one has some and is
+/// therefore hidden.
 pub(crate) fn share_npm_settings(env: &mut Environment, scratch: &Scratch) -> io::Result<()> {
     let named = NPMRC_VARIABLES.iter().find_map(|name| env.path(name));
     let npmrc = named.or_else(|| Some(env.path("HOME")?.join(".npmrc")));
     if let Some(public) = npmrc.and_then(|npmrc| public_part(&npmrc)) {
         let copy = scratch.path().join("npmrc");
-        // An earlier command may have left a link of this name; writing through it would escape the confinement.
+        // An earlier command may have left a link of this name; writing through it would escape the
+        // confinement.
         let _ = fs::remove_file(&copy);
         io::Write::write_all(&mut fs::File::create_new(&copy)?, public.as_bytes())?;
         env.extend(NPMRC_VARIABLES.map(|name| (name, &copy)));

@@ -13,14 +13,15 @@ use crate::Error;
 
 const PREFIX: &str = "ap-job-";
 
-/// Below the ports that the kernel gives to outgoing connections, which could take one before the job binds it.
+/// Below the ports that the kernel gives to outgoing connections, which could take one before the
+/// job binds it.
 const PORTS: Range<u16> = 20_000..32_000;
 
 /// Programs put sockets in TMPDIR, and a socket's whole path may have about 100 bytes.
 const LONGEST_BASE: usize = 40;
 
-/// A private temporary folder, removed on drop, and a free port. The folder is named after the port, which reserves
-/// the port among all runs that use the same temporary folder.
+/// A private temporary folder, removed on drop, and a free port. The folder is named after the
+/// port, which reserves the port among all runs that use the same temporary folder.
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,

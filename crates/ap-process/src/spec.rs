@@ -132,7 +132,8 @@ impl Spec {
         Self { lock: Some(lock.clone()), ..self }
     }
 
-    /// Another executable that calls [`supervise_if_asked`](crate::supervise_if_asked), in place of this one.
+    /// Another executable that calls [`supervise_if_asked`](crate::supervise_if_asked), in place of
+    /// this one.
     pub fn supervisor(self, executable: impl Into<PathBuf>) -> Self {
         Self { supervisor: Some(executable.into()), ..self }
     }

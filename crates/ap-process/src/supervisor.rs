@@ -1,4 +1,5 @@
-//! The process between the runner and a job. It outlives both, and leaves nothing of the job behind.
+//! The process between the runner and a job. It outlives both, and leaves nothing of the job
+//! behind.
 
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
@@ -21,10 +22,12 @@ const GRACE: Duration = Duration::from_millis(500);
 
 static CAN_SUPERVISE: AtomicBool = AtomicBool::new(false);
 
-/// Call this first in `main`, before any thread starts. It returns unless this process was started as a supervisor.
+/// Call this first in `main`, before any thread starts. It returns unless this process was started
+/// as a supervisor.
 pub fn supervise_if_asked() {
     if std::env::var_os(SUPERVISOR_VARIABLE).is_some() {
-        // An error means that the runner is gone or will find the supervisor lost; there is nobody else to tell.
+        // An error means that the runner is gone or will find the supervisor lost; there is nobody
+        // else to tell.
         std::process::exit(i32::from(supervise().is_err()));
     }
     CAN_SUPERVISE.store(true, Ordering::Relaxed);
@@ -32,8 +35,8 @@ pub fn supervise_if_asked() {
 
 /// Lets a test binary, whose `main` belongs to the test harness, be its own supervisor.
 ///
-/// Write `ap_process::supervisor_in_tests!();` once at the top level of `tests/NAME/main.rs`, or under `#[cfg(test)]`
-/// in a library's root.
+/// Write `ap_process::supervisor_in_tests!();` once at the top level of `tests/NAME/main.rs`, or
+/// under `#[cfg(test)]` in a library's root.
 #[macro_export]
 macro_rules! supervisor_in_tests {
     () => {
@@ -55,7 +58,8 @@ pub(crate) fn can_supervise() -> bool {
 }
 
 fn supervise() -> io::Result<()> {
-    // With no controlling terminal, neither Ctrl-C nor a hang-up can get here before the runner has decided.
+    // With no controlling terminal, neither Ctrl-C nor a hang-up can get here before the runner has
+    // decided.
     rustix::process::setsid()?;
     crate::detach::withhold_inherited_descriptors();
     let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -128,7 +132,8 @@ fn spawn(
         restriction.take().map_or(Ok(()), Restriction::enforce)?;
         tree::die_with(supervisor)
     };
-    // SAFETY: the supervisor has one thread, so no lock can be held by another at the moment of the fork.
+    // SAFETY: the supervisor has one thread, so no lock can be held by another at the moment of the
+    // fork.
     #[allow(unsafe_code, reason = "`pre_exec` has no safe form")]
     unsafe {
         command.pre_exec(prepare)
@@ -156,7 +161,8 @@ impl Job {
             )?;
             self.reap();
             match (ready[0], self.finish.take(), ready[1]) {
-                // A shutdown signals job and supervisor together, and the job is not to blame for that.
+                // A shutdown signals job and supervisor together, and the job is not to blame for
+                // that.
                 (true, ..) => return Ok(Finish::Interrupted),
                 (_, Some(finish), _) => return Ok(finish),
                 (.., true) => return Ok(Finish::Stopped),
@@ -181,7 +187,8 @@ impl Job {
         }
     }
 
-    /// Where orphans come to the supervisor, having no child proves that nothing is left, and saves a search.
+    /// Where orphans come to the supervisor, having no child proves that nothing is left, and saves
+    /// a search.
     fn anything_left(&mut self) -> bool {
         self.reap() || (!tree::ADOPTS_ORPHANS && !self.members().is_empty())
     }

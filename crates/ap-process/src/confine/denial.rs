@@ -55,8 +55,8 @@ impl fmt::Display for Denial {
 }
 
 impl Policy {
-    /// The first refusal in `output` that this policy accounts for. Give it the output of a job that failed: many
-    /// tools complain of a path and then do well without it.
+    /// The first refusal in `output` that this policy accounts for. Give it the output of a job
+    /// that failed: many tools complain of a path and then do well without it.
     pub fn explain(&self, output: &str) -> Option<Denial> {
         let lines: Vec<&str> =
             output.lines().map(|line| &line[..line.floor_char_boundary(LONGEST_LINE)]).collect();
@@ -94,7 +94,8 @@ impl Policy {
         Some(Denial { path: named.into(), remedy })
     }
 
-    /// The folder that a tool works in, unless it is one that many share, such as `~` or `~/.cache`.
+    /// The folder that a tool works in, unless it is one that many share, such as `~` or
+    /// `~/.cache`.
     fn narrowest_grant(&self, path: &Path) -> PathBuf {
         let outermost_missing = path.ancestors().take_while(|path| !path.exists()).last();
         let entry = outermost_missing.unwrap_or(path);

@@ -1,7 +1,8 @@
 //! Enforces a policy with Landlock.
 //!
-//! Landlock only grants. To deny a path within an allowed folder, each of its siblings is granted instead, at every
-//! level between the two. Links are never granted: the kernel judges by where a path leads.
+//! Landlock only grants. To deny a path within an allowed folder, each of its siblings is granted
+//! instead, at every level between the two. Links are never granted: the kernel judges by where a
+//! path leads.
 
 use std::ffi::OsStr;
 use std::os::fd::AsFd;
@@ -20,7 +21,8 @@ use super::policy::{Policy, Rules};
 use super::{Support, mounts};
 use crate::real_path;
 
-/// The newest version whose rights are accounted for here. Older kernels enforce what they know of it.
+/// The newest version whose rights are accounted for here. Older kernels enforce what they know of
+/// it.
 const NEWEST: ABI = ABI::V9;
 
 const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | Execute});
@@ -32,8 +34,8 @@ const DEVICES: &[&str] = &[
     "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/shm",
 ];
 
-/// Sockets for looking up names and users, for logging, and of local databases. Others, such as Docker's or the
-/// session bus, would run commands outside the confinement.
+/// Sockets for looking up names and users, for logging, and of local databases. Others, such as
+/// Docker's or the session bus, would run commands outside the confinement.
 #[rustfmt::skip]
 const SOCKETS: &[&str] = &[
     "/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/run/systemd/journal", "/run/avahi-daemon",
@@ -136,8 +138,9 @@ fn write_access() -> BitFlags<AccessFs> {
     (AccessFs::from_write(NEWEST) & !MAKE_DEVICE) | AccessFs::ReadFile
 }
 
-/// Root keeps what ordinary work as root needs, and loses what reaches around Landlock: other processes' memory,
-/// kernel modules, raw devices. Landlock has set `no_new_privs`, so no `exec` brings them back.
+/// Root keeps what ordinary work as root needs, and loses what reaches around Landlock: other
+/// processes' memory, kernel modules, raw devices. Landlock has set `no_new_privs`, so no `exec`
+/// brings them back.
 fn drop_root_powers() -> io::Result<()> {
     let ordinary = CapabilitySet::CHOWN
         | CapabilitySet::DAC_OVERRIDE

@@ -11,8 +11,8 @@ use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 pub(super) const TERMINALS: &str = "/dev/pts";
 
-/// Gives this process a [`TERMINALS`] that holds none of the user's, and makes the `blank` files read as empty.
-/// A failure leaves it half changed, so it must then exit.
+/// Gives this process a [`TERMINALS`] that holds none of the user's, and makes the `blank` files
+/// read as empty. A failure leaves it half changed, so it must then exit.
 pub(super) fn make_private(blank: &[PathBuf]) -> io::Result<()> {
     leave_shared_mounts()?;
     // Otherwise what is mounted here would appear for everyone.
@@ -22,7 +22,8 @@ pub(super) fn make_private(blank: &[PathBuf]) -> io::Result<()> {
     blank.iter().try_for_each(|file| Ok(mount_bind(Path::new("/dev/null"), file)?))
 }
 
-/// An ordinary user may mount only within a user namespace. Root would lose other users' files in one.
+/// An ordinary user may mount only within a user namespace. Root would lose other users' files in
+/// one.
 fn leave_shared_mounts() -> io::Result<()> {
     let (user, group) = (geteuid(), getegid());
     let own_user = if user.is_root() { UnshareFlags::empty() } else { UnshareFlags::NEWUSER };

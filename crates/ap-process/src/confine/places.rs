@@ -1,7 +1,7 @@
 //! Where tools keep their credentials, settings and caches.
 //!
-//! A place is an absolute path, or starts with `~` or with a `$VARIABLE`. It is left out if that variable is not set
-//! and has no default here.
+//! A place is an absolute path, or starts with `~` or with a `$VARIABLE`. It is left out if that
+//! variable is not set and has no default here.
 
 use std::path::PathBuf;
 
@@ -56,8 +56,8 @@ pub(super) const PACKAGE_TOKENS: &[&str] = &[
     "$XDG_DATA_HOME/uv/credentials",
 ];
 
-/// Like [`PACKAGE_TOKENS`] if they hold a login. Otherwise they stay readable, as some tools stop at a settings file
-/// that they cannot read.
+/// Like [`PACKAGE_TOKENS`] if they hold a login. Otherwise they stay readable, as some tools stop
+/// at a settings file that they cannot read.
 pub(super) const PACKAGE_SETTINGS: &[&str] =
     &[NPMRC, "$NPM_CONFIG_USERCONFIG", "$npm_config_userconfig", "~/.yarnrc.yml", "~/.bunfig.toml"];
 

@@ -15,8 +15,8 @@ pub enum Access {
     Write,
 }
 
-/// Paths that are allowed and paths that are denied, each with all that is below it. The longest match decides, and
-/// a path in both sets is denied. All are absolute and free of links.
+/// Paths that are allowed and paths that are denied, each with all that is below it. The longest
+/// match decides, and a path in both sets is denied. All are absolute and free of links.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Rules {
     pub allowed: BTreeSet<PathBuf>,
@@ -84,14 +84,15 @@ impl PolicyBuilder {
         Self { scratch: Some(scratch.path().into()), ..self }
     }
 
-    /// `sandbox.writable`, and what an agent needs. Settings and PATH folders within these stay protected. Linux can
-    /// grant only what exists when the job starts.
+    /// `sandbox.writable`, and what an agent needs. Settings and PATH folders within these stay
+    /// protected. Linux can grant only what exists when the job starts.
     pub fn writable(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.writable.extend(paths.into_iter().map(Into::into));
         self
     }
 
-    /// `sandbox.readable`, and what an agent needs. Opens a credential that is named, not one that lies further down.
+    /// `sandbox.readable`, and what an agent needs. Opens a credential that is named, not one that
+    /// lies further down.
     pub fn readable(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.readable.extend(paths.into_iter().map(Into::into));
         self
@@ -108,7 +109,8 @@ impl PolicyBuilder {
         Self { setup, ..self }
     }
 
-    /// Also creates the missing caches of the package managers on PATH, which a confined job could not.
+    /// Also creates the missing caches of the package managers on PATH, which a confined job could
+    /// not.
     pub fn build(self) -> Policy {
         let workspace = self.workspace.as_ref().map(|(path, access)| (real_path(path), *access));
         let mut writable = self.resolve(&self.without_planted_links(&self.writable));
@@ -210,7 +212,8 @@ impl PolicyBuilder {
         hidden
     }
 
-    /// Settings and PATH folders, but for the job's own: a workspace's `.venv/bin`, an agent's throwaway home.
+    /// Settings and PATH folders, but for the job's own: a workspace's `.venv/bin`, an agent's
+    /// throwaway home.
     fn settings(&self) -> BTreeSet<PathBuf> {
         let home = self.home();
         let workspace = self.workspace.as_ref().map(|(path, _)| real_path(path));

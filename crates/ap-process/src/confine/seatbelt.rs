@@ -21,7 +21,8 @@ const BASE: &str = r#"(version 1)
 
 const TERMINALS: &str = "(deny file-read-data (regex #\"^/dev/ttys\"))\n";
 
-/// A profile and its parameters. Paths are passed as parameters, so that none can be read as part of the profile.
+/// A profile and its parameters. Paths are passed as parameters, so that none can be read as part
+/// of the profile.
 pub(crate) struct Restriction {
     profile: String,
     parameters: Vec<OsString>,

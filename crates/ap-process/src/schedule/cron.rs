@@ -3,8 +3,8 @@
 use super::{Backend, MINUTES, Schedule, quote};
 use crate::Error;
 
-/// How the `crontab` programs say that the user has no table yet. After any other failure the table is unknown, and
-/// writing would wipe it.
+/// How the `crontab` programs say that the user has no table yet. After any other failure the table
+/// is unknown, and writing would wipe it.
 const NO_TABLE: [&str; 2] = ["no crontab", "No such file"];
 
 pub(super) struct Cron;
@@ -69,8 +69,9 @@ fn others(table: &[u8], schedule: &Schedule) -> Vec<u8> {
     lines(table).filter(|line| !is_ours(line, schedule)).flatten().copied().collect()
 }
 
-/// Cron ends a command at a bare `%`. Some crons remove the backslash that protects it and some do not, so it stands
-/// outside the quotes, where the shell accepts both. Empty quotes keep a real backslash from pairing with what follows.
+/// Cron ends a command at a bare `%`. Some crons remove the backslash that protects it and some do
+/// not, so it stands outside the quotes, where the shell accepts both. Empty quotes keep a real
+/// backslash from pairing with what follows.
 fn escape(word: &str) -> String {
     quote(word).replace('\\', r"\''").replace('%', r"'\%'")
 }

@@ -1,7 +1,8 @@
 //! The one entry that wakes `ap` every five minutes.
 //!
-//! The command and its variables go into a small script, and the system's scheduler is given only the script's path.
-//! So the command is quoted in one language, a long PATH cannot overflow cron's line, and no value shows in `ps`.
+//! The command and its variables go into a small script, and the system's scheduler is given only
+//! the script's path. So the command is quoted in one language, a long PATH cannot overflow cron's
+//! line, and no value shows in `ps`.
 
 mod cron;
 mod launchd;
@@ -58,7 +59,8 @@ trait Backend {
     fn remove(&self, schedule: &Schedule) -> Result<bool, Error>;
 }
 
-/// The wake-up of one `AP_HOME`. Every method can be repeated, and leaves the user's other entries as they are.
+/// The wake-up of one `AP_HOME`. Every method can be repeated, and leaves the user's other entries
+/// as they are.
 #[derive(Clone, Debug)]
 pub struct Schedule {
     env: Environment,
@@ -67,8 +69,9 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// `env` is the user's, for HOME and for the PATH that has `systemctl`, `launchctl` or `crontab`. `folder` is the
-    /// absolute `AP_HOME`: it keeps the script, and names the entry, so that a trial with another leaves this one be.
+    /// `env` is the user's, for HOME and for the PATH that has `systemctl`, `launchctl` or
+    /// `crontab`. `folder` is the absolute `AP_HOME`: it keeps the script, and names the entry, so
+    /// that a trial with another leaves this one be.
     pub fn new(env: &Environment, folder: &Path) -> Self {
         let folder: PathBuf = folder.components().collect();
         // FNV-1a, as the standard hasher may change between releases.
@@ -83,7 +86,8 @@ impl Schedule {
         }
     }
 
-    /// Has `program`, an absolute path, run every five minutes with `variables` added to the scheduler's own.
+    /// Has `program`, an absolute path, run every five minutes with `variables` added to the
+    /// scheduler's own.
     pub fn install(
         &self,
         program: &Path,
@@ -114,7 +118,8 @@ impl Schedule {
         Err(failure)
     }
 
-    /// Says whether there was an entry. launchd stops the entry's command as it does so: from there, call this last.
+    /// Says whether there was an entry. launchd stops the entry's command as it does so: from
+    /// there, call this last.
     pub fn remove(&self) -> Result<bool, Error> {
         let _lock = self.lock()?;
         let mut removed = false;
@@ -183,7 +188,8 @@ impl Schedule {
         self.env.find_program(program).is_some()
     }
 
-    /// Runs one of the system's own tools. Its output stays bytes, as a crontab must be given back as it came.
+    /// Runs one of the system's own tools. Its output stays bytes, as a crontab must be given back
+    /// as it came.
     fn run(&self, program: &str, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
         let path = self
             .env
@@ -231,7 +237,8 @@ fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r#"'"'"'"#))
 }
 
-/// Replaces the file in one step, since the scheduler may be reading it, and says whether it differed.
+/// Replaces the file in one step, since the scheduler may be reading it, and says whether it
+/// differed.
 fn write_if_changed(path: &Path, text: &str) -> Result<bool, Error> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(false);

@@ -1,8 +1,8 @@
 //! Processes as `/proc` shows them.
 //!
-//! A job's mark is its `RLIMIT_LOCKS`, a limit that the kernel has not enforced since 2.4. Unlike a variable, a
-//! descriptor or a session, it survives `env -i`, `close_fds` and `setsid`. The hard limit keeps the outermost job's
-//! mark, so that a job within a job bears both.
+//! A job's mark is its `RLIMIT_LOCKS`, a limit that the kernel has not enforced since 2.4. Unlike a
+//! variable, a descriptor or a session, it survives `env -i`, `close_fds` and `setsid`. The hard
+//! limit keeps the outermost job's mark, so that a job within a job bears both.
 
 use std::process::Command;
 use std::{fs, io};

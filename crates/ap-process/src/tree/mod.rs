@@ -18,8 +18,8 @@ use linux as system;
 use ps as system;
 pub(crate) use system::{ADOPTS_ORPHANS, adopt_orphans, die_with, label, new_mark};
 
-/// A random number that all processes of one job inherit. It finds them once their supervisor is dead, and unlike a
-/// pid it never comes to mean another process.
+/// A random number that all processes of one job inherit. It finds them once their supervisor is
+/// dead, and unlike a pid it never comes to mean another process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Mark(pub u64);
 
@@ -47,7 +47,8 @@ impl Process {
     }
 }
 
-/// The living children of `ancestor` and bearers of `marks`, with their descendants; never this process.
+/// The living children of `ancestor` and bearers of `marks`, with their descendants; never this
+/// process.
 pub(crate) fn members(ancestor: Option<Pid>, marks: &[Mark]) -> Vec<Process> {
     family(system::processes(marks), ancestor)
 }
@@ -69,8 +70,9 @@ fn family(all: Vec<Process>, ancestor: Option<Pid>) -> Vec<Process> {
     all.into_iter().filter(|process| found.contains(&process.pid)).collect()
 }
 
-/// Kills what `left` lists until it gives `None`, since a process may fork between the listing and the signal. Gives
-/// up after some seconds on one that cannot be killed (stuck on a dead mount, say), and says whether all are gone.
+/// Kills what `left` lists until it gives `None`, since a process may fork between the listing and
+/// the signal. Gives up after some seconds on one that cannot be killed (stuck on a dead mount,
+/// say), and says whether all are gone.
 pub(crate) fn kill_until_none(mut left: impl FnMut() -> Option<Vec<Process>>) -> bool {
     for round in 1..=80 {
         let Some(processes) = left() else { return true };

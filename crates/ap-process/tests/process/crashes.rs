@@ -1,6 +1,7 @@
 //! What happens to jobs when their runner is killed, frozen or itself a job.
 //!
-//! Each test starts this test binary again to run that same test, where [`act_as_runner`] then takes over.
+//! Each test starts this test binary again to run that same test, where [`act_as_runner`] then
+//! takes over.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -14,7 +15,8 @@ use crate::support::*;
 
 const FOLDER_VARIABLE: &str = "RUNNER_FOLDER";
 
-/// In the second copy of the test, runs `job` under the folder's lock, notes what happens in files there, and exits.
+/// In the second copy of the test, runs `job` under the folder's lock, notes what happens in files
+/// there, and exits.
 fn act_as_runner(job: Spec) {
     let Some(folder) = std::env::var_os(FOLDER_VARIABLE) else { return };
     let folder = Path::new(&folder);

@@ -5,7 +5,8 @@ use std::fs;
 use ap_process::Child;
 use rustix::process::{Pid, Signal};
 
-/// Leaves a process that ignores TERM and has neither its parent, its session nor its environment. Prints its pid.
+/// Leaves a process that ignores TERM and has neither its parent, its session nor its environment.
+/// Prints its pid.
 pub const ESCAPEE: &str = r#"(env -i setsid sh -c 'trap "" TERM; echo $$; exec sleep 600' &)"#;
 
 pub fn next_pid(child: &mut Child) -> u32 {

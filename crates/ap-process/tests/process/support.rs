@@ -42,7 +42,8 @@ impl Folder {
             format!("#!/bin/sh\nPATH=/usr/bin:/bin; cd '{}'\n{script}\n", self.root.display());
         let draft = self.write(&format!("bin/{name}.txt"), text);
         let path = draft.with_extension("");
-        // Copied by another process: a file that this one has open for writing during a fork cannot be executed.
+        // Copied by another process: a file that this one has open for writing during a fork cannot
+        // be executed.
         assert!(Command::new("/bin/cp").arg(&draft).arg(&path).status().unwrap().success());
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
