@@ -1,4 +1,4 @@
-//! Every fixed bound of a run.
+//! The fixed bounds on what a run accepts and how often it tries.
 
 pub const TASKS: usize = 2_000;
 pub const GOAL_BYTES: usize = 1 << 20;

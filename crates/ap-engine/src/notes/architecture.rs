@@ -19,7 +19,7 @@ const PREAMBLE: &str = "\
      when ap brings its sections up to date, your changes stay. -->
 ";
 
-/// Surveyors finish side by side. Only the runner writes notes, and a project has one runner.
+/// Surveyors finish side by side. Between processes, the project's lock keeps it to one writer.
 static WRITING: Mutex<()> = Mutex::new(());
 
 /// A section that `ap` writes. They stand in the file in this order.
