@@ -3,7 +3,7 @@
 use ap_process::{Error, free_space, notify};
 
 #[cfg(target_os = "linux")]
-use crate::processes::alive;
+use crate::processes::*;
 use crate::support::*;
 
 #[cfg(target_os = "linux")]

@@ -1,6 +1,8 @@
-//! Watching and signalling processes, with the tools of Linux.
+//! Watching, awaiting and signalling processes, with the tools of Linux.
 
 use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use ap_process::Child;
 use rustix::process::{Pid, Signal};
@@ -23,4 +25,19 @@ pub fn alive(pid: u32) -> bool {
 
 pub fn signal(pid: u32, signal: Signal) {
     rustix::process::kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+#[track_caller]
+pub fn eventually(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "the condition never came true");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn lines_of(file: &Path, count: usize) -> Vec<String> {
+    let read = || fs::read_to_string(file).unwrap_or_default();
+    eventually(|| read().matches('\n').count() >= count);
+    read().lines().map(String::from).collect()
 }

@@ -1,8 +1,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ap_process::{Captured, Environment, Spec};
 
@@ -64,19 +64,4 @@ pub fn sh(script: &str) -> Spec {
 
 pub fn run(spec: Spec) -> Captured {
     spec.capture(1 << 20).unwrap()
-}
-
-#[track_caller]
-pub fn eventually(condition: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "the condition never came true");
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
-
-pub fn lines_of(file: &Path, count: usize) -> Vec<String> {
-    let read = || fs::read_to_string(file).unwrap_or_default();
-    eventually(|| read().matches('\n').count() >= count);
-    read().lines().map(String::from).collect()
 }
