@@ -8,8 +8,10 @@ use std::fs::{self, File, TryLockError};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, Once};
 
 use serde_json::Value;
+use signal_hook::consts::SIGHUP;
 use toml::Table;
 
 pub use agent::Call;
@@ -63,6 +65,11 @@ impl Stage {
 
     /// Starts a command in the background, with its output going to files.
     pub fn start(&self, command: &mut Command) -> Running {
+        // Under `nohup` every child would ignore hang-ups too. A handler is not passed on.
+        static HANG_UP: Once = Once::new();
+        HANG_UP.call_once(|| {
+            signal_hook::flag::register(SIGHUP, Arc::default()).expect("SIGHUP can be handled");
+        });
         Running::start(command, self.root())
     }
 
