@@ -19,7 +19,7 @@ pub use policy::{Access, Policy, PolicyBuilder};
 use seatbelt as system;
 pub(crate) use system::Restriction;
 
-use crate::{Environment, Error, Spec};
+use crate::{Ending, Environment, Error, Spec};
 
 /// What confines jobs on this system.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,11 +31,23 @@ pub struct Support {
 
 /// Proves that confinement works here: a confined command must run, and must be refused a write.
 pub fn probe() -> Result<Support, Error> {
+    const RETRIES: usize = 3;
+    // A trial that someone killed says nothing about confinement.
+    let mut trials = std::iter::repeat_with(try_confinement).take(RETRIES);
+    trials
+        .find(|trial| !matches!(trial, Err(Error::SupervisorLost)))
+        .unwrap_or_else(try_confinement)
+}
+
+fn try_confinement() -> Result<Support, Error> {
     let scratch = crate::Scratch::new()?;
     let policy =
         Policy::builder(&Environment::default()).workspace(scratch.path(), Access::Read).build();
     let trial =
         Spec::shell("(: > written); echo ran").cwd(scratch.path()).confine(policy).capture(1024)?;
+    if trial.ending == Ending::SupervisorLost {
+        return Err(Error::SupervisorLost);
+    }
     if trial.stdout != "ran\n" {
         return Err(Error::Confinement(format!(
             "a confined shell {}: {}",
