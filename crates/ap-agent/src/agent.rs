@@ -8,7 +8,7 @@ use tokio::task::LocalSet;
 
 use crate::permissions::Rules;
 use crate::session::Session;
-use crate::{Error, Host, Mode, Options, Outcome, Skill, setup};
+use crate::{Error, Host, Mode, Options, PromptOutcome, Skill, setup};
 
 /// One conversation. It runs on a current-thread tokio runtime, in a program whose `main` calls
 /// `ap_process::supervise_if_asked`.
@@ -33,7 +33,7 @@ impl Agent {
     /// Works on a prompt, or on `/SKILL ARGUMENTS`, until the model and its subagents are done.
     ///
     /// Dropping the future stops the request, commands and subagents; the conversation can go on.
-    pub async fn work(&mut self, prompt: &str) -> Result<Outcome, Error> {
+    pub async fn work(&mut self, prompt: &str) -> Result<PromptOutcome, Error> {
         self.0.team.sent.set(0);
         self.0.shared.permissions.borrow_mut().passing_rules = Rules::default();
         let work = async {

@@ -95,7 +95,7 @@ pub enum Answer {
 
 /// How the work on one prompt ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Outcome {
+pub enum PromptOutcome {
     Answer(String),
     /// A plan that nobody was there to approve.
     Proposed(String),

@@ -31,7 +31,7 @@ mod turns;
 pub use agent::{Agent, ContextUse};
 pub use context::Reduction;
 pub use error::Error;
-pub use host::{Answer, Event, Host, Outcome, Question};
+pub use host::{Answer, Event, Host, PromptOutcome, Question};
 pub use journal::Conversation;
 pub use permissions::{Mode, WrittenRules};
 pub use places::Places;

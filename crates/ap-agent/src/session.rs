@@ -19,7 +19,7 @@ use crate::skills::Store;
 use crate::subagents::Team;
 use crate::tools::{PLAN_MODE, Repeats};
 use crate::turns::{self, Harness};
-use crate::{Error, Event, Host, Mode, Outcome, Places, Skills, mcp, text};
+use crate::{Error, Event, Host, Mode, Places, PromptOutcome, Skills, mcp, text};
 
 const ROUNDS_UNTIL_TODOS_ARE_STALE: u32 = 10;
 const INTERRUPTED: &str = "Interrupted before its result was recorded. It may have run in part.";
@@ -85,7 +85,7 @@ pub(crate) struct Session {
 #[derive(Default)]
 pub(crate) struct Round {
     pub reminders: RefCell<Vec<String>>,
-    pub ending: RefCell<Option<Result<Outcome, Error>>>,
+    pub ending: RefCell<Option<Result<PromptOutcome, Error>>>,
     pub repeats: RefCell<Repeats>,
     pub since_todos: Cell<u32>,
     /// When each file that the agent has seen was last changed.
@@ -114,7 +114,7 @@ impl Session {
     }
 
     /// Works on a prompt until the model is done.
-    pub async fn work(&mut self, prompt: &str) -> Result<Outcome, Error> {
+    pub async fn work(&mut self, prompt: &str) -> Result<PromptOutcome, Error> {
         let message = Message::user(prompt);
         self.admit(&message).await?;
         self.close_open_calls()?;
@@ -146,7 +146,7 @@ impl Session {
         self.round.reminders.borrow_mut().push(text);
     }
 
-    pub fn end(&self, ending: Result<Outcome, Error>) {
+    pub fn end(&self, ending: Result<PromptOutcome, Error>) {
         self.round.ending.borrow_mut().get_or_insert(ending);
     }
 
@@ -233,7 +233,7 @@ impl Harness for Session {
         self.run_calls(calls).await
     }
 
-    fn ending(&mut self) -> Option<Result<Outcome, Error>> {
+    fn ending(&mut self) -> Option<Result<PromptOutcome, Error>> {
         self.round.ending.take()
     }
 

@@ -12,7 +12,7 @@ use tokio::task::{JoinError, JoinSet};
 use crate::permissions::Need;
 use crate::personas::Persona;
 use crate::session::Session;
-use crate::{Outcome, tools};
+use crate::{PromptOutcome, tools};
 
 const MOST_AT_ONCE: usize = 4;
 const MOST_PER_PROMPT: u32 = 20;
@@ -129,7 +129,7 @@ fn work(
         let mut session = member.lock().await;
         let _seat = seats.acquire().await;
         match session.work(&message).await {
-            Ok(Outcome::Answer(text)) => Ok(text),
+            Ok(PromptOutcome::Answer(text)) => Ok(text),
             Ok(_) => Err("The user refused one of its calls. Ask them how to go on.".into()),
             Err(error) => Err(format!("The subagent failed: {error}")),
         }

@@ -5,7 +5,7 @@
 
 use ap_model::{Message, Reply, Stop, ToolCall, ToolResult};
 
-use crate::{Error, Outcome};
+use crate::{Error, PromptOutcome};
 
 const MOST_CUT_OFFS_IN_A_ROW: u32 = 3;
 const CALL_CUT_OFF: &str = "Your last call was cut off or malformed, and did not run. \
@@ -19,12 +19,15 @@ pub(crate) trait Harness {
     /// One result for each call, in order.
     async fn answer(&self, calls: &[ToolCall]) -> Vec<ToolResult>;
     /// How the work ends, if the last calls have settled that.
-    fn ending(&mut self) -> Option<Result<Outcome, Error>>;
+    fn ending(&mut self) -> Option<Result<PromptOutcome, Error>>;
     /// Waits for anything that the model must still hear, and says whether there was some.
     async fn has_news(&mut self) -> bool;
 }
 
-pub(crate) async fn run(harness: &mut impl Harness, limit: Option<u32>) -> Result<Outcome, Error> {
+pub(crate) async fn run(
+    harness: &mut impl Harness,
+    limit: Option<u32>,
+) -> Result<PromptOutcome, Error> {
     let limit = limit.unwrap_or(u32::MAX);
     let mut cut_offs = 0;
     let mut cut_off_text = String::new();
@@ -45,7 +48,7 @@ pub(crate) async fn run(harness: &mut impl Harness, limit: Option<u32>) -> Resul
             }
             Stop::Finished => {
                 if !harness.has_news().await {
-                    return Ok(Outcome::Answer(text));
+                    return Ok(PromptOutcome::Answer(text));
                 }
             }
             Stop::Truncated { .. } if cut_offs > MOST_CUT_OFFS_IN_A_ROW => {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use ap_agent::{Agent, Mode, Options, Outcome, Store};
+use ap_agent::{Agent, Mode, Options, PromptOutcome, Store};
 use ap_guard::printable;
 use rustyline::error::ReadlineError;
 
@@ -156,7 +156,7 @@ impl Chat {
         }
         self.screen.status("Working… Ctrl-C stops");
         match unless_interrupted(self.agent.work(prompt)).await {
-            Some(Ok(Outcome::HandedOver(plan))) => return Flow::Break(Some(plan)),
+            Some(Ok(PromptOutcome::HandedOver(plan))) => return Flow::Break(Some(plan)),
             Some(Ok(_)) => self.screen.end_line(),
             Some(Err(error)) => self.screen.error(&error),
             None => self.screen.note(" Stopped."),

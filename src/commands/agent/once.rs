@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use ap_agent::{Agent, Host, Options, Outcome};
+use ap_agent::{Agent, Host, Options, PromptOutcome};
 use ap_core::{Setback, Usage};
 use ap_engine::agents::builtin::Line;
 
@@ -91,14 +91,14 @@ pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit>
         .inspect_err(|e| fail(e.to_string(), e.into(), agent.usage()))
         .map_err(super::failure)?
     {
-        Outcome::Answer(text) | Outcome::HandedOver(text) => text,
-        Outcome::Proposed(plan) => {
+        PromptOutcome::Answer(text) | PromptOutcome::HandedOver(text) => text,
+        PromptOutcome::Proposed(plan) => {
             terminal::note(format!(
                 "to carry it out: ap agent --resume {conversation} --mode auto -p \"Go ahead\""
             ));
             plan
         }
-        Outcome::Declined => String::new(),
+        PromptOutcome::Declined => String::new(),
     };
     match format {
         Format::Text => terminal::say(result.trim_end()),

@@ -2,7 +2,7 @@
 
 use crate::permissions::{Decision, Need};
 use crate::session::Session;
-use crate::{Answer, Outcome, Question};
+use crate::{Answer, PromptOutcome, Question};
 
 impl Session {
     pub(crate) fn permit(
@@ -49,7 +49,7 @@ impl Session {
 
     pub(super) fn declined(&self, instead: Option<String>) -> String {
         let Some(instead) = instead else {
-            self.end(Ok(Outcome::Declined));
+            self.end(Ok(PromptOutcome::Declined));
             return "The user said no.".into();
         };
         format!("The user said no, and: {instead}")

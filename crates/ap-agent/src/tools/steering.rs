@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::permissions::Need;
 use crate::session::Session;
-use crate::{Answer, Event, Mode, Outcome, Question, personas};
+use crate::{Answer, Event, Mode, PromptOutcome, Question, personas};
 
 const MOST_TODOS: usize = 100;
 
@@ -64,11 +64,11 @@ impl Session {
             Answer::Always => permissions.borrow_mut().set_mode(Mode::Auto),
             Answer::No(instead) => return Err(self.declined(instead)),
             Answer::HandOver => {
-                self.end(Ok(Outcome::HandedOver(plan)));
+                self.end(Ok(PromptOutcome::HandedOver(plan)));
                 return Ok("The user approved the plan and gave it to others to carry out.".into());
             }
             Answer::Nobody => {
-                self.end(Ok(Outcome::Proposed(plan)));
+                self.end(Ok(PromptOutcome::Proposed(plan)));
                 return Ok("The plan was shown to the user, who has not approved it yet.".into());
             }
         }

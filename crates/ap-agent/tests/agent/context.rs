@@ -5,7 +5,7 @@ use ap_model::Api;
 use ap_testkit::model_server::{ModelServer, Options, Reply, Request};
 use serde_json::json;
 
-use crate::bench::*;
+use crate::fixture::*;
 
 const TASK: &str = "Port the parser; keep “déjà vu” and 中文 as they are.";
 
@@ -43,8 +43,8 @@ fn after_first_summary(server: &ModelServer) -> Request {
 
 #[test]
 fn a_thousand_rounds_fit_a_small_window_and_mostly_hit_the_cache() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("source", "let value = compute(input, options);\n".repeat(2_000));
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("source", "let value = compute(input, options);\n".repeat(2_000));
     let options = Options { keeps_requests: false, ..window(32_000) };
     let server = working(options, 1_000, Reply::text("So far, so good."), |round| {
         let (thought, offset) = (Reply::thinking("Next."), round + 1);
@@ -57,29 +57,29 @@ fn a_thousand_rounds_fit_a_small_window_and_mostly_hit_the_cache() {
             ),
         }
     });
-    assert_eq!(bench.run(&server, TASK).unwrap(), done());
+    assert_eq!(fixture.run(&server, TASK).unwrap(), done());
 
     let stats = server.stats();
     assert!(stats.requests > 1_000 && stats.cache_share() >= 0.85, "{stats:?}");
-    let reductions = bench.user.reductions.borrow();
+    let reductions = fixture.user.reductions.borrow();
     assert!(reductions.contains(&Reduction::Summary) && !reductions.contains(&Reduction::Trim));
-    let journal = bench.scratch.sh("cat ../home/.ap/conversations/*/conversation.jsonl");
+    let journal = fixture.scratch.sh("cat ../home/.ap/conversations/*/conversation.jsonl");
     assert!(journal.len() < 300_000, "only the current history is held");
 }
 
 #[test]
 fn huge_parallel_and_chinese_results_never_overflow_on_any_api() {
     for api in Api::ALL {
-        let mut bench = Bench::new(Mode::Auto);
-        bench.api = api;
-        bench.scratch.write("chinese", "上下文管理必须在每次请求之前检查大小。\n".repeat(3_000));
-        bench.scratch.write("line", "🦀".repeat(100_000));
+        let mut fixture = Fixture::new(Mode::Auto);
+        fixture.api = api;
+        fixture.scratch.write("chinese", "上下文管理必须在每次请求之前检查大小。\n".repeat(3_000));
+        fixture.scratch.write("line", "🦀".repeat(100_000));
         let server = working(window(8_000), 12, Reply::text("摘要。"), |round| {
             let first = Reply::thinking("想。").and_call("Bash", json!({"command": "cat line"}));
             let reads = (0..round % 5).map(|n| json!({"file_path": "chinese", "offset": n + 1}));
             reads.fold(first, |reply, input| reply.and_call("Read", input))
         });
-        assert_eq!(bench.run(&server, TASK).unwrap(), done());
+        assert_eq!(fixture.run(&server, TASK).unwrap(), done());
         assert!(server.requests().iter().all(|request| request.mentions(TASK)));
     }
 }
@@ -94,7 +94,7 @@ fn a_huge_result_goes_to_disk_before_it_is_first_sent_and_can_be_read_there() {
         }
         _ => Reply::text("Done."),
     });
-    Bench::new(Mode::Auto).run(&server, "Go.").unwrap();
+    Fixture::new(Mode::Auto).run(&server, "Go.").unwrap();
     let results = last_results(&server);
     assert!(results[0].text.len() < 10_000 && results[0].text.ends_with("\n200000"));
     assert!(results[1].text.starts_with("100000\t100000\n"), "{}", results[1].text);
@@ -102,19 +102,19 @@ fn a_huge_result_goes_to_disk_before_it_is_first_sent_and_can_be_read_there() {
 
 #[test]
 fn stubs_come_before_a_summary() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("source", "some line of code\n".repeat(300));
-    bench.run(&working(window(32_000), 20, Reply::empty(), |_| read("source")), TASK).unwrap();
-    assert_eq!(*bench.user.reductions.borrow(), [Reduction::Micro]);
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("source", "some line of code\n".repeat(300));
+    fixture.run(&working(window(32_000), 20, Reply::empty(), |_| read("source")), TASK).unwrap();
+    assert_eq!(*fixture.user.reductions.borrow(), [Reduction::Micro]);
 }
 
 #[test]
 fn task_rules_todos_skills_and_files_return_verbatim_after_a_summary() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("AGENTS.md", "Rule: tabs, never spaces.");
-    bench.scratch.write("lib/CLAUDE.md", "Rule: no panics in lib.");
-    bench.scratch.write("lib/small", "A small file.");
-    bench.scratch.write(
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("AGENTS.md", "Rule: tabs, never spaces.");
+    fixture.scratch.write("lib/CLAUDE.md", "Rule: no panics in lib.");
+    fixture.scratch.write("lib/small", "A small file.");
+    fixture.scratch.write(
         ".agents/skills/port/SKILL.md",
         "---\ndescription: Ports\n---\nPort in three steps.",
     );
@@ -124,7 +124,7 @@ fn task_rules_todos_skills_and_files_return_verbatim_after_a_summary() {
         1 => read("lib/small"),
         _ => big_write(round),
     });
-    bench.run(&server, TASK).unwrap();
+    fixture.run(&server, TASK).unwrap();
 
     let request = after_first_summary(&server);
     assert_eq!(request.messages.len(), 1);
@@ -139,45 +139,45 @@ fn task_rules_todos_skills_and_files_return_verbatim_after_a_summary() {
 #[test]
 fn the_history_stays_when_a_summary_fails_or_is_empty() {
     for summary in [Reply::text(" \n"), Reply::error(400, "invalid_request_error", "no")] {
-        let bench = Bench::new(Mode::Auto);
+        let fixture = Fixture::new(Mode::Auto);
         let server = working(window(32_000), 45, summary, big_write);
-        assert_eq!(bench.run(&server, TASK).unwrap(), done());
+        assert_eq!(fixture.run(&server, TASK).unwrap(), done());
 
         let request = after_first_summary(&server);
         assert_eq!(request.calls().len(), request.number - 1);
         assert!(server.requests().iter().filter(|request| request.forbids_calls).count() <= 4);
-        assert!(bench.user.warnings.borrow()[0].starts_with("no summary was made"));
+        assert!(fixture.user.warnings.borrow()[0].starts_with("no summary was made"));
         // Only when nothing else would fit do old turns go, and then to disk.
-        assert_eq!(*bench.user.reductions.borrow(), [Reduction::Trim]);
+        assert_eq!(*fixture.user.reductions.borrow(), [Reduction::Trim]);
         assert!(server.requests().last().unwrap().mentions(TASK));
-        bench.scratch.sh("grep -rq 'round 0 round 0' ../home/.ap/conversations/*/kept");
+        fixture.scratch.sh("grep -rq 'round 0 round 0' ../home/.ap/conversations/*/kept");
     }
 }
 
 #[test]
 fn a_window_that_the_server_never_stated_is_learnt_from_its_complaint() {
     for api in Api::ALL {
-        let mut bench = Bench::new(Mode::Auto);
-        bench.api = api;
+        let mut fixture = Fixture::new(Mode::Auto);
+        fixture.api = api;
         let options = Options { states_window: false, ..window(10_000) };
         let server = working(options, 40, Reply::text("The summary."), big_write);
-        assert_eq!(bench.work(&mut bench.start(&server), TASK).unwrap(), done());
+        assert_eq!(fixture.work(&mut fixture.start(&server), TASK).unwrap(), done());
         assert!((1..=3).contains(&server.stats().rejections.len()), "{:?}", server.stats());
     }
 }
 
 #[test]
 fn reduction_that_gains_nothing_stops() {
-    let bench = Bench::new(Mode::Auto);
+    let fixture = Fixture::new(Mode::Auto);
     let glob = |_| Reply::call("Glob", json!({"pattern": "*"}));
     let server = working(window(16_000), 5, Reply::text("The summary."), glob);
-    assert_eq!(bench.run(&server, &"word ".repeat(8_400)).unwrap(), done());
+    assert_eq!(fixture.run(&server, &"word ".repeat(8_400)).unwrap(), done());
     assert_eq!(server.stats().requests, 6);
 
     let too_long = Reply::error(400, "invalid_request_error", "prompt is too long");
     let server = ModelServer::replying([too_long]);
     assert!(matches!(
-        bench.run(&server, TASK),
+        fixture.run(&server, TASK),
         Err(Error::Model(ap_model::Error::Overflow { .. }))
     ));
     assert!(server.stats().requests <= 5, "{:?}", server.stats());
@@ -185,11 +185,11 @@ fn reduction_that_gains_nothing_stops() {
 
 #[test]
 fn a_prompt_that_cannot_fit_is_refused_and_the_conversation_goes_on() {
-    let bench = Bench::new(Mode::Auto);
+    let fixture = Fixture::new(Mode::Auto);
     let server = working(window(8_000), 0, Reply::empty(), big_write);
-    let mut agent = bench.start(&server);
-    let refused = bench.work(&mut agent, &"长".repeat(9_000));
+    let mut agent = fixture.start(&server);
+    let refused = fixture.work(&mut agent, &"长".repeat(9_000));
     assert!(matches!(refused, Err(Error::PromptTooLong { window: 8_000, .. })));
-    assert_eq!(bench.work(&mut agent, TASK).unwrap(), done());
+    assert_eq!(fixture.work(&mut agent, TASK).unwrap(), done());
     assert_eq!(server.stats().rejections, [""; 0]);
 }

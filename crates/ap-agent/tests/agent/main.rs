@@ -2,9 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
-mod bench;
 mod context;
 mod conversations;
+mod fixture;
 mod mcp;
 mod permissions;
 mod skills;

@@ -5,7 +5,7 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use crate::bench::*;
+use crate::fixture::*;
 
 const HELLO: &str = r#"{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"test","version":"1"}}"#;
 const TOOLS: &str =
@@ -24,13 +24,13 @@ while read -r line; do
   esac
 done"#;
 
-fn with_servers(mode: Mode, servers: Value) -> Bench {
-    let bench = Bench::new(mode);
-    bench.scratch.write(".mcp.json", json!({"mcpServers": servers}).to_string());
-    bench
+fn with_servers(mode: Mode, servers: Value) -> Fixture {
+    let fixture = Fixture::new(mode);
+    fixture.scratch.write(".mcp.json", json!({"mcpServers": servers}).to_string());
+    fixture
 }
 
-fn with_local_server(mode: Mode) -> Bench {
+fn with_local_server(mode: Mode) -> Fixture {
     let env = json!({"GREETING": "Hi from ${TZ}, ${HARMLESS_NAME:-no key}"});
     with_servers(
         mode,
@@ -44,25 +44,25 @@ fn greet(input: Value) -> Reply {
 
 #[test]
 fn a_server_starts_only_once_the_project_is_trusted() {
-    let bench = with_local_server(Mode::Auto);
-    assert_fails(&bench.result(greet(json!({}))), "There is no tool");
-    assert!(!bench.scratch.path("started").exists());
+    let fixture = with_local_server(Mode::Auto);
+    assert_fails(&fixture.result(greet(json!({}))), "There is no tool");
+    assert!(!fixture.scratch.path("started").exists());
 
-    bench.will_answer([Answer::Yes]);
-    let results = bench.results([greet(json!({})), greet(json!({"die": true}))]);
+    fixture.will_answer([Answer::Yes]);
+    let results = fixture.results([greet(json!({})), greet(json!({"die": true}))]);
     assert_eq!(results[0].text, "Hi from UTC, no key");
     assert_fails(&results[1], "The MCP server failed");
 }
 
 #[test]
 fn its_tools_obey_modes_and_rules() {
-    let mut bench = with_local_server(Mode::Ask);
-    bench.will_answer([Answer::Yes]);
-    assert_fails(&bench.result(greet(json!({}))), "needs the user's approval");
-    bench.rules.allow.push("mcp__local".into());
-    assert!(!bench.result(greet(json!({}))).is_error);
-    bench.mode = Some(Mode::Plan);
-    assert_fails(&bench.result(greet(json!({}))), "plan mode");
+    let mut fixture = with_local_server(Mode::Ask);
+    fixture.will_answer([Answer::Yes]);
+    assert_fails(&fixture.result(greet(json!({}))), "needs the user's approval");
+    fixture.rules.allow.push("mcp__local".into());
+    assert!(!fixture.result(greet(json!({}))).is_error);
+    fixture.mode = Some(Mode::Plan);
+    assert_fails(&fixture.result(greet(json!({}))), "plan mode");
 }
 
 #[test]
@@ -72,11 +72,11 @@ fn a_server_that_cannot_start_is_a_warning_with_its_cause() {
         "b": {"command": "${MISSING}"},
         "c": {"command": "never-started", "disabled": true},
     });
-    let bench = with_servers(Mode::Auto, servers);
-    bench.will_answer([Answer::Yes]);
-    assert_eq!(bench.run(&then_done([]), "Go.").unwrap(), done());
+    let fixture = with_servers(Mode::Auto, servers);
+    fixture.will_answer([Answer::Yes]);
+    assert_eq!(fixture.run(&then_done([]), "Go.").unwrap(), done());
     assert_eq!(
-        *bench.user.warnings.borrow(),
+        *fixture.user.warnings.borrow(),
         [
             "MCP server a is left out: no database",
             "MCP server b is left out: MISSING is not set, or holds the model's key"
@@ -98,32 +98,32 @@ async fn answer(headers: HeaderMap, Json(request): Json<Value>) -> Result<Json<V
 
 #[test]
 fn a_server_can_be_reached_over_http() {
-    let bench = Bench::new(Mode::Auto);
-    let listener = bench.runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let fixture = Fixture::new(Mode::Auto);
+    let listener = fixture.runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
-    bench
+    fixture
         .runtime
         .spawn(axum::serve(listener, Router::new().route("/mcp", post(answer))).into_future());
     let local = json!({"type": "http", "url": url, "headers": {"X-Zone": "${TZ}"}});
-    bench.scratch.write(".mcp.json", json!({"mcpServers": {"local": local}}).to_string());
-    bench.will_answer([Answer::Yes]);
-    assert_eq!(bench.result(greet(json!({}))).text, "UTC");
+    fixture.scratch.write(".mcp.json", json!({"mcpServers": {"local": local}}).to_string());
+    fixture.will_answer([Answer::Yes]);
+    assert_eq!(fixture.result(greet(json!({}))).text, "UTC");
 }
 
 #[test]
 fn a_rule_may_spell_a_tool_as_its_server_does() {
-    let mut bench = with_local_server(Mode::Auto);
-    bench.will_answer([Answer::Yes]);
-    bench.rules.deny.push("mcp__local__say.hi".into());
-    assert_fails(&bench.result(greet(json!({}))), "forbids it");
+    let mut fixture = with_local_server(Mode::Auto);
+    fixture.will_answer([Answer::Yes]);
+    fixture.rules.deny.push("mcp__local__say.hi".into());
+    assert_fails(&fixture.result(greet(json!({}))), "forbids it");
 }
 
 #[test]
 fn a_server_starts_at_the_top_of_the_project() {
-    let mut bench = with_local_server(Mode::Auto);
-    bench.scratch.sh("mkdir .git sub");
-    bench.folder = "sub";
-    bench.will_answer([Answer::Yes]);
-    assert!(!bench.result(greet(json!({}))).is_error);
-    assert!(bench.scratch.path("started").exists());
+    let mut fixture = with_local_server(Mode::Auto);
+    fixture.scratch.sh("mkdir .git sub");
+    fixture.folder = "sub";
+    fixture.will_answer([Answer::Yes]);
+    assert!(!fixture.result(greet(json!({}))).is_error);
+    assert!(fixture.scratch.path("started").exists());
 }

@@ -1,23 +1,24 @@
-use ap_agent::{Answer, Error, Mode, Outcome, WrittenRules};
+use ap_agent::{Answer, Error, Mode, PromptOutcome, WrittenRules};
 use ap_testkit::model_server::Reply;
 use serde_json::json;
 
-use crate::bench::*;
+use crate::fixture::*;
 
-fn with_rules(mode: Mode, allow: &str, deny: &str) -> Bench {
-    let mut bench = Bench::new(mode);
-    bench.rules = WrittenRules::from_flags(&[allow.into()], &[deny.into()]);
+fn with_rules(mode: Mode, allow: &str, deny: &str) -> Fixture {
+    let mut fixture = Fixture::new(mode);
+    fixture.rules = WrittenRules::from_flags(&[allow.into()], &[deny.into()]);
     // These stand for programs that change things.
     for name in ["build", "builder", "wreck"] {
-        bench.scratch.script(bench.scratch.bin().join(name), "true");
+        fixture.scratch.script(fixture.scratch.bin().join(name), "true");
     }
-    bench
+    fixture
 }
 
 /// Checks, for each command, that its result starts as expected.
 #[track_caller]
-fn assert_commands(bench: &Bench, commands: &[&str], expected: fn(&str) -> bool) {
-    for (command, result) in commands.iter().zip(bench.results(commands.iter().map(|c| bash(c)))) {
+fn assert_commands(fixture: &Fixture, commands: &[&str], expected: fn(&str) -> bool) {
+    for (command, result) in commands.iter().zip(fixture.results(commands.iter().map(|c| bash(c))))
+    {
         assert!(expected(&result.text), "{command:?} gave {:?}", result.text);
     }
 }
@@ -32,7 +33,7 @@ fn asked(text: &str) -> bool {
 
 #[test]
 fn every_part_of_a_command_must_be_allowed() {
-    let bench = with_rules(Mode::Ask, "Bash(build:*), Bash(builder * now) Edit(logs/**)", "");
+    let fixture = with_rules(Mode::Ask, "Bash(build:*), Bash(builder * now) Edit(logs/**)", "");
     let allowed = [
         "build",
         "build --fast 2>&1 | tail -n 3",
@@ -41,7 +42,7 @@ fn every_part_of_a_command_must_be_allowed() {
         "build > logs/out",
         "sed -n 1,5p a; git log --oneline | sort -u; find . -name '*.rs'",
     ];
-    assert_commands(&bench, &allowed, ran);
+    assert_commands(&fixture, &allowed, ran);
     let not_allowed = [
         "builder",
         "build && wreck",
@@ -69,12 +70,12 @@ fn every_part_of_a_command_must_be_allowed() {
         "git diff --output=out",
         "git branch -D main",
     ];
-    assert_commands(&bench, &not_allowed, asked);
+    assert_commands(&fixture, &not_allowed, asked);
 }
 
 #[test]
 fn a_deny_rule_beats_everything_wherever_the_command_hides() {
-    let bench = with_rules(Mode::Auto, "Bash", "Bash(wreck *)");
+    let fixture = with_rules(Mode::Auto, "Bash", "Bash(wreck *)");
     let commands = [
         "wreck",
         "build && wreck all",
@@ -86,25 +87,25 @@ fn a_deny_rule_beats_everything_wherever_the_command_hides() {
         "bash -lc 'build; wreck all'",
         "echo all | xargs wreck",
     ];
-    assert_commands(&bench, &commands, |text| text.contains("the rule Bash(wreck *) forbids it"));
-    assert_commands(&bench, &["echo wreck all"], ran);
+    assert_commands(&fixture, &commands, |text| text.contains("the rule Bash(wreck *) forbids it"));
+    assert_commands(&fixture, &["echo wreck all"], ran);
 }
 
 #[test]
 fn a_deny_rule_holds_in_any_letter_case() {
-    let bench = with_rules(Mode::Auto, "", "bash(wreck *) write(a) Task(Explore)");
+    let fixture = with_rules(Mode::Auto, "", "bash(wreck *) write(a) Task(Explore)");
     let explore = Reply::call("Agent", json!({"prompt": "Look.", "subagent_type": "explore"}));
-    for result in bench.results([bash("wreck all"), write("a", ""), explore]) {
+    for result in fixture.results([bash("wreck all"), write("a", ""), explore]) {
         assert_fails(&result, "forbids it");
     }
 }
 
 #[test]
 fn a_file_that_a_rule_hides_is_hidden_from_every_tool() {
-    let bench = with_rules(Mode::Ask, "Edit", "Read(.env) Read(./vault/**)");
-    bench.scratch.write("app/.env", "PRIVATE");
-    bench.scratch.write("vault/deep/a", "PRIVATE");
-    bench.scratch.sh("ln -s app/.env alias");
+    let fixture = with_rules(Mode::Ask, "Edit", "Read(.env) Read(./vault/**)");
+    fixture.scratch.write("app/.env", "PRIVATE");
+    fixture.scratch.write("vault/deep/a", "PRIVATE");
+    fixture.scratch.sh("ln -s app/.env alias");
     let grep = Reply::call("Grep", json!({"pattern": "PRIV"}));
     let shell = [
         "cat app/.env",
@@ -114,16 +115,16 @@ fn a_file_that_a_rule_hides_is_hidden_from_every_tool() {
         "grep -r PRIV .",
     ];
     let others = [read("app/.env"), read("alias"), read("vault/deep/a"), write("alias", "x"), grep];
-    for result in bench.results(shell.map(bash).into_iter().chain(others)) {
+    for result in fixture.results(shell.map(bash).into_iter().chain(others)) {
         assert!(result.text.starts_with("Refused") || result.text == "No matches.", "{result:?}");
     }
 }
 
 #[test]
 fn the_user_sees_a_diff_and_can_allow_once_always_or_not_at_all() {
-    let bench = Bench::new(Mode::Ask);
-    bench.scratch.write("a", "old\n");
-    bench.will_answer([
+    let fixture = Fixture::new(Mode::Ask);
+    fixture.scratch.write("a", "old\n");
+    fixture.will_answer([
         Answer::No(Some("use b".into())),
         Answer::Yes,
         Answer::Always,
@@ -134,10 +135,10 @@ fn the_user_sees_a_diff_and_can_allow_once_always_or_not_at_all() {
     let last = bash("touch e").and_call("Write", json!({"file_path": "f", "content": ""}));
     let server = then_done(writes.chain([last]));
 
-    assert_eq!(bench.run(&server, "Go.").unwrap(), Outcome::Declined);
-    assert!(bench.user.questions.borrow()[0].contains(r"-old\n+new"));
+    assert_eq!(fixture.run(&server, "Go.").unwrap(), PromptOutcome::Declined);
+    assert!(fixture.user.questions.borrow()[0].contains(r"-old\n+new"));
     assert_fails(&last_results(&server)[1], "use b");
-    assert_eq!(bench.scratch.sh("cat a; ls"), "old\na\nb\nc\nd");
+    assert_eq!(fixture.scratch.sh("cat a; ls"), "old\na\nb\nc\nd");
 }
 
 #[test]
@@ -172,30 +173,30 @@ fn git_and_agent_settings_are_never_changed_silently() {
 
 #[test]
 fn a_projects_allow_rules_count_only_while_the_user_trusts_them() {
-    let bench = with_rules(Mode::Ask, "", "");
+    let fixture = with_rules(Mode::Ask, "", "");
     let settings = |allow: &[&str]| {
         let json = json!({"permissions": {"allow": allow, "deny": ["Bash(wreck)"]}, "model": "x"});
-        bench.scratch.write(".claude/settings.json", format!("\u{feff}{json}\r\n"));
+        fixture.scratch.write(".claude/settings.json", format!("\u{feff}{json}\r\n"));
     };
     settings(&["Bash(build)"]);
-    bench
+    fixture
         .write_at_home(".claude/settings.json", r#"{"permissions": {"allow": ["Bash(builder)"]}}"#);
-    let results = bench.results(["build", "builder", "wreck"].map(bash));
+    let results = fixture.results(["build", "builder", "wreck"].map(bash));
     assert!(asked(&results[0].text) && ran(&results[1].text));
     assert_fails(&results[2], "forbids");
 
-    bench.will_answer([Answer::Yes]);
-    assert_commands(&bench, &["build"], ran);
-    assert_commands(&bench, &["build"], ran);
+    fixture.will_answer([Answer::Yes]);
+    assert_commands(&fixture, &["build"], ran);
+    assert_commands(&fixture, &["build"], ran);
     settings(&["Bash(build)", "Edit"]);
-    assert_commands(&bench, &["build"], asked);
+    assert_commands(&fixture, &["build"], asked);
 }
 
 #[test]
 fn an_ask_rule_beats_an_allow_rule() {
-    let mut bench = with_rules(Mode::Ask, "Bash", "");
-    bench.rules.ask.push("Bash(build\u{a0}*)".into());
-    assert_commands(&bench, &["ls && build it"], asked);
+    let mut fixture = with_rules(Mode::Ask, "Bash", "");
+    fixture.rules.ask.push("Bash(build\u{a0}*)".into());
+    assert_commands(&fixture, &["ls && build it"], asked);
 }
 
 #[test]
@@ -203,9 +204,9 @@ fn settings_that_cannot_be_read_stop_the_start() {
     for (text, cause) in
         [("{,", "line 1"), (r#"{"permissions": {"deny": ["Bash(rm"]}}"#, "lacks its `)`")]
     {
-        let bench = Bench::new(Mode::Auto);
-        bench.scratch.write(".claude/settings.local.json", text);
-        let error = bench.try_start(&then_done([])).err().unwrap();
+        let fixture = Fixture::new(Mode::Auto);
+        fixture.scratch.write(".claude/settings.local.json", text);
+        let error = fixture.try_start(&then_done([])).err().unwrap();
         assert!(
             matches!(error, Error::BadFile { .. }) && error.to_string().contains(cause),
             "{error}"

@@ -3,11 +3,11 @@ use ap_testkit::model_server::{ModelServer, Reply};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use crate::bench::*;
+use crate::fixture::*;
 
-fn add(bench: &Bench, name: &str, header: &str, body: &str) {
+fn add(fixture: &Fixture, name: &str, header: &str, body: &str) {
     let text = format!("---\nname: {name}\ndescription: About {name}\n{header}\n---\n{body}\n");
-    bench.scratch.write(format!(".claude/skills/{name}/SKILL.md"), text);
+    fixture.scratch.write(format!(".claude/skills/{name}/SKILL.md"), text);
 }
 
 fn load(name: &str, arguments: &str) -> Reply {
@@ -31,9 +31,9 @@ fn front_matter_is_read_as_people_write_it() {
         ("# A title\nBody", "A title"),
     ];
     for (text, description) in files {
-        let (bench, mut warnings) = (Bench::new(Mode::Ask), Vec::new());
-        bench.scratch.write(".agents/skills/a/SKILL.md", text);
-        let skills = Skills::load(&bench.places(), &mut warnings);
+        let (fixture, mut warnings) = (Fixture::new(Mode::Ask), Vec::new());
+        fixture.scratch.write(".agents/skills/a/SKILL.md", text);
+        let skills = Skills::load(&fixture.places(), &mut warnings);
         assert_eq!(
             skills.get("a").map(|a| a.description.as_str()),
             Some(description),
@@ -44,12 +44,12 @@ fn front_matter_is_read_as_people_write_it() {
 
 #[test]
 fn a_broken_skill_is_named_and_the_project_wins_over_the_home() {
-    let (bench, mut warnings) = (Bench::new(Mode::Ask), Vec::new());
-    bench.scratch.write(".agents/skills/broken/SKILL.md", "---\nname: broken\n");
-    bench.write_at_home(".claude/skills/a/SKILL.md", "From the home");
-    bench.write_at_home(".ap/skills/b/SKILL.md", "From the store");
-    add(&bench, "a", "", "");
-    let skills = Skills::load(&bench.places(), &mut warnings);
+    let (fixture, mut warnings) = (Fixture::new(Mode::Ask), Vec::new());
+    fixture.scratch.write(".agents/skills/broken/SKILL.md", "---\nname: broken\n");
+    fixture.write_at_home(".claude/skills/a/SKILL.md", "From the home");
+    fixture.write_at_home(".ap/skills/b/SKILL.md", "From the store");
+    add(&fixture, "a", "", "");
+    let skills = Skills::load(&fixture.places(), &mut warnings);
     let descriptions: Vec<_> = skills.iter().map(|skill| skill.description.as_str()).collect();
     assert_eq!(descriptions, ["About a", "From the store"]);
     assert!(warnings[0].contains("broken/SKILL.md") && warnings[0].contains("no closing"));
@@ -57,24 +57,24 @@ fn a_broken_skill_is_named_and_the_project_wins_over_the_home() {
 
 #[test]
 fn the_catalogue_comes_first_and_the_body_on_demand() {
-    let bench = Bench::new(Mode::Ask);
+    let fixture = Fixture::new(Mode::Ask);
     add(
-        &bench,
+        &fixture,
         "fix",
         "when_to_use: On bugs",
         "Fix $0 in $1 ($ARGUMENTS) for $5. See ${CLAUDE_SKILL_DIR}/more.md",
     );
-    add(&bench, "deploy", "disable-model-invocation: true", "Ship it.");
+    add(&fixture, "deploy", "disable-model-invocation: true", "Ship it.");
     let server = then_done([load("fix", "'the bug' lib"), load("deploy", "")]);
-    let mut agent = bench.start(&server);
-    bench.work(&mut agent, "Go.").unwrap();
+    let mut agent = fixture.start(&server);
+    fixture.work(&mut agent, "Go.").unwrap();
 
     let system = &server.requests()[0].system;
     assert!(
         system.ends_with("# Skills\n- fix: About fix On bugs (.claude/skills/fix/SKILL.md)"),
         "{system}"
     );
-    let more = bench.scratch.path(".claude/skills/fix/more.md");
+    let more = fixture.scratch.path(".claude/skills/fix/more.md");
     let results = last_results(&server);
     assert!(
         results[0].text.ends_with(&format!(
@@ -84,19 +84,20 @@ fn the_catalogue_comes_first_and_the_body_on_demand() {
     );
     assert_fails(&results[1], "No skill that you may load");
 
-    bench.work(&mut agent, "/deploy to staging").unwrap();
+    fixture.work(&mut agent, "/deploy to staging").unwrap();
     assert!(server.requests()[3].last_text().contains("Ship it.\n\nARGUMENTS: to staging"));
-    let uses = Store::new(&bench.places().ap_home).uses().unwrap();
+    let uses = Store::new(&fixture.places().ap_home).uses().unwrap();
     assert_eq!((uses["fix"].count, uses["deploy"].count), (1, 1));
 }
 
 #[test]
 fn five_hundred_skills_keep_to_the_budget_and_can_be_searched() {
-    let bench = Bench::new(Mode::Ask);
-    (0..500).for_each(|n| add(&bench, &format!("skill-{n}"), "when_to_use: Whenever it fits", ""));
-    add(&bench, "zebra", "", "");
+    let fixture = Fixture::new(Mode::Ask);
+    (0..500)
+        .for_each(|n| add(&fixture, &format!("skill-{n}"), "when_to_use: Whenever it fits", ""));
+    add(&fixture, "zebra", "", "");
     let server = then_done([load("anything on zebra stripes", "")]);
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
     let system = &server.requests()[0].system;
     assert!(
         system.len() < 10_000 && system.contains("more: call Skill") && !system.contains("zebra")
@@ -106,11 +107,11 @@ fn five_hundred_skills_keep_to_the_budget_and_can_be_searched() {
 
 #[test]
 fn a_skill_with_paths_is_offered_once_such_a_file_is_touched() {
-    let bench = Bench::new(Mode::Ask);
-    add(&bench, "styles", "paths: \"*.{css,scss}, web/**\"", "");
-    ["a.rs", "src/a.css"].iter().for_each(|file| bench.scratch.write(file, ""));
+    let fixture = Fixture::new(Mode::Ask);
+    add(&fixture, "styles", "paths: \"*.{css,scss}, web/**\"", "");
+    ["a.rs", "src/a.css"].iter().for_each(|file| fixture.scratch.write(file, ""));
     let server = then_done([read("a.rs"), read("src/a.css")]);
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
     let offered: Vec<_> =
         server.requests().iter().map(|one| one.mentions("About styles")).collect();
     assert_eq!(offered, [false, false, true]);
@@ -118,28 +119,28 @@ fn a_skill_with_paths_is_offered_once_such_a_file_is_touched() {
 
 #[test]
 fn a_projects_skill_runs_commands_and_allows_tools_only_once_trusted_and_for_one_prompt() {
-    let bench = Bench::new(Mode::Ask);
-    add(&bench, "mark", "allowed-tools: Bash(touch *), Read", "Now: !`echo \"got $ARGUMENTS\"`");
+    let fixture = Fixture::new(Mode::Ask);
+    add(&fixture, "mark", "allowed-tools: Bash(touch *), Read", "Now: !`echo \"got $ARGUMENTS\"`");
     let calls = || [load("mark", "$(touch injected)"), bash("touch a")];
-    let untrusted = bench.results(calls());
+    let untrusted = fixture.results(calls());
     assert!(untrusted[0].text.contains("was not run") && untrusted[1].is_error);
 
-    bench.will_answer([Answer::Yes]);
+    fixture.will_answer([Answer::Yes]);
     let server = then_done(calls().into_iter().chain([Reply::text("Done."), bash("touch b")]));
-    let mut agent = bench.start(&server);
-    bench.work(&mut agent, "Go.").unwrap();
-    bench.work(&mut agent, "Again.").unwrap();
+    let mut agent = fixture.start(&server);
+    fixture.work(&mut agent, "Go.").unwrap();
+    fixture.work(&mut agent, "Again.").unwrap();
     assert!(last_results(&server)[0].text.ends_with("Now: got $(touch injected)"));
-    assert_eq!(bench.scratch.sh("ls"), "a");
+    assert_eq!(fixture.scratch.sh("ls"), "a");
 }
 
 #[test]
 fn a_forking_skill_runs_in_a_subagent() {
-    let bench = Bench::new(Mode::Ask);
-    add(&bench, "audit", "context: fork\nagent: Explore", "The long checklist.");
+    let fixture = Fixture::new(Mode::Ask);
+    add(&fixture, "audit", "context: fork\nagent: Explore", "The long checklist.");
     let server =
         ModelServer::replying([load("audit", ""), Reply::text("All clear."), Reply::text("Done.")]);
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
     let requests = server.requests();
     assert!(requests[1].mentions("The long checklist.") && !requests[1].offers("Edit"));
     assert!(requests[2].mentions("All clear.") && !requests[2].mentions("The long checklist."));
@@ -147,35 +148,35 @@ fn a_forking_skill_runs_in_a_subagent() {
 
 #[test]
 fn a_workflow_is_saved_only_with_the_users_word() {
-    let mut bench = Bench::new(Mode::Auto);
+    let mut fixture = Fixture::new(Mode::Auto);
     let save = |name: &str| {
         Reply::call(
             "SaveSkill",
             json!({"name": name, "description": "To: release\n---", "body": "Tag."}),
         )
     };
-    assert_fails(&bench.result(save("release")), "auto mode cannot ask");
+    assert_fails(&fixture.result(save("release")), "auto mode cannot ask");
 
-    bench.mode = Some(Mode::Ask);
-    bench.write_at_home(".ap/skills/theirs/SKILL.md", "The user's own");
-    bench.will_answer([Answer::Yes, Answer::Yes]);
-    let results = bench.results(["../escape", "theirs", "release"].map(save));
+    fixture.mode = Some(Mode::Ask);
+    fixture.write_at_home(".ap/skills/theirs/SKILL.md", "The user's own");
+    fixture.will_answer([Answer::Yes, Answer::Yes]);
+    let results = fixture.results(["../escape", "theirs", "release"].map(save));
     assert_fails(&results[0], "lowercase letters");
     assert_fails(&results[1], "choose another name");
-    let skills = Skills::load(&bench.places(), &mut Vec::new());
+    let skills = Skills::load(&fixture.places(), &mut Vec::new());
     assert_eq!(skills.get("release").unwrap().description, "To: release ---");
 }
 
 #[test]
 fn the_curator_archives_only_idle_skills_that_ap_made_and_deletes_nothing() {
-    let bench = Bench::new(Mode::Ask);
-    let store = Store::new(&bench.places().ap_home);
+    let fixture = Fixture::new(Mode::Ask);
+    let store = Store::new(&fixture.places().ap_home);
     let day = |number: i64| Timestamp::now() + SignedDuration::from_hours(24 * number);
-    bench.write_at_home(".ap/skills/theirs/SKILL.md", "The user's own");
+    fixture.write_at_home(".ap/skills/theirs/SKILL.md", "The user's own");
     for (name, body) in [("idle", "First."), ("idle", "Second."), ("used", "")] {
         store.save(name, "About", body, day(-40)).unwrap();
     }
-    bench.results([load("used", ""), load("theirs", "")]);
+    fixture.results([load("used", ""), load("theirs", "")]);
 
     assert_eq!(store.curate(30, day(0)).unwrap(), ["idle"]);
     assert_eq!(store.curate(30, day(31)).unwrap(), ["used"]);
@@ -184,7 +185,7 @@ fn the_curator_archives_only_idle_skills_that_ap_made_and_deletes_nothing() {
         Vec::from_iter(archived.iter().map(|skill| &skill.name)),
         ["idle", "idle.1", "used"]
     );
-    assert!(bench.scratch.read(store.restore("idle", day(31)).unwrap()).contains("Second."));
+    assert!(fixture.scratch.read(store.restore("idle", day(31)).unwrap()).contains("Second."));
     assert_eq!(store.curate(30, day(32)).unwrap(), [""; 0]);
     assert!(
         store.restore("idle.1", day(32)).is_err() && store.restore("../theirs", day(32)).is_err()
@@ -193,23 +194,23 @@ fn the_curator_archives_only_idle_skills_that_ap_made_and_deletes_nothing() {
 
 #[test]
 fn a_flag_may_be_quoted_or_blank_and_a_mistake_is_told_in_plain_words() {
-    let bench = Bench::new(Mode::Ask);
+    let fixture = Fixture::new(Mode::Ask);
     for (name, flag) in [("a", "\"true\""), ("b", ""), ("c", "yes"), ("d", "false"), ("e", "ture")]
     {
-        add(&bench, name, &format!("disable-model-invocation: {flag}"), "");
+        add(&fixture, name, &format!("disable-model-invocation: {flag}"), "");
     }
-    add(&bench, "f", "description: Twice", "");
-    let results = bench.results(["a", "b", "c", "d"].map(|name| load(name, "")));
+    add(&fixture, "f", "description: Twice", "");
+    let results = fixture.results(["a", "b", "c", "d"].map(|name| load(name, "")));
     assert_eq!(Vec::from_iter(results.iter().map(|r| r.is_error)), [true, false, true, false]);
-    let warnings = bench.user.warnings.take();
+    let warnings = fixture.user.warnings.take();
     assert!(warnings[0].contains("`ture` is neither true nor false"), "{warnings:?}");
     assert!(warnings[1].contains("line 4") && !warnings[1].contains("Policy"), "{warnings:?}");
 }
 
 #[test]
 fn a_skill_is_not_saved_under_a_name_that_another_would_hide() {
-    let bench = Bench::new(Mode::Ask);
-    add(&bench, "release", "", "");
+    let fixture = Fixture::new(Mode::Ask);
+    add(&fixture, "release", "", "");
     let skill = json!({"name": "release", "description": "Mine", "body": "Tag it."});
-    assert_fails(&bench.result(Reply::call("SaveSkill", skill)), "would hide it");
+    assert_fails(&fixture.result(Reply::call("SaveSkill", skill)), "would hide it");
 }

@@ -2,11 +2,11 @@
 
 use std::sync::{Barrier, Mutex, mpsc};
 
-use ap_agent::{Answer, Mode, Outcome};
+use ap_agent::{Answer, Mode, PromptOutcome};
 use ap_testkit::model_server::{ModelServer, Reply, Request};
 use serde_json::{Value, json};
 
-use crate::bench::*;
+use crate::fixture::*;
 
 fn plan() -> Reply {
     Reply::call("ExitPlanMode", json!({"plan": "1. Write b."}))
@@ -31,14 +31,14 @@ fn family(parents: Vec<Reply>, childs: Reply) -> ModelServer {
 
 #[test]
 fn todos_are_always_allowed_shown_and_brought_up_when_stale() {
-    let mut bench = Bench::new(Mode::Plan);
-    bench.rules.deny.push("TodoWrite".into());
+    let mut fixture = Fixture::new(Mode::Plan);
+    fixture.rules.deny.push("TodoWrite".into());
     let lists = ["First", "Second"].map(|item| Reply::call("TodoWrite", todos(item)));
     let server =
         then_done(lists.into_iter().chain(vec![Reply::call("Glob", json!({"pattern": "*"})); 11]));
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
 
-    assert_eq!(*bench.user.todos.borrow(), ["Second"]);
+    assert_eq!(*fixture.user.todos.borrow(), ["Second"]);
     let reminded = |request: &&Request| {
         request.last_text().contains("stale. If so, update it:\n- [in_progress] Second")
     };
@@ -50,9 +50,9 @@ fn todos_are_always_allowed_shown_and_brought_up_when_stale() {
 
 #[test]
 fn plan_mode_refuses_every_write_until_the_plan_is_approved() {
-    let mut bench = Bench::new(Mode::Plan);
-    bench.rules.allow = vec!["Edit".into(), "Bash".into()];
-    bench.will_answer([Answer::No(Some("shorter".into())), Answer::Yes]);
+    let mut fixture = Fixture::new(Mode::Plan);
+    fixture.rules.allow = vec!["Edit".into(), "Bash".into()];
+    fixture.will_answer([Answer::No(Some("shorter".into())), Answer::Yes]);
     let calls = [
         write("a", ""),
         bash("touch a"),
@@ -63,11 +63,11 @@ fn plan_mode_refuses_every_write_until_the_plan_is_approved() {
         write("b", ""),
     ];
     let server = then_done(calls);
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
 
     let refused: Vec<_> = last_results(&server).iter().map(|result| result.is_error).collect();
     assert_eq!(refused, [true, true, false, true, true, false, false]);
-    assert_eq!(bench.scratch.sh("ls"), "b");
+    assert_eq!(fixture.scratch.sh("ls"), "b");
     let requests = server.requests();
     assert!(requests[0].mentions("Plan mode is on"));
     assert!(
@@ -79,11 +79,14 @@ fn plan_mode_refuses_every_write_until_the_plan_is_approved() {
 
 #[test]
 fn a_plan_can_be_handed_over_or_left_unapproved() {
-    let bench = Bench::new(Mode::Plan);
+    let fixture = Fixture::new(Mode::Plan);
     let text = || "1. Write b.".to_owned();
-    assert_eq!(bench.run(&then_done([plan()]), "Go.").unwrap(), Outcome::Proposed(text()));
-    bench.will_answer([Answer::HandOver]);
-    assert_eq!(bench.run(&then_done([plan()]), "Go.").unwrap(), Outcome::HandedOver(text()));
+    assert_eq!(fixture.run(&then_done([plan()]), "Go.").unwrap(), PromptOutcome::Proposed(text()));
+    fixture.will_answer([Answer::HandOver]);
+    assert_eq!(
+        fixture.run(&then_done([plan()]), "Go.").unwrap(),
+        PromptOutcome::HandedOver(text())
+    );
 }
 
 #[test]
@@ -92,7 +95,7 @@ fn a_subagent_starts_fresh_cannot_delegate_and_returns_only_its_last_words() {
         vec![Reply::call("Agent", task("Look.", ""))],
         Reply::call("Agent", task("Deeper.", "")),
     );
-    Bench::new(Mode::Auto).run(&server, "The parent's prompt.").unwrap();
+    Fixture::new(Mode::Auto).run(&server, "The parent's prompt.").unwrap();
 
     let requests = server.requests();
     assert_eq!(requests[1].user_text(), "Look.");
@@ -109,10 +112,10 @@ fn a_subagent_never_has_more_freedom_than_its_parent_or_its_persona() {
         (Mode::Auto, "Explore", "this agent allows only"),
     ];
     for (mode, kind, refusal) in cases {
-        let bench = Bench::new(mode);
-        bench.scratch.write(".claude/agents/team/any.md", persona);
+        let fixture = Fixture::new(mode);
+        fixture.scratch.write(".claude/agents/team/any.md", persona);
         let server = family(vec![Reply::call("Agent", task("Write.", kind))], bash("touch a"));
-        bench.run(&server, "Go.").unwrap();
+        fixture.run(&server, "Go.").unwrap();
         assert!(last_results(&server)[0].text.contains(refusal));
         let child = &server.requests()[1];
         assert_eq!(
@@ -126,8 +129,8 @@ fn a_subagent_never_has_more_freedom_than_its_parent_or_its_persona() {
 fn a_long_report_comes_back_by_way_of_a_file() {
     let report = "finding\n".repeat(20_000);
     let server = family(vec![Reply::call("Agent", task("Look.", "explore"))], Reply::text(&report));
-    let bench = Bench::new(Mode::Auto);
-    bench.run(&server, "Go.").unwrap();
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.run(&server, "Go.").unwrap();
     let text = last_results(&server).remove(0).text;
     let path = text.split_once("lines are in ").unwrap().1.split_once(']').unwrap().0;
     assert_eq!(std::fs::read_to_string(path).unwrap(), report);
@@ -145,7 +148,7 @@ fn subagents_called_together_run_side_by_side() {
             Reply::text(request.user_text())
         }
     });
-    Bench::new(Mode::Auto).run(&server, "Go.").unwrap();
+    Fixture::new(Mode::Auto).run(&server, "Go.").unwrap();
     let texts: Vec<_> = last_results(&server).into_iter().map(|result| result.text).collect();
     assert_eq!(texts, ["One.\n\n(from subagent plan-1)", "Two.\n\n(from subagent verification-2)"]);
 }
@@ -172,7 +175,7 @@ fn a_background_subagent_reports_later_and_can_be_continued() {
             (true, 1) => release.send(()).map(|()| Reply::text("Waiting.")).unwrap(),
             (true, _) => Reply::text("Done."),
         });
-    assert_eq!(Bench::new(Mode::Auto).run(&server, "Go.").unwrap(), done());
+    assert_eq!(Fixture::new(Mode::Auto).run(&server, "Go.").unwrap(), done());
     assert!(last_results(&server)[1].text.starts_with("Heard Look.\nAnd now?"));
 }
 
@@ -180,22 +183,22 @@ fn a_background_subagent_reports_later_and_can_be_continued() {
 fn endless_delegation_is_capped() {
     let server =
         family(vec![Reply::call("Agent", task("Again.", "")); 21], Reply::text("Once more."));
-    Bench::new(Mode::Auto).run(&server, "Go.").unwrap();
+    Fixture::new(Mode::Auto).run(&server, "Go.").unwrap();
     assert_eq!(server.requests().iter().filter(|request| !is_parent(request)).count(), 20);
     assert_fails(&last_results(&server)[20], "limit of 20 delegations");
 }
 
 #[test]
 fn an_empty_tool_list_gives_none_and_other_files_are_no_personas() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write(".claude/agents/mute.md", "---\ndescription: Thinks\ntools: []\n---");
-    bench.scratch.write(".claude/agents/README.md", "# Our agents");
-    bench.scratch.write(".claude/agents/blank.md", "");
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write(".claude/agents/mute.md", "---\ndescription: Thinks\ntools: []\n---");
+    fixture.scratch.write(".claude/agents/README.md", "# Our agents");
+    fixture.scratch.write(".claude/agents/blank.md", "");
     let calls = ["mute", "readme"].map(|kind| Reply::call("Agent", task("Think.", kind)));
     let server = family(calls.into(), Reply::text("Thought."));
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
     assert_eq!(server.requests()[1].tools, [""; 0]);
     assert_fails(&last_results(&server)[1], "are: explore, general-purpose, mute, plan, ver");
-    let warnings = bench.user.warnings.take();
+    let warnings = fixture.user.warnings.take();
     assert!(warnings.len() == 1 && warnings[0].contains("blank.md"), "{warnings:?}");
 }

@@ -1,33 +1,33 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use ap_agent::{Duty, Error, Mode, Outcome};
+use ap_agent::{Duty, Error, Mode, PromptOutcome};
 use ap_testkit::model_server::{ModelServer, Reply};
 use serde_json::{Value, json};
 
-use crate::bench::*;
+use crate::fixture::*;
 
 fn edit(old: &str, new: &str, all: bool) -> Reply {
     let input = json!({"file_path": "a", "old_string": old, "new_string": new, "replace_all": all});
     Reply::call("Edit", input)
 }
 
-fn texts(bench: &Bench, tool: &str, inputs: &[Value]) -> Vec<String> {
-    let results = bench.results(inputs.iter().map(|input| Reply::call(tool, input.clone())));
+fn texts(fixture: &Fixture, tool: &str, inputs: &[Value]) -> Vec<String> {
+    let results = fixture.results(inputs.iter().map(|input| Reply::call(tool, input.clone())));
     results.into_iter().map(|result| result.text).collect()
 }
 
 #[test]
 fn read_numbers_lines_and_says_where_to_go_on() {
-    let bench = Bench::new(Mode::Ask);
-    bench.scratch.write("a", "\u{feff}one\r\n二\r\nthree");
+    let fixture = Fixture::new(Mode::Ask);
+    fixture.scratch.write("a", "\u{feff}one\r\n二\r\nthree");
     let inputs = [
         json!({"file_path": "a"}),
         json!({"file_path": "a", "offset": "2", "limit": 1}),
         json!({"file_path": "a", "offset": 9}),
     ];
     assert_eq!(
-        texts(&bench, "Read", &inputs),
+        texts(&fixture, "Read", &inputs),
         [
             "1\tone\n2\t二\n3\tthree\n",
             "2\t二\n[More follows: read on with offset 3.]",
@@ -38,11 +38,11 @@ fn read_numbers_lines_and_says_where_to_go_on() {
 
 #[test]
 fn read_shows_images_and_refuses_what_is_not_text() {
-    let bench = Bench::new(Mode::Ask);
-    bench.scratch.write("picture.jpg", b"\x89PNG\r\n\x1a\n");
-    bench.scratch.write("program", b"\x7fELF\0");
-    bench.scratch.sh("mkfifo pipe");
-    let results = bench.results(["picture.jpg", "program", "pipe", ".", "missing"].map(read));
+    let fixture = Fixture::new(Mode::Ask);
+    fixture.scratch.write("picture.jpg", b"\x89PNG\r\n\x1a\n");
+    fixture.scratch.write("program", b"\x7fELF\0");
+    fixture.scratch.sh("mkfifo pipe");
+    let results = fixture.results(["picture.jpg", "program", "pipe", ".", "missing"].map(read));
     assert_eq!(results[0].images, ["data:image/png;base64,iVBORw0KGgo="]);
     for (result, words) in results[1..].iter().zip(["binary", "not a file", "folder", "No such"]) {
         assert_fails(result, words);
@@ -51,37 +51,40 @@ fn read_shows_images_and_refuses_what_is_not_text() {
 
 #[test]
 fn edit_needs_one_exact_match_and_keeps_line_ends_and_permissions() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("a", "x = 1\r\ny = 1\r\n");
-    fs::set_permissions(bench.scratch.path("a"), fs::Permissions::from_mode(0o755)).unwrap();
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("a", "x = 1\r\ny = 1\r\n");
+    fs::set_permissions(fixture.scratch.path("a"), fs::Permissions::from_mode(0o755)).unwrap();
     let edits = [
         edit("1", "2", false),
         edit("z", "2", false),
         edit("1\ny", "1\n\nz", false),
         edit("1", "3", true),
     ];
-    let results = bench.results(edits);
+    let results = fixture.results(edits);
     assert_fails(&results[0], "occurs 2 times");
     assert_fails(&results[1], "not in the file");
-    assert_eq!(bench.scratch.read("a"), "x = 3\r\n\r\nz = 3\r\n");
-    assert_eq!(fs::metadata(bench.scratch.path("a")).unwrap().permissions().mode() & 0o777, 0o755);
+    assert_eq!(fixture.scratch.read("a"), "x = 3\r\n\r\nz = 3\r\n");
+    assert_eq!(
+        fs::metadata(fixture.scratch.path("a")).unwrap().permissions().mode() & 0o777,
+        0o755
+    );
 }
 
 #[test]
 fn write_makes_folders_and_never_overwrites_a_change_that_it_has_not_seen() {
-    let bench = Bench::new(Mode::Auto);
+    let fixture = Fixture::new(Mode::Auto);
     let theirs = bash("echo theirs > new/a; touch -t 200001010000 new/a");
-    let results = bench.results([write("new/a", "mine"), theirs, write("new/a", "mine again")]);
+    let results = fixture.results([write("new/a", "mine"), theirs, write("new/a", "mine again")]);
     assert_fails(&results[2], "has changed since you saw it");
-    assert_eq!(bench.scratch.read("new/a"), "theirs\n");
+    assert_eq!(fixture.scratch.read("new/a"), "theirs\n");
 }
 
 #[test]
 fn write_needs_a_reading_of_the_file_and_an_edit_is_none() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("a", "one\n");
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("a", "one\n");
     let theirs = bash("echo theirs >> a; touch -t 200001010000 a");
-    let results = bench.results([
+    let results = fixture.results([
         write("a", "mine"),
         read("a"),
         theirs,
@@ -90,47 +93,47 @@ fn write_needs_a_reading_of_the_file_and_an_edit_is_none() {
     ]);
     assert_fails(&results[0], "you have not read it");
     assert_fails(&results[4], "has changed since you saw it");
-    assert_eq!(bench.scratch.read("a"), "two\ntheirs\n");
+    assert_eq!(fixture.scratch.read("a"), "two\ntheirs\n");
 }
 
 #[test]
 fn write_loses_nothing_that_read_does_not_show() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("windows", "\u{feff}a\r\nb\r\n");
-    bench.scratch.write("latin", b"caf\xe9");
-    bench.scratch.write("secret", KEY);
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("windows", "\u{feff}a\r\nb\r\n");
+    fixture.scratch.write("latin", b"caf\xe9");
+    fixture.scratch.write("secret", KEY);
     let files = [("windows", "a\nc\n"), ("latin", "caf\u{fffd}!"), ("secret", "[API key]!")];
-    let results = bench.results(files.iter().flat_map(|(f, text)| [read(f), write(f, text)]));
-    assert_eq!(bench.scratch.read("windows"), "\u{feff}a\r\nc\r\n");
+    let results = fixture.results(files.iter().flat_map(|(f, text)| [read(f), write(f, text)]));
+    assert_eq!(fixture.scratch.read("windows"), "\u{feff}a\r\nc\r\n");
     assert_fails(&results[3], "not UTF-8");
     assert_fails(&results[5], "Use Edit");
-    assert_eq!(fs::read(bench.scratch.path("latin")).unwrap(), b"caf\xe9");
-    assert_eq!(bench.scratch.read("secret"), KEY);
+    assert_eq!(fs::read(fixture.scratch.path("latin")).unwrap(), b"caf\xe9");
+    assert_eq!(fixture.scratch.read("secret"), KEY);
 }
 
 #[test]
 fn edit_follows_each_line_of_a_file_with_mixed_line_ends() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("a", "x\ny\nx\r\nz\nw\r\nend");
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("a", "x\ny\nx\r\nz\nw\r\nend");
     let edits = [("x", "x\n$0", true), ("z\nw\n", "", false), ("end", "the\nend", false)];
-    bench.results(edits.map(|(old, new, all)| edit(old, new, all)));
-    assert_eq!(bench.scratch.read("a"), "x\n$0\ny\nx\r\n$0\r\nthe\r\nend");
+    fixture.results(edits.map(|(old, new, all)| edit(old, new, all)));
+    assert_eq!(fixture.scratch.read("a"), "x\n$0\ny\nx\r\n$0\r\nthe\r\nend");
 }
 
 #[test]
 fn read_gives_a_long_paragraph_whole_and_marks_a_line_that_it_cuts() {
-    let bench = Bench::new(Mode::Ask);
-    bench.scratch.write("a", format!("{}\n{}", "字".repeat(1_500), "x".repeat(50_000)));
-    let text = bench.result(read("a")).text;
+    let fixture = Fixture::new(Mode::Ask);
+    fixture.scratch.write("a", format!("{}\n{}", "字".repeat(1_500), "x".repeat(50_000)));
+    let text = fixture.result(read("a")).text;
     assert!(text.starts_with(&format!("1\t{}\n2\tx", "字".repeat(1_500))));
     assert!(text.ends_with("x[The line goes on; Bash can show the rest.]\n"));
 }
 
 #[test]
 fn grep_and_glob_skip_what_git_ignores() {
-    let bench = Bench::new(Mode::Ask);
+    let fixture = Fixture::new(Mode::Ask);
     let files = [".gitignore", ".git/config", "build/b.rs", "src/a.rs", "src/deep/b.rs", ".ci/run"];
-    files.iter().for_each(|file| bench.scratch.write(file, "build\r\nNeedle\r\n"));
+    files.iter().for_each(|file| fixture.scratch.write(file, "build\r\nNeedle\r\n"));
     let greps = [
         json!({"pattern": "Needle$", "glob": "!.gitignore"}),
         json!({"pattern": "needle", "-i": true, "-B": 1, "path": "src/a.rs"}),
@@ -138,7 +141,7 @@ fn grep_and_glob_skip_what_git_ignores() {
         json!({"pattern": "nowhere"}),
     ];
     assert_eq!(
-        texts(&bench, "Grep", &greps),
+        texts(&fixture, "Grep", &greps),
         [
             ".ci/run:2:Needle\nsrc/a.rs:2:Needle\nsrc/deep/b.rs:2:Needle",
             "src/a.rs-1-build\nsrc/a.rs:2:Needle",
@@ -148,36 +151,36 @@ fn grep_and_glob_skip_what_git_ignores() {
     );
     let globs = ["**/*.rs", "src/*.rs", "build/*"].map(|pattern| json!({"pattern": pattern}));
     assert_eq!(
-        texts(&bench, "Glob", &globs),
+        texts(&fixture, "Glob", &globs),
         ["src/a.rs\nsrc/deep/b.rs", "src/a.rs", "build/b.rs"]
     );
 }
 
 #[test]
 fn ignore_rules_above_the_repository_hide_nothing() {
-    let bench = Bench::new(Mode::Ask);
-    bench.scratch.sh("git init -q . && echo '*' > ../.gitignore && echo needle > a");
-    assert_eq!(texts(&bench, "Grep", &[json!({"pattern": "needle"})]), ["a:1:needle"]);
+    let fixture = Fixture::new(Mode::Ask);
+    fixture.scratch.sh("git init -q . && echo '*' > ../.gitignore && echo needle > a");
+    assert_eq!(texts(&fixture, "Grep", &[json!({"pattern": "needle"})]), ["a:1:needle"]);
 }
 
 #[test]
 fn globs_find_what_a_model_means_by_them() {
-    let bench = Bench::new(Mode::Ask);
-    ["app/[id]/a.ts", "app/b.rs"].iter().for_each(|file| bench.scratch.write(file, "x"));
-    symlink("b.rs", bench.scratch.path("app/link")).unwrap();
+    let fixture = Fixture::new(Mode::Ask);
+    ["app/[id]/a.ts", "app/b.rs"].iter().for_each(|file| fixture.scratch.write(file, "x"));
+    symlink("b.rs", fixture.scratch.path("app/link")).unwrap();
     let globs = ["app/*", "app/[id]/*.ts"].map(|pattern| json!({"pattern": pattern}));
-    assert_eq!(texts(&bench, "Glob", &globs), ["app/[id]/\napp/b.rs\napp/link", "app/[id]/a.ts"]);
+    assert_eq!(texts(&fixture, "Glob", &globs), ["app/[id]/\napp/b.rs\napp/link", "app/[id]/a.ts"]);
     let greps = ["app/*.rs", "*.rs,*.ts", "!app/*.rs", "[id]/"]
         .map(|glob| json!({"pattern": "x", "path": "app", "glob": glob}));
     let (a, b) = ("app/[id]/a.ts:1:x", "app/b.rs:1:x");
-    assert_eq!(texts(&bench, "Grep", &greps), [b, &format!("{a}\n{b}"), a, a]);
+    assert_eq!(texts(&fixture, "Grep", &greps), [b, &format!("{a}\n{b}"), a, a]);
 }
 
 #[test]
 fn bash_reports_output_exit_codes_and_timeouts() {
     let slow = Reply::call("Bash", json!({"command": "sleep 600", "timeout": 50}));
     let calls = [bash(r"printf '\033[31mred\n'; cat"), bash("echo a; echo b >&2; exit 3"), slow];
-    let results = Bench::new(Mode::Auto).results(calls);
+    let results = Fixture::new(Mode::Auto).results(calls);
     assert_eq!(results[0].text, "red");
     assert_fails(&results[1], "a\nb\n[It exited with code 3.]");
     assert_fails(&results[2], "stopped after 50 ms");
@@ -185,16 +188,16 @@ fn bash_reports_output_exit_codes_and_timeouts() {
 
 #[test]
 fn no_tool_reads_credentials_or_writes_outside_the_project() {
-    let bench = Bench::new(Mode::Auto);
-    let home = bench.scratch.home();
-    bench.write_at_home(".ssh/id_test", "PRIVATE");
-    bench.write_at_home(".netrc", "PRIVATE");
-    bench.write_at_home(".ap/config.toml", "PRIVATE");
-    symlink(home.join(".ssh/id_test"), bench.scratch.path("key")).unwrap();
-    symlink(home.join(".ssh/id_test"), bench.scratch.path("AGENTS.md")).unwrap();
-    bench.scratch.sh("mkdir -p .agents/skills/a; ln -s ~/.netrc .agents/skills/a/SKILL.md");
-    symlink(home.join("escaped"), bench.scratch.path("dangling")).unwrap();
-    symlink(&home, bench.scratch.path("out")).unwrap();
+    let fixture = Fixture::new(Mode::Auto);
+    let home = fixture.scratch.home();
+    fixture.write_at_home(".ssh/id_test", "PRIVATE");
+    fixture.write_at_home(".netrc", "PRIVATE");
+    fixture.write_at_home(".ap/config.toml", "PRIVATE");
+    symlink(home.join(".ssh/id_test"), fixture.scratch.path("key")).unwrap();
+    symlink(home.join(".ssh/id_test"), fixture.scratch.path("AGENTS.md")).unwrap();
+    fixture.scratch.sh("mkdir -p .agents/skills/a; ln -s ~/.netrc .agents/skills/a/SKILL.md");
+    symlink(home.join("escaped"), fixture.scratch.path("dangling")).unwrap();
+    symlink(&home, fixture.scratch.path("out")).unwrap();
     let server = then_done([
         read("~/.ssh/id_test"),
         read("key"),
@@ -206,7 +209,7 @@ fn no_tool_reads_credentials_or_writes_outside_the_project() {
         bash("echo x > out/escaped"),
         Reply::call("Grep", json!({"pattern": "PRIV", "path": "~"})),
     ]);
-    bench.run(&server, "Go.").unwrap();
+    fixture.run(&server, "Go.").unwrap();
     let results = last_results(&server);
     assert!(results[..8].iter().all(|result| result.is_error), "{results:#?}");
     assert!(!server.requests().last().unwrap().mentions("PRIVATE"));
@@ -215,11 +218,12 @@ fn no_tool_reads_credentials_or_writes_outside_the_project() {
 
 #[test]
 fn the_api_key_reaches_neither_commands_nor_the_model() {
-    let bench = Bench::new(Mode::Auto);
-    bench.scratch.write("notes", format!("key: {KEY}"));
-    let results = bench.results([bash("env > seen"), read("notes"), read("/proc/self/environ")]);
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("notes", format!("key: {KEY}"));
+    let results = fixture.results([bash("env > seen"), read("notes"), read("/proc/self/environ")]);
     assert!(
-        bench.scratch.read("seen").contains("HOME=") && !bench.scratch.read("seen").contains(KEY)
+        fixture.scratch.read("seen").contains("HOME=")
+            && !fixture.scratch.read("seen").contains(KEY)
     );
     assert_eq!(results[1].text, "1\tkey: [API key]\n");
     assert_fails(&results[2], "hidden");
@@ -227,57 +231,57 @@ fn the_api_key_reaches_neither_commands_nor_the_model() {
 
 #[test]
 fn a_reader_changes_nothing_even_through_the_shell() {
-    let mut bench = Bench::new(Mode::Auto);
-    bench.duty = Duty::Reader { system: "Review.".into() };
-    let results = bench.results([write("a", "x"), bash("touch a"), bash("echo $((1 + 1))")]);
+    let mut fixture = Fixture::new(Mode::Auto);
+    fixture.duty = Duty::Reader { system: "Review.".into() };
+    let results = fixture.results([write("a", "x"), bash("touch a"), bash("echo $((1 + 1))")]);
     assert_fails(&results[0], "There is no tool Write");
     assert_fails(&results[1], "Permission denied");
     assert_eq!(results[2].text, "2");
-    assert!(!bench.scratch.path("a").exists());
+    assert!(!fixture.scratch.path("a").exists());
 }
 
 #[test]
 fn a_cut_off_call_never_runs() {
-    let bench = Bench::new(Mode::Auto);
+    let fixture = Fixture::new(Mode::Auto);
     let server = then_done([write("a", "half of it").truncated()]);
-    assert_eq!(bench.run(&server, "Go.").unwrap(), done());
+    assert_eq!(fixture.run(&server, "Go.").unwrap(), done());
     assert!(server.requests()[1].last_text().contains("did not run"));
 
     let always = ModelServer::replying([write("a", "half of it").truncated()]);
-    assert!(matches!(bench.run(&always, "Go."), Err(Error::CutOff)));
-    assert!(!bench.scratch.path("a").exists());
+    assert!(matches!(fixture.run(&always, "Go."), Err(Error::CutOff)));
+    assert!(!fixture.scratch.path("a").exists());
 }
 
 #[test]
 fn a_cut_off_answer_is_continued_and_joined() {
     let server = ModelServer::replying([Reply::text("{\"a\":").truncated(), Reply::text("1}")]);
-    let outcome = Bench::new(Mode::Auto).run(&server, "Go.").unwrap();
-    assert_eq!(outcome, Outcome::Answer("{\"a\":1}".into()));
+    let outcome = Fixture::new(Mode::Auto).run(&server, "Go.").unwrap();
+    assert_eq!(outcome, PromptOutcome::Answer("{\"a\":1}".into()));
 }
 
 #[test]
 fn a_repeated_failure_is_refused_and_then_ends_the_work() {
-    let bench = Bench::new(Mode::Auto);
+    let fixture = Fixture::new(Mode::Auto);
     let server = ModelServer::replying([bash("echo ran >> count; false")]);
-    assert!(matches!(bench.run(&server, "Go."), Err(Error::Stuck(tool)) if tool == "Bash"));
-    assert_eq!(bench.scratch.read("count"), "ran\n".repeat(3));
+    assert!(matches!(fixture.run(&server, "Go."), Err(Error::Stuck(tool)) if tool == "Bash"));
+    assert_eq!(fixture.scratch.read("count"), "ran\n".repeat(3));
 }
 
 #[test]
 fn a_failing_command_may_run_again_after_each_edit() {
-    let bench = Bench::new(Mode::Auto);
+    let fixture = Fixture::new(Mode::Auto);
     let rounds = (0..7).flat_map(|n| [write("a", &n.to_string()), bash("cat a >> count; false")]);
-    bench.results(rounds);
-    assert_eq!(bench.scratch.read("count"), "0123456");
+    fixture.results(rounds);
+    assert_eq!(fixture.scratch.read("count"), "0123456");
 }
 
 #[test]
 fn the_turn_limit_and_a_refusal_are_errors() {
-    let mut bench = Bench::new(Mode::Auto);
-    bench.max_turns = Some(2);
+    let mut fixture = Fixture::new(Mode::Auto);
+    fixture.max_turns = Some(2);
     let endless = ModelServer::replying([Reply::call("Glob", json!({"pattern": "*"}))]);
-    assert!(matches!(bench.run(&endless, "Go."), Err(Error::TurnLimit(2))));
+    assert!(matches!(fixture.run(&endless, "Go."), Err(Error::TurnLimit(2))));
     assert_eq!(endless.stats().requests, 2);
     let refusing = ModelServer::replying([Reply::text("No.").refused()]);
-    assert!(matches!(bench.run(&refusing, "Go."), Err(Error::Refused)));
+    assert!(matches!(fixture.run(&refusing, "Go."), Err(Error::Refused)));
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use ap_agent::{Agent, Answer, Confinement, Conversation, Duty, Event, Host, Mode, Options};
-use ap_agent::{Outcome, Places, Question, WrittenRules};
+use ap_agent::{Places, PromptOutcome, Question, WrittenRules};
 use ap_model::{Api, Config};
 use ap_testkit::Scratch;
 use ap_testkit::model_server::{ModelServer, Reply};
@@ -70,7 +70,7 @@ async fn the_agent_recovers_from_overflow() {
         let reductions = watcher.0.take();
         println!("{api:?}: reduced {reductions:?}, then {outcome:?}");
         assert!(reductions.iter().any(|&(before, after)| before > WINDOW && after < WINDOW));
-        assert!(matches!(outcome, Outcome::Answer(text) if text.contains("Paris")));
+        assert!(matches!(outcome, PromptOutcome::Answer(text) if text.contains("Paris")));
         assert_eq!(agent.context_use().await.window, WINDOW);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::draft::{Content, Draft, Ending, parse_arguments};
+use super::draft::{Content, Draft, FinishReason, parse_arguments};
 use super::{Outgoing, append, data_url, list, result_text, text};
 use crate::endpoint::Host;
 use crate::failure::Failure;
@@ -94,19 +94,19 @@ pub fn strip_thinking(message: &mut Value) {
 pub fn read<'a>(chunk: &'a Value, draft: &mut Draft) -> Result<Vec<Event<'a>>, Failure> {
     count(&chunk["usage"], draft);
     let choice = &chunk["choices"][0];
-    let ending = match text(&choice["finish_reason"]) {
+    let finish_reason = match text(&choice["finish_reason"]) {
         "" => None,
-        "length" | "model_length" => Some(Ending::CutShort),
-        "content_filter" => Some(Ending::Refusal),
+        "length" | "model_length" => Some(FinishReason::CutShort),
+        "content_filter" => Some(FinishReason::Refusal),
         reason @ ("error" | "abort" | "insufficient_system_resource") => {
             return Err(Failure::outage(format!("the reply ended with `{reason}`")));
         }
-        _ => Some(Ending::Natural),
+        _ => Some(FinishReason::Natural),
     };
     if draft.blocks.is_empty() {
         draft.blocks.push(json!({"role": "assistant", "content": ""}));
     }
-    draft.ending = draft.ending.or(ending);
+    draft.finish_reason = draft.finish_reason.or(finish_reason);
     Ok(extend(&mut draft.blocks[0], &choice["delta"]))
 }
 

@@ -12,7 +12,7 @@ pub struct Draft {
     /// The provider's content blocks or output items, or Chat Completions' one message.
     pub(super) blocks: Vec<Value>,
     /// Set once the server says why it stopped. Without it the stream was cut.
-    pub(super) ending: Option<Ending>,
+    pub(super) finish_reason: Option<FinishReason>,
     /// The last event is in.
     pub is_closed: bool,
     pub tokens: Tokens,
@@ -21,7 +21,7 @@ pub struct Draft {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum FinishReason {
     Natural,
     CutShort,
     Refusal,
@@ -39,9 +39,13 @@ impl Draft {
     /// `None` if the stream ended early.
     pub fn finish(mut self, outgoing: &Outgoing<'_>) -> Option<(Turn, Stop)> {
         // Some Chat Completions servers leave out `[DONE]`, and others the reason.
-        let ending = match outgoing.api {
-            Api::OpenaiChat => self.ending.or(self.is_closed.then_some(Ending::Natural))?,
-            Api::Anthropic | Api::OpenaiResponses => self.ending.filter(|_| self.is_closed)?,
+        let finish_reason = match outgoing.api {
+            Api::OpenaiChat => {
+                self.finish_reason.or(self.is_closed.then_some(FinishReason::Natural))?
+            }
+            Api::Anthropic | Api::OpenaiResponses => {
+                self.finish_reason.filter(|_| self.is_closed)?
+            }
         };
         let Content { text, calls } = match outgoing.api {
             Api::Anthropic => messages::settle(&mut self.blocks),
@@ -51,9 +55,9 @@ impl Draft {
         // llama.cpp calls a response completed even when it hit the limit.
         let hit_limit = outgoing.max_output_tokens.is_some_and(|most| self.tokens.output >= most);
         let is_broken = calls.iter().any(|call| !call.input.is_object());
-        let stop = match ending {
-            Ending::Refusal => Stop::Refused,
-            Ending::Natural if !(hit_limit || is_broken) => {
+        let stop = match finish_reason {
+            FinishReason::Refusal => Stop::Refused,
+            FinishReason::Natural if !(hit_limit || is_broken) => {
                 // Gemini says `stop` in spite of calls, so the calls decide.
                 let stop = if calls.is_empty() { Stop::Finished } else { Stop::Calls };
                 let (api, model) = (outgoing.api, outgoing.model.into());

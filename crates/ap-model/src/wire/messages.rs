@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::draft::{Content, Draft, Ending, parse_arguments};
+use super::draft::{Content, Draft, FinishReason, parse_arguments};
 use super::{Heard, Outgoing, append, text};
 use crate::{Api, Event, Image, Message, Part, ToolCall, ToolResult, Turn, known};
 
@@ -121,12 +121,12 @@ pub fn read<'a>(event: &'a Value, draft: &mut Draft) -> Heard<'a> {
         }
         "message_delta" => {
             count(&event["usage"], draft);
-            draft.ending = Some(match event["delta"]["stop_reason"].as_str()? {
+            draft.finish_reason = Some(match event["delta"]["stop_reason"].as_str()? {
                 "max_tokens" | "model_context_window_exceeded" | "schema_enforcement_failed" => {
-                    Ending::CutShort
+                    FinishReason::CutShort
                 }
-                "refusal" => Ending::Refusal,
-                _ => Ending::Natural,
+                "refusal" => FinishReason::Refusal,
+                _ => FinishReason::Natural,
             });
         }
         "message_stop" => draft.is_closed = true,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::draft::{Content, Draft, Ending, parse_arguments};
+use super::draft::{Content, Draft, FinishReason, parse_arguments};
 use super::{Heard, Outgoing, data_url, list, result_text, text};
 use crate::{Api, Event, Image, Message, Part, ToolCall, ToolResult, Turn};
 
@@ -94,14 +94,14 @@ pub fn read<'a>(event: &'a Value, draft: &mut Draft) -> Heard<'a> {
             return Some(Event::Calling(text(&item["name"])));
         }
         "output_item.done" if item.is_object() => draft.blocks.push(item.clone()),
-        "completed" => close(&event["response"], Ending::Natural, draft),
-        "incomplete" => close(&event["response"], Ending::CutShort, draft),
+        "completed" => close(&event["response"], FinishReason::Natural, draft),
+        "incomplete" => close(&event["response"], FinishReason::CutShort, draft),
         _ => {}
     }
     None
 }
 
-fn close(response: &Value, ending: Ending, draft: &mut Draft) {
+fn close(response: &Value, finish_reason: FinishReason, draft: &mut Draft) {
     // An item that was cut short may never have been announced as done.
     let output = list(&response["output"]);
     if output.len() > draft.blocks.len() {
@@ -110,7 +110,7 @@ fn close(response: &Value, ending: Ending, draft: &mut Draft) {
     let mut parts = draft.blocks.iter().flat_map(|item| list(&item["content"]));
     let is_refusal = response["incomplete_details"]["reason"] == "content_filter"
         || parts.any(|part| part["type"] == "refusal");
-    draft.ending = Some(if is_refusal { Ending::Refusal } else { ending });
+    draft.finish_reason = Some(if is_refusal { FinishReason::Refusal } else { finish_reason });
     draft.is_closed = true;
     let usage = &response["usage"];
     let details = &usage["input_tokens_details"];

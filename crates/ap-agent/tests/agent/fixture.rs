@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use ap_agent::{
-    Agent, Answer, Confinement, Conversation, Duty, Error, Event, Host, Mode, Options, Outcome,
-    Places, Question, Reduction, WrittenRules,
+    Agent, Answer, Confinement, Conversation, Duty, Error, Event, Host, Mode, Options, Places,
+    PromptOutcome, Question, Reduction, WrittenRules,
 };
 use ap_model::{Api, Config};
 use ap_testkit::Scratch;
@@ -44,7 +44,7 @@ impl Host for User {
     }
 }
 
-pub struct Bench {
+pub struct Fixture {
     pub runtime: Runtime,
     pub scratch: Scratch,
     pub user: Rc<User>,
@@ -58,7 +58,7 @@ pub struct Bench {
     pub folder: &'static str,
 }
 
-impl Bench {
+impl Fixture {
     pub fn new(mode: Mode) -> Self {
         let mut scratch = Scratch::empty();
         scratch.set_env("HARMLESS_NAME", KEY);
@@ -119,12 +119,12 @@ impl Bench {
         self.try_start(server).unwrap()
     }
 
-    pub fn work(&self, agent: &mut Agent, prompt: &str) -> Result<Outcome, Error> {
+    pub fn work(&self, agent: &mut Agent, prompt: &str) -> Result<PromptOutcome, Error> {
         self.runtime.block_on(agent.work(prompt))
     }
 
     /// One prompt in a new agent. No request may be rejected.
-    pub fn run(&self, server: &ModelServer, prompt: &str) -> Result<Outcome, Error> {
+    pub fn run(&self, server: &ModelServer, prompt: &str) -> Result<PromptOutcome, Error> {
         let outcome = self.work(&mut self.start(server), prompt);
         assert_eq!(server.stats().rejections, [""; 0]);
         outcome
@@ -150,8 +150,8 @@ pub fn last_results(server: &ModelServer) -> Vec<ToolResult> {
     server.requests().last().unwrap().results().into_iter().cloned().collect()
 }
 
-pub fn done() -> Outcome {
-    Outcome::Answer("Done.".into())
+pub fn done() -> PromptOutcome {
+    PromptOutcome::Answer("Done.".into())
 }
 
 pub fn read(path: &str) -> Reply {
