@@ -5,8 +5,6 @@ use std::time::Duration;
 use ap_core::{Todo, Usage};
 use ap_model::{ToolCall, ToolResult};
 
-use crate::Reduction;
-
 /// All text in events and questions may come from the model or the repository.
 pub trait Host {
     /// `subagent` is `None` for the agent itself.
@@ -103,4 +101,26 @@ pub enum PromptOutcome {
     HandedOver(String),
     /// The user said no, and nothing more.
     Declined,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reduction {
+    /// Old results became stubs.
+    Micro,
+    /// Stale turns went too.
+    Snip,
+    Summary,
+    /// The oldest turns went without a summary, because nothing else would fit.
+    Trim,
+}
+
+impl Reduction {
+    pub fn name(self) -> &'static str {
+        match self {
+            Reduction::Micro => "micro",
+            Reduction::Snip => "snip",
+            Reduction::Summary => "summary",
+            Reduction::Trim => "trim",
+        }
+    }
 }

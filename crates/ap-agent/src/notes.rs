@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ap_core::{Todo, TodoStatus};
 use serde::{Deserialize, Serialize};
 
+pub(crate) const PLAN_MODE: &str = include_str!("prompts/plan-mode.md");
 const MOST_REQUESTS: usize = 20;
 const MOST_FILES: usize = 5;
 

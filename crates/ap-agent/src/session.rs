@@ -7,25 +7,30 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use ap_core::Usage;
-use ap_model::{Client, Message, Reply, Request, Tool, ToolCall, ToolResult};
+use ap_model::{Client, Message, Reply, Request, Tool, ToolResult};
+use futures_util::future::LocalBoxFuture;
 
-use crate::context::{Archive, Gauge};
+use crate::archive::Archive;
+use crate::gauge::Gauge;
 use crate::journal::Journal;
 use crate::notes::Notes;
 use crate::permissions::Permissions;
 use crate::personas::Personas;
+use crate::repeats::Repeats;
 use crate::sandbox::Sandbox;
 use crate::skills::Store;
-use crate::subagents::Team;
-use crate::tools::{PLAN_MODE, Repeats};
-use crate::turns::{self, Harness};
-use crate::{Error, Event, Host, Mode, Places, PromptOutcome, Skills, mcp, text};
+use crate::team::Team;
+use crate::{Error, Event, Host, Places, PromptOutcome, Skills, mcp};
 
-const ROUNDS_UNTIL_TODOS_ARE_STALE: u32 = 10;
 const INTERRUPTED: &str = "Interrupted before its result was recorded. It may have run in part.";
 pub(crate) const HIDDEN_KEY: &str = "[API key]";
 /// Local servers take any word as a key, and hiding such a word would garble results.
 const SHORTEST_SECRET: usize = 12;
+
+/// Works on a prompt in a session. The loop runs the tools, and one tool runs the loop for a
+/// subagent, so the tools are handed this function and need not import the loop.
+pub(crate) type WorkOn =
+    for<'a> fn(&'a mut Session, &'a str) -> LocalBoxFuture<'a, Result<PromptOutcome, Error>>;
 
 /// What an agent and its subagents have in common.
 pub(crate) struct Shared {
@@ -47,6 +52,7 @@ pub(crate) struct Shared {
     pub follows_instructions: bool,
     pub api_key: Option<String>,
     pub usage: RefCell<Usage>,
+    pub work_on: WorkOn,
 }
 
 impl Shared {
@@ -77,7 +83,7 @@ pub(crate) struct Session {
     pub journal: Option<Journal>,
     pub gauge: Gauge,
     pub notes: RefCell<Notes>,
-    pub team: Team,
+    pub team: Team<Session>,
     pub round: Round,
 }
 
@@ -111,20 +117,6 @@ impl Session {
             team: Team::default(),
             round: Round::default(),
         }
-    }
-
-    /// Works on a prompt until the model is done.
-    pub async fn work(&mut self, prompt: &str) -> Result<PromptOutcome, Error> {
-        let message = Message::user(prompt);
-        self.admit(&message).await?;
-        self.close_open_calls()?;
-        self.round.repeats.take();
-        self.round.ending.take();
-        self.notes.get_mut().add_request(prompt);
-        self.announce_mode();
-        self.record_news()?;
-        self.record(message)?;
-        turns::run(self, self.max_turns).await
     }
 
     pub fn request<'a>(&'a self, messages: &'a [Message]) -> Request<'a> {
@@ -176,68 +168,11 @@ impl Session {
         if results.is_empty() { Ok(()) } else { self.record(Message::Results(results)) }
     }
 
-    /// The system prompt is frozen, so a change of mode is told in the history.
-    fn announce_mode(&mut self) {
-        let planning = self.shared.permissions.borrow().mode() == Mode::Plan;
-        // A subagent has no `ExitPlanMode`, which the notes would tell it to call.
-        let noted = planning && self.subagent.is_none();
-        if planning != std::mem::replace(&mut self.notes.get_mut().planning, noted) {
-            self.remind(match (planning, &self.subagent) {
-                (true, None) => PLAN_MODE.into(),
-                (true, Some(_)) => "Plan mode is on: every change is refused.".into(),
-                (false, _) => "Plan mode is off.".into(),
-            });
-        }
-    }
-
-    fn record_news(&mut self) -> Result<(), Error> {
-        let mut news = self.round.reminders.take();
-        news.extend(self.team.finished());
-        if news.is_empty() {
-            return Ok(());
-        }
-        self.record(Message::user(text::reminder(&news.join("\n\n"))))
-    }
-
-    fn remind_of_stale_todos(&self) {
-        let (notes, since) = (self.notes.borrow(), &self.round.since_todos);
-        since.set(since.get() + 1);
-        if since.get() > ROUNDS_UNTIL_TODOS_ARE_STALE && notes.has_open_todos() {
-            since.set(0);
-            let list = notes.todo_list();
-            self.remind(format!("Your todo list may be stale. If so, update it:\n{list}"));
-        }
-    }
-}
-
-impl Harness for Session {
-    async fn reply(&mut self) -> Result<Reply, Error> {
-        self.remind_of_stale_todos();
-        self.record_news()?;
-        let reply = self.send_within_window().await?;
-        if !reply.turn.calls().is_empty() {
-            self.learn_window().await;
-        }
-        Ok(reply)
-    }
-
-    fn record(&mut self, message: Message) -> Result<(), Error> {
+    pub fn record(&mut self, message: Message) -> Result<(), Error> {
         if let Some(journal) = &mut self.journal {
             journal.append(&message, self.notes.get_mut(), &self.shared.usage.borrow())?;
         }
         self.messages.push(message);
         Ok(())
-    }
-
-    async fn answer(&self, calls: &[ToolCall]) -> Vec<ToolResult> {
-        self.run_calls(calls).await
-    }
-
-    fn ending(&mut self) -> Option<Result<PromptOutcome, Error>> {
-        self.round.ending.take()
-    }
-
-    async fn has_news(&mut self) -> bool {
-        self.team.next_to_finish().await.map(|report| self.remind(report)).is_some()
     }
 }

@@ -10,7 +10,8 @@ use std::rc::Rc;
 use ap_model::Client;
 use ap_process::{Access, Environment};
 
-use crate::context::{Archive, Gauge};
+use crate::archive::Archive;
+use crate::gauge::Gauge;
 use crate::instructions::Instructions;
 use crate::journal::{Journal, Saved};
 use crate::mcp::config::Server;
@@ -109,6 +110,7 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
         permissions: RefCell::new(permissions),
         usage: RefCell::new(saved.usage),
         briefing: String::new(),
+        work_on: |session, prompt| Box::pin(session.work(prompt)),
         host,
         sandbox,
         skills,

@@ -1,65 +1,18 @@
 //! Subagents: sessions with a fresh history, of which only the last words come back.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::{Mutex, Semaphore};
-use tokio::task::{JoinError, JoinSet};
 
 use crate::permissions::Need;
 use crate::personas::Persona;
 use crate::session::Session;
-use crate::{PromptOutcome, tools};
+use crate::{PromptOutcome, calls};
 
-const MOST_AT_ONCE: usize = 4;
-const MOST_PER_PROMPT: u32 = 20;
 const MOST_TURNS: u32 = 100;
 const ROLE: &str = include_str!("prompts/subagent.md");
-
-pub(crate) struct Team {
-    members: RefCell<BTreeMap<String, Rc<Mutex<Session>>>>,
-    background: RefCell<JoinSet<String>>,
-    seats: Rc<Semaphore>,
-    /// Tasks and messages sent since the user last spoke.
-    pub sent: Cell<u32>,
-}
-
-impl Default for Team {
-    fn default() -> Self {
-        Self {
-            members: RefCell::default(),
-            background: RefCell::default(),
-            seats: Rc::new(Semaphore::new(MOST_AT_ONCE)),
-            sent: Cell::new(0),
-        }
-    }
-}
-
-impl Team {
-    /// The reports of background work that has ended since the last call.
-    pub fn finished(&mut self) -> Vec<String> {
-        std::iter::from_fn(|| self.background.get_mut().try_join_next()).map(report).collect()
-    }
-
-    /// `None` when nothing runs in the background.
-    pub async fn next_to_finish(&mut self) -> Option<String> {
-        self.background.get_mut().join_next().await.map(report)
-    }
-
-    fn check_allowance(&self) -> Result<(), String> {
-        if self.sent.get() < MOST_PER_PROMPT {
-            return Ok(());
-        }
-        Err(format!("The limit of {MOST_PER_PROMPT} delegations is reached. Do the rest yourself."))
-    }
-}
-
-fn report(joined: Result<String, JoinError>) -> String {
-    joined.unwrap_or_else(|_| "A background subagent was stopped before it finished.".into())
-}
 
 impl Session {
     /// Adds a subagent to the team and returns its id.
@@ -68,7 +21,7 @@ impl Session {
         self.permit("Agent", &Need::Start(&persona.name.to_lowercase()), &persona.name, || None)?;
         let is_listed = |list: &[String], tool: &str| list.iter().any(|entry| names(entry, tool));
         let tools = self.tools.iter().filter(|tool| {
-            !tools::NOT_FOR_SUBAGENTS.contains(&tool.name.as_str())
+            !calls::NOT_FOR_SUBAGENTS.contains(&tool.name.as_str())
                 && persona.tools.as_ref().is_none_or(|only| is_listed(&only.0, &tool.name))
                 && !is_listed(&persona.disallowed_tools.0, &tool.name)
         });
@@ -128,7 +81,8 @@ fn work(
     Box::pin(async move {
         let mut session = member.lock().await;
         let _seat = seats.acquire().await;
-        match session.work(&message).await {
+        let work_on = session.shared.work_on;
+        match work_on(&mut session, &message).await {
             Ok(PromptOutcome::Answer(text)) => Ok(text),
             Ok(_) => Err("The user refused one of its calls. Ask them how to go on.".into()),
             Err(error) => Err(format!("The subagent failed: {error}")),

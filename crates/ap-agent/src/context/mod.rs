@@ -3,8 +3,6 @@
 //! An edit of the history empties the provider's cache and voids its signed thinking, so the
 //! history is only appended to until it is nearly full, and then cut by a lot.
 
-mod archive;
-mod gauge;
 mod reducers;
 mod restate;
 #[cfg(test)]
@@ -16,39 +14,15 @@ use std::path::Path;
 use ap_core::Setback;
 use ap_model::{Message, Reply, Request, Stop};
 
-pub(crate) use self::archive::Archive;
-pub(crate) use self::gauge::Gauge;
 use crate::notes::Notes;
 use crate::session::Session;
-use crate::{Error, Event, disk, text};
+use crate::{Error, Event, Reduction, disk, text};
 
 const SUMMARY_REQUEST: &str = include_str!("../prompts/summary.md");
 const MOST_OVERFLOWS: u32 = 3;
 /// A request this small fits any window, so it need not wait for the server to state one.
 const SURELY_FITS: u64 = 3_000;
 const LARGEST_RESTATED_FILE: u64 = 64 << 10;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reduction {
-    /// Old results became stubs.
-    Micro,
-    /// Stale turns went too.
-    Snip,
-    Summary,
-    /// The oldest turns went without a summary, because nothing else would fit.
-    Trim,
-}
-
-impl Reduction {
-    pub fn name(self) -> &'static str {
-        match self {
-            Reduction::Micro => "micro",
-            Reduction::Snip => "snip",
-            Reduction::Summary => "summary",
-            Reduction::Trim => "trim",
-        }
-    }
-}
 
 impl Session {
     pub(crate) async fn learn_window(&mut self) {

@@ -6,8 +6,8 @@ use std::io;
 use ap_model::{Message, ToolCall, ToolResult, estimate_tokens};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::Archive;
-use crate::tools;
+use crate::archive::Archive;
+use crate::calls;
 
 const STUB: &str = "[Old result, moved to";
 /// A shorter result costs no more than its stub.
@@ -47,7 +47,7 @@ pub(super) fn stub_results(messages: &mut [Message], recent: usize, archive: &Ar
                     !result.images.is_empty() || estimate_tokens(&result.text) >= SMALLEST_STUBBED;
                 if is_large
                     && !result.text.starts_with(STUB)
-                    && !tools::loads_skill(call)
+                    && !calls::loads_skill(call)
                     && let Ok(paths) = keep_result(result, archive)
                 {
                     result.text = format!("{STUB} {paths}]");
@@ -69,7 +69,7 @@ fn keep_result(result: &ToolResult, archive: &Archive) -> io::Result<String> {
 
 /// *Snip*: turns before `recent` that only looked at files go. Those that changed something stay.
 pub(super) fn snip(messages: &mut Vec<Message>, recent: usize, archive: &Archive) {
-    let only_looks = |call: &ToolCall| tools::looks_at_files(call) && !tools::loads_skill(call);
+    let only_looks = |call: &ToolCall| calls::looks_at_files(call) && !calls::loads_skill(call);
     let starts_stale_round = |index: usize| match &messages[index..recent.max(index)] {
         [Message::Assistant(turn), Message::Results(_), ..] => {
             turn.calls().iter().all(only_looks)

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use super::Gauge;
-use crate::notes::Notes;
+use crate::gauge::Gauge;
+use crate::notes::{Notes, PLAN_MODE};
 use crate::text::afford;
-use crate::tools::PLAN_MODE;
 
 /// Everything in it is verbatim or, past its budget, named with the way to get it back.
 pub(super) fn restate(

@@ -6,7 +6,8 @@ use ap_model::{Message, ToolCall, ToolResult, Turn, estimate_tokens};
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{Archive, reducers};
+use super::reducers;
+use crate::archive::Archive;
 
 const SEEDS: std::ops::Range<u64> = 0..150;
 

@@ -20,9 +20,10 @@ use tokio::time::timeout;
 
 use self::config::Server;
 use self::pipe::Pipe;
+use crate::calls::{Output, name_char};
+use crate::images::image_from_base64;
 use crate::sandbox::Sandbox;
 use crate::text;
-use crate::tools::{self, Output};
 
 /// Long enough for `npx` to fetch a server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -91,11 +92,6 @@ fn full_name(server: &str, tool: &str) -> String {
     format!("mcp__{server}__{tool}").chars().map(name_char).take(LONGEST_TOOL_NAME).collect()
 }
 
-/// Providers take only names of letters, digits, `_` and `-`.
-pub(crate) fn name_char(char: char) -> char {
-    if char.is_ascii_alphanumeric() || char == '-' { char } else { '_' }
-}
-
 async fn connect(server: Server, sandbox: &Sandbox) -> Result<Connection, String> {
     match (server.kind.as_deref(), &server.command, &server.url) {
         (None | Some("stdio"), Some(program), _) => {
@@ -142,7 +138,7 @@ impl Remote {
         for block in &result.content {
             let block = serde_json::to_value(block).unwrap_or_default();
             let text = block["text"].as_str().or(block["resource"]["text"].as_str());
-            match (text, block["data"].as_str().and_then(tools::image_from_base64)) {
+            match (text, block["data"].as_str().and_then(image_from_base64)) {
                 (Some(text), _) => texts.push(text.to_owned()),
                 (_, Some(image)) => images.push(image),
                 _ => texts.push(format!(

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::{Places, mcp};
+use crate::Places;
+use crate::calls::name_char;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Rule {
@@ -116,7 +117,7 @@ fn family(tool: &str) -> String {
     match tool.to_lowercase().as_str() {
         "write" | "multiedit" => "edit".into(),
         "task" => "agent".into(),
-        other => other.chars().map(|c| if c == '*' { c } else { mcp::name_char(c) }).collect(),
+        other => other.chars().map(|c| if c == '*' { c } else { name_char(c) }).collect(),
     }
 }
 

@@ -1,56 +1,27 @@
 //! The tools, and the way from a turn's calls to their results.
 
-mod approval;
 mod bash;
 mod change;
 mod read;
-mod repeats;
 mod search;
 mod seen;
 mod skill;
 pub(crate) mod specs;
 mod steering;
 
-use ap_model::{Image, ToolCall, ToolResult};
+use ap_model::{ToolCall, ToolResult};
 use futures_util::StreamExt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) use self::read::image_from_base64;
-pub(crate) use self::repeats::Repeats;
+use crate::calls::{Output, loads_skill, looks_at_files};
 use crate::permissions::Need;
 use crate::session::Session;
 use crate::{Error, Event, text};
 
-pub(crate) const PLAN_MODE: &str = include_str!("../prompts/plan-mode.md");
-/// Subagents have no user to talk to, and none of their own: delegation is one level deep.
-pub(crate) const NOT_FOR_SUBAGENTS: [&str; 4] =
-    ["Agent", "ExitPlanMode", "SaveSkill", "SendMessage"];
 const MOST_CALLS_AT_ONCE: usize = 16;
 const LABEL_TOKENS: u64 = 40;
-
-/// A tool's success. Its failure is a sentence for the model.
-#[derive(Debug, Default)]
-pub(crate) struct Output {
-    pub text: String,
-    pub images: Vec<Image>,
-}
-
-impl From<String> for Output {
-    fn from(text: String) -> Self {
-        Self { text, images: Vec::new() }
-    }
-}
-
-pub(crate) fn looks_at_files(call: &ToolCall) -> bool {
-    matches!(call.name.as_str(), "Read" | "Grep" | "Glob")
-}
-
-pub(crate) fn loads_skill(call: &ToolCall) -> bool {
-    let path = call.input["file_path"].as_str().unwrap_or_default();
-    call.name == "Skill" || (call.name == "Read" && path.ends_with("SKILL.md"))
-}
 
 /// The tool and its most telling argument.
 fn label(call: &ToolCall) -> String {

@@ -30,7 +30,7 @@ impl Repeats {
     pub fn note(&mut self, call: &ToolCall, succeeded: bool) {
         if !succeeded {
             *self.0.entry(key(call)).or_default() += 1;
-        } else if !super::looks_at_files(call) && call.name != "TodoWrite" {
+        } else if !crate::calls::looks_at_files(call) && call.name != "TodoWrite" {
             self.0.clear();
         }
     }

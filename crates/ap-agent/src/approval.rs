@@ -47,7 +47,7 @@ impl Session {
         Ok(())
     }
 
-    pub(super) fn declined(&self, instead: Option<String>) -> String {
+    pub(crate) fn declined(&self, instead: Option<String>) -> String {
         let Some(instead) = instead else {
             self.end(Ok(PromptOutcome::Declined));
             return "The user said no.".into();

@@ -1,0 +1,34 @@
+//! What several modules need to know about tool calls and their results.
+
+use ap_model::{Image, ToolCall};
+
+/// Subagents have no user to talk to, and none of their own: delegation is one level deep.
+pub(crate) const NOT_FOR_SUBAGENTS: [&str; 4] =
+    ["Agent", "ExitPlanMode", "SaveSkill", "SendMessage"];
+
+/// A tool's success. Its failure is a sentence for the model.
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}
+
+pub(crate) fn looks_at_files(call: &ToolCall) -> bool {
+    matches!(call.name.as_str(), "Read" | "Grep" | "Glob")
+}
+
+pub(crate) fn loads_skill(call: &ToolCall) -> bool {
+    let path = call.input["file_path"].as_str().unwrap_or_default();
+    call.name == "Skill" || (call.name == "Read" && path.ends_with("SKILL.md"))
+}
+
+/// Providers take only names of letters, digits, `_` and `-`.
+pub(crate) fn name_char(char: char) -> char {
+    if char.is_ascii_alphanumeric() || char == '-' { char } else { '_' }
+}
