@@ -1,7 +1,7 @@
 //! The exit codes that scripts rely on.
 
 use ap_core::{Run, Status};
-use ap_engine::user_file::FileError;
+use ap_files::user_file::FileError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -29,12 +29,12 @@ impl Exit {
     }
 
     pub fn of_error(error: &anyhow::Error) -> Self {
-        let refused = error.downcast_ref().is_some_and(ap_engine::Error::is_bad_input);
+        let refused = error.downcast_ref().is_some_and(ap_store::Error::is_bad_input);
         if refused || error.is::<FileError>() { Self::BadInput } else { Self::Failed }
     }
 }
 
 /// An error that exits with [`Exit::BadInput`]. Give the cause and the next step.
 pub fn refusal(message: impl ToString) -> anyhow::Error {
-    ap_engine::Error::Refused(message.to_string()).into()
+    ap_store::Error::Refused(message.to_string()).into()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ap_core::{Adjustment, Request};
-use ap_engine::config::{parse_cost, parse_duration, parse_jobs};
+use ap_store::config::{parse_cost, parse_duration, parse_jobs};
 
 #[derive(clap::Args)]
 pub struct Adjustable {

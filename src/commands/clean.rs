@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ap_engine::{Clean, Home, Item, Project, Sighting, Size, Trouble};
+use ap_ops::{Clean, Item, Size};
+use ap_store::{Home, Project, Sighting, Trouble};
 
 use super::Context;
 use crate::exit::Exit;

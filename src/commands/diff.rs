@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use ap_core::words::counted;
 use ap_core::{Attempt, Task, TaskStatus};
-use ap_engine::diffs::Span;
 use ap_git::{Change, FileDiff};
+use ap_store::diffs::Span;
 
 use super::Context;
 use super::which_run::{WhichRun, find_task};

@@ -1,7 +1,7 @@
 //! `ap doctor`: whether a run would get through the night.
 
 use anyhow::Result;
-use ap_engine::doctor::{Finding, Level, examine};
+use ap_ops::doctor::{Finding, Level, examine};
 
 use super::Context;
 use crate::exit::Exit;

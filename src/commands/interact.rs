@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use ap_core::{Action, Answer, Phase, Request};
-use ap_engine::State;
+use ap_ops::waking;
+use ap_store::State;
 
 use super::Context;
 use super::adjust::Adjustable;
@@ -86,7 +87,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     };
     // A new cap goes first, or the run would meet the old one on its way.
     for request in adjustment.into_iter().chain(says_something.then_some(request)) {
-        project.steer(home, request)?;
+        ap_ops::steer(home, project, request)?;
     }
     let state = project.state()?;
     let what_happened = match action {
@@ -112,7 +113,7 @@ fn ask(context: &Context, question: Option<&str>) -> Result<Exit> {
     if !is_open(&state, question) {
         return conclude(context, &state, "Nothing waits for an answer.");
     }
-    let dialogue = Dialogue { project, send: &|request| project.steer(home, request) };
+    let dialogue = Dialogue { project, send: &|request| ap_ops::steer(home, project, request) };
     while terminal::is_interactive() && dialogue.ask(&state, question)? {
         state = project.state()?;
         // An edited plan is shown again; a question that was put off is not.
@@ -140,7 +141,7 @@ fn conclude(
     state: &State,
     what_happened: &str,
 ) -> Result<Exit> {
-    home.wake_up_warning().into_iter().for_each(terminal::note);
+    waking::warning(home).into_iter().for_each(terminal::note);
     terminal::show_receipt(project, state, what_happened);
     Ok(Exit::Done)
 }

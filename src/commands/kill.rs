@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ap_core::Request;
+use ap_ops::waking;
 
 use super::Context;
 use crate::exit::Exit;
@@ -20,7 +21,7 @@ pub fn run(Context { home, project }: &Context) -> Result<Exit> {
         std::thread::sleep(Duration::from_millis(10));
     }
     // If this fails, the wake-up finds nothing to do and tries again.
-    let _ = home.retire_wake_up();
+    let _ = waking::retire(home);
     terminal::say("Paused. No agent is running and all progress is kept; `ap resume` goes on.");
     Ok(Exit::Done)
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ap_core::{Entry, Run, Task};
-use ap_engine::logs::LogKind;
-use ap_engine::{Project, RunFolder, Timeline};
 use ap_guard::Secrets;
 use ap_process::LogFollower;
+use ap_store::logs::LogKind;
+use ap_store::{Project, RunFolder, Timeline};
 
 use super::Context;
 use super::which_run::{WhichRun, find_task};

@@ -34,7 +34,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ap_core::Preset;
-use ap_engine::{Home, Project};
+use ap_store::{Home, Project};
 use clap::{Parser, Subcommand};
 
 use crate::exit::{Exit, refusal};

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ap_core::{Request, TaskSpec};
-use ap_engine::{Project, State, import};
+use ap_import::plans;
+use ap_store::{Project, State};
 
 use super::Context;
 use crate::exit::{Exit, refusal};
@@ -79,7 +80,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         Command::Edit => edit(context)?,
         Command::Add(task) => add(context, task)?,
         Command::Check { file, json } => {
-            let imported = import::read(&file, project.root())?;
+            let imported = plans::read(&file, project.root())?;
             imported.notices.iter().for_each(terminal::note);
             if json {
                 terminal::json(&imported.plan)?;
@@ -125,7 +126,7 @@ fn show(state: &State, task: Option<String>, json: bool) -> Result<()> {
 fn edit(Context { home, project }: &Context) -> Result<()> {
     // Refused later too, but by then the user would have done the editing.
     planned(project)?.run.require_open_plan().map_err(refusal)?;
-    if terminal::edit_plan(project, &|request| project.steer(home, request))? {
+    if terminal::edit_plan(project, &|request| ap_ops::steer(home, project, request))? {
         terminal::show_receipt(project, &project.state()?, "The plan is changed.");
     }
     Ok(())
@@ -145,7 +146,7 @@ fn add(Context { home, project }: &Context, new: NewTask) -> Result<()> {
         delegate: !new.mine,
         ..TaskSpec::new(&id, new.title)
     };
-    let state = project.steer(home, Request::AddTasks { tasks: vec![task] })?;
+    let state = ap_ops::steer(home, project, Request::AddTasks { tasks: vec![task] })?;
     terminal::show_receipt(project, &state, &format!("Added {id}."));
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context as _, Result};
 use ap_core::{Run, Status};
-use ap_engine::report::Report;
 use ap_git::{Remote, Repository};
+use ap_view::report::Report;
 
 use super::forge::{Forge, PullRequest};
 use super::which_run::WhichRun;

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ap_engine::{Home, Sighting, StatusView, Tick};
+use ap_ops::waking;
+use ap_ops::waking::Tick;
+use ap_store::{Home, Sighting};
+use ap_view::StatusView;
 use serde::Serialize;
 
 use super::Context;
@@ -52,7 +55,7 @@ pub fn status(home: &Home, json: bool) -> Result<Exit> {
 
 fn listed(Sighting { project, state }: &Sighting) -> Listed<'_> {
     match state {
-        Ok(state) => Listed::Run(Box::new(StatusView::new(project, state))),
+        Ok(state) => Listed::Run(Box::new(project.status(state))),
         Err(trouble) => Listed::Trouble {
             project: project.root(),
             status: trouble.name(),
@@ -63,7 +66,7 @@ fn listed(Sighting { project, state }: &Sighting) -> Listed<'_> {
 
 /// Fails only if a run that had work could not be given a runner.
 pub fn tick(home: &Home) -> Result<Exit> {
-    let Tick { mut sightings, woken } = home.tick()?;
+    let Tick { mut sightings, woken } = waking::tick(home)?;
     sightings.retain(|sighting| sighting.state.is_err());
     show_projects(&sightings);
     for (project, started) in &woken {
@@ -73,6 +76,6 @@ pub fn tick(home: &Home) -> Result<Exit> {
             Err(error) => terminal::error(format!("cannot wake {path}: {error}")),
         }
     }
-    home.retire_wake_up()?;
+    waking::retire(home)?;
     Ok(if woken.iter().all(|(_, started)| started.is_ok()) { Exit::Done } else { Exit::Failed })
 }

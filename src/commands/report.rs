@@ -1,8 +1,8 @@
 //! `ap report`: the outcome of a run and the evidence for it.
 
 use anyhow::Result;
-use ap_engine::Project;
-use ap_engine::report::Report;
+use ap_store::Project;
+use ap_view::report::Report;
 
 use super::Context;
 use super::which_run::WhichRun;

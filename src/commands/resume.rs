@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use ap_core::{Phase, Request};
+use ap_ops::waking;
 
 use super::Context;
 use super::adjust::Adjustable;
@@ -33,7 +34,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         project.post(adjustment)?;
     }
     if args.now {
-        project.try_agents_now(home)?;
+        ap_ops::try_agents_now(home, project)?;
     }
     if !project.state()?.run.should_run {
         project.post(Request::Resume)?;
@@ -47,8 +48,8 @@ pub fn detach(Context { home, project }: &Context) -> Result<Exit> {
     if !state.needs_runner() {
         return terminal::run_in_foreground(home, project);
     }
-    project.run_in_background(home)?;
-    home.wake_up_warning().into_iter().for_each(terminal::note);
+    ap_ops::run_in_background(home, project)?;
+    waking::warning(home).into_iter().for_each(terminal::note);
     let will_ask = state.run.phase < Phase::Approval && !state.run.settings.auto_approve;
     let until = if will_ask { ", until it needs your approval" } else { "" };
     terminal::say(format!("Running in the background{until}."));

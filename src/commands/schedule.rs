@@ -1,7 +1,8 @@
 //! `ap schedule`: the wake-up that revives runs after a crash or a restart.
 
 use anyhow::Result;
-use ap_engine::{Home, Sighting};
+use ap_ops::waking;
+use ap_store::Home;
 use clap::Subcommand;
 
 use super::Context;
@@ -29,7 +30,7 @@ pub fn run(Context { home, .. }: &Context, args: Args) -> Result<Exit> {
         Action::Install => say(format!(
             "Installed with {}: unfinished runs are woken every five minutes. It is removed when \
              the last run that needs it ends.",
-            home.install_wake_up()?
+            waking::install(home)?
         )),
         Action::Remove => remove(home)?,
         Action::Status => status(home)?,
@@ -38,15 +39,15 @@ pub fn run(Context { home, .. }: &Context, args: Args) -> Result<Exit> {
 }
 
 fn remove(home: &Home) -> Result<()> {
-    say(if home.remove_wake_up()? { "Removed the wake-up." } else { "No wake-up was installed." });
-    if home.overview().is_ok_and(|all| all.iter().any(Sighting::needs_wake_up)) {
+    say(if waking::remove(home)? { "Removed the wake-up." } else { "No wake-up was installed." });
+    if home.overview().is_ok_and(|all| all.iter().any(waking::is_needed_by)) {
         note("runs go on, but after a crash they wait for `ap resume`; `ap kill` pauses one");
     }
     Ok(())
 }
 
 fn status(home: &Home) -> Result<()> {
-    let schedule = home.schedule();
+    let schedule = waking::schedule(home);
     match (schedule.status()?, schedule.available()) {
         (Some(scheduler), _) => say(format!(
             "Installed with {scheduler}, every five minutes. Its latest output goes to {}",
@@ -57,7 +58,7 @@ fn status(home: &Home) -> Result<()> {
         }
         (None, None) => say(format!("Not installed: {}", ap_process::Error::NoScheduler)),
     }
-    for sighting in home.overview()?.iter().filter(|sighting| sighting.needs_wake_up()) {
+    for sighting in home.overview()?.iter().filter(|sighting| waking::is_needed_by(sighting)) {
         say(format!("Needed by {}", sighting.project.root().display()));
     }
     Ok(())

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ap_core::{AgentRef, Preset, limits};
-use ap_engine::config::parse_agent;
-use ap_engine::{Start, import, user_file};
+use ap_engine::Start;
+use ap_files::user_file;
+use ap_import::plans;
+use ap_store::config::parse_agent;
 
 use super::Context;
 use super::adjust::Adjustable;
@@ -61,7 +63,7 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         (None, None) => typed_goal(args.goal.unwrap_or_default())?,
     };
     let (plan, mut notices) = match &args.plan {
-        Some(path) => import::read(path, root).map(|read| (Some(read.plan), read.notices))?,
+        Some(path) => plans::read(path, root).map(|read| (Some(read.plan), read.notices))?,
         None => (None, Vec::new()),
     };
     let start = Start {

@@ -1,7 +1,6 @@
 //! `ap status`: where a run stands.
 
 use anyhow::Result;
-use ap_engine::StatusView;
 
 use super::Context;
 use crate::exit::Exit;
@@ -23,7 +22,7 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     }
     let state = project.state()?;
     if args.json {
-        terminal::json(&StatusView::new(project, &state))?;
+        terminal::json(&project.status(&state))?;
     } else {
         terminal::show_status(project, &state);
     }

@@ -1,7 +1,8 @@
 //! `ap tick`: one wake-up.
 
 use anyhow::Result;
-use ap_engine::{Home, Project, WhenIdle};
+use ap_engine::WhenIdle;
+use ap_store::{Home, Project};
 
 use super::Context;
 use crate::exit::Exit;
@@ -19,7 +20,7 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
 }
 
 fn wake(home: &Home, project: &Project) -> Result<Exit> {
-    let due = |state: ap_engine::State| state.run.should_run && state.has_work_now();
+    let due = |state: ap_store::State| state.run.should_run && state.has_work_now();
     if project.runner_is_alive() || !project.current().state()?.is_some_and(due) {
         return Ok(Exit::Done);
     }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use ap_core::{Run, Task};
-use ap_engine::{Project, RunFolder, suggest};
+use ap_files::suggest;
+use ap_store::{Project, RunFolder};
 
 use crate::exit::refusal;
 

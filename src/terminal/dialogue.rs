@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ap_core::{Action, Answer, Phase, Question, Request, Run, Subject};
-use ap_engine::{Project, State};
+use ap_store::{Project, State};
 
 use super::keyboard::{Choice, Reply, choose, read_text};
 use super::latest::Latest;
@@ -11,7 +11,7 @@ use super::status::question_lines;
 use super::{Line, edit_plan, error, say, show};
 
 /// How a request gets to the run: with or without starting a background runner.
-pub type Send<'a> = &'a dyn Fn(Request) -> ap_engine::Result<State>;
+pub type Send<'a> = &'a dyn Fn(Request) -> ap_store::Result<State>;
 
 pub struct Dialogue<'a> {
     pub project: &'a Project,

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use ap_core::{Request, Run};
-use ap_engine::{Project, import};
+use ap_import::plans;
+use ap_store::Project;
 
 use super::dialogue::Send;
 use super::keyboard::{Choice, Reply, choose};
@@ -71,8 +72,8 @@ impl Draft {
     }
 
     fn apply(&self, send: Send) -> Result<()> {
-        let after = import::read_edited(&self.edited)?;
-        let before = import::read_edited(&self.original)?;
+        let after = plans::read_edited(&self.edited)?;
+        let before = plans::read_edited(&self.original)?;
         send(Request::EditPlan { before: Box::new(before.plan), after: Box::new(after.plan) })?;
         after.notices.iter().for_each(note);
         Ok(())

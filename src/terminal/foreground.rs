@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use ap_core::{Phase, Run};
-use ap_engine::{Home, Project, Runner, State, WhenIdle};
+use ap_engine::{Runner, WhenIdle};
+use ap_store::{Home, Project, State};
 
 use super::dialogue::Dialogue;
 use super::next::next_steps;

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use ap_engine::{Project, State};
+use ap_store::{Project, State};
 
 pub struct Latest<'a> {
     project: &'a Project,

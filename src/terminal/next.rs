@@ -1,7 +1,7 @@
 //! The commands that make sense next.
 
 use ap_core::{Delivery, Phase, Question, Run, Status, Task, TaskStatus};
-use ap_engine::{Project, State};
+use ap_store::{Project, State};
 
 use super::facts::labelled;
 use super::{Line, Tone, table};

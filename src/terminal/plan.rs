@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses, words};
-use ap_engine::State;
+use ap_store::State;
 
 use super::facts::fact;
 use super::{Line, Tone, show, table, width};

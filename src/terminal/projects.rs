@@ -1,7 +1,7 @@
 //! Several projects at a glance: a row each, with the next command under those that need one.
 
 use ap_core::{Status, TaskStatus, words};
-use ap_engine::{Project, Sighting, State};
+use ap_store::{Project, Sighting, State};
 use jiff::Timestamp;
 
 use super::{Line, Tone, show, table, times};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ap_core::{Delivery, Phase, Question, Run, Task, TaskStatus, words};
-use ap_engine::{Project, State};
+use ap_store::{Project, State};
 
 use super::board::cost;
 use super::facts::fact;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ap_core::{Entry, EntryKind, Phase};
-use ap_engine::{Project, State, Timeline};
+use ap_store::{Project, State, Timeline};
 use jiff::Timestamp;
 
 use super::board::Board;

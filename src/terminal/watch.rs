@@ -6,7 +6,8 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use ap_engine::{Project, Remote, Runner, State, WhenIdle};
+use ap_engine::{Remote, Runner, WhenIdle};
+use ap_store::{Project, State};
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 

@@ -6,14 +6,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use ap_core::{Assignment, Event, JobId, JobResult, Request, Work};
+use ap_ops::{Courier, cleaning, waking};
 use ap_process::{Cancel, KeepAwake};
+use ap_store::{Home, Live, Project, Result, State, Store, crash};
 use jiff::Timestamp;
 
-use crate::error::Result;
 use crate::jobs::{self, Shop};
-use crate::notify::Courier;
-use crate::state::{Live, Store};
-use crate::{Home, Project, State, crash};
 
 /// How often the inbox is looked at and the live view is written.
 const BEAT: Duration = Duration::from_millis(100);
@@ -126,8 +124,8 @@ impl Runner {
         drop((shop, awake));
         let state = store.into_state();
         // If it fails, the wake-up itself tries again, and logs why.
-        let _ = home.retire_wake_up();
-        home.free_abandoned_workspaces();
+        let _ = waking::retire(&home);
+        cleaning::free_abandoned_workspaces(&home);
         drop(courier);
         state
     }

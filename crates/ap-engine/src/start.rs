@@ -9,17 +9,14 @@ use ap_core::{
     AgentRef, Cast, CommandChoice, Event, OnFailure, Plan, Preset, Role, Run, Settings, apply,
     faults, limits,
 };
+use ap_drivers::{Resolved, Roster, Unavailable};
 use ap_git::{Git, Repository};
+use ap_import::{CommitFiles, detect};
 use ap_process::Environment;
+use ap_store::config::{self, Config};
+use ap_store::notes::{Notes, Section};
+use ap_store::{At, Error, Home, Launch, Project, Result, State, Store};
 use jiff::Timestamp;
-
-use crate::agents::{Resolved, Roster, Unavailable};
-use crate::commit_files::CommitFiles;
-use crate::config::{self, Config};
-use crate::error::{At, Error, Result};
-use crate::notes::{Notes, Section};
-use crate::state::Store;
-use crate::{Home, Launch, Project, State, detect};
 
 const UNCOMMITTED_WORK: &str =
     "The run begins from HEAD, without your uncommitted work, which stays as it is";

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ap_core::{Action, Adjustment, Answer, Plan, Request, Run, TaskSpec};
-use ap_engine::config;
+use ap_store::config;
 use serde::Deserialize;
 
 use crate::app::App;
@@ -58,7 +58,7 @@ impl Submission {
             return Err(Problem::refused("a new run has started since this page was shown"));
         }
         for request in self.requests(&run).map_err(Problem::refused)? {
-            project.steer(&app.home, request)?;
+            ap_ops::steer(&app.home, &project, request)?;
         }
         Ok(())
     }

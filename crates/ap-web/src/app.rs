@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ap_core::{Job, Run};
-use ap_engine::diffs::Span;
-use ap_engine::{Activity, Home, Live, Project, RunFolder, State};
 use ap_git::FileDiff;
+use ap_store::diffs::Span;
+use ap_store::{Activity, Home, Live, Project, RunFolder, State};
 
 use crate::error::Problem;
 use crate::links::Links;
@@ -76,7 +76,7 @@ impl App {
             None => project.current(),
         };
         let state = self.read(&folder).state?;
-        let state = state.ok_or_else(|| ap_engine::Error::NoRun(project.root().into()))?;
+        let state = state.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
         let runner_is_alive = !state.run.is_finished() && project.runner_is_alive();
         Ok(View {
             project: project.clone(),
@@ -98,7 +98,7 @@ impl App {
             return known.clone();
         }
         let state = folder.state().map(|state| state.map(Arc::new));
-        let may_pass = matches!(state, Err(ap_engine::Error::Io { .. }));
+        let may_pass = matches!(state, Err(ap_store::Error::Io { .. }));
         let reading = Reading { stamp, state: state.map_err(Problem::from) };
         if !may_pass {
             readings().insert(path, reading.clone());
@@ -106,7 +106,7 @@ impl App {
         reading
     }
 
-    pub fn diff(&self, project: &Project, span: Span) -> ap_engine::Result<Arc<[FileDiff]>> {
+    pub fn diff(&self, project: &Project, span: Span) -> ap_store::Result<Arc<[FileDiff]>> {
         let diffs = || self.diffs.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, files)) = diffs().iter().find(|(known, _)| *known == span) {
             return Ok(Arc::clone(files));

@@ -16,7 +16,7 @@ pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error(transparent)]
-    Config(#[from] ap_engine::user_file::FileError),
+    Config(#[from] ap_files::user_file::FileError),
     #[error("the dashboard stopped: {0}")]
     Serve(#[from] io::Error),
 }
@@ -48,11 +48,11 @@ impl Problem {
     }
 }
 
-impl From<ap_engine::Error> for Problem {
-    fn from(error: ap_engine::Error) -> Self {
+impl From<ap_store::Error> for Problem {
+    fn from(error: ap_store::Error) -> Self {
         let status = match error {
-            ap_engine::Error::Refused(_) => StatusCode::CONFLICT,
-            ap_engine::Error::NoRun(_) => StatusCode::NOT_FOUND,
+            ap_store::Error::Refused(_) => StatusCode::CONFLICT,
+            ap_store::Error::NoRun(_) => StatusCode::NOT_FOUND,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error.to_string())

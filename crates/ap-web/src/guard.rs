@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use ap_engine::config::Serve;
-use ap_engine::{Home, Project};
+use ap_store::config::Serve;
+use ap_store::{Home, Project};
 use axum::extract::{Query, Request, State};
 use axum::http::header::{self, HeaderName};
 use axum::http::uri::Authority;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use ap_engine::RunFolder;
-use ap_engine::logs::LogFile;
+use ap_store::RunFolder;
+use ap_store::logs::LogFile;
 
 /// The name is looked up among the run's logs, and never opened as a path.
 pub fn locate(folder: &RunFolder, name: &str) -> Option<LogFile> {

@@ -6,7 +6,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use ap_engine::{Home, durable};
+use ap_files::durable;
+use ap_store::Home;
 use serde_json::json;
 
 use crate::Error;

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 
-use ap_engine::{Home, config};
+use ap_store::{Home, config};
 use axum::serve::ListenerExt;
 
 use crate::app::App;

@@ -4,7 +4,8 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;
 
-use ap_engine::{Home, durable};
+use ap_files::durable;
+use ap_store::Home;
 use subtle::ConstantTimeEq;
 
 use crate::Error;

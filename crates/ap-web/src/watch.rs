@@ -8,8 +8,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ap_engine::Project;
-use ap_engine::notes::Notes;
+use ap_store::Project;
+use ap_store::notes::Notes;
 use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -38,7 +38,7 @@ impl Watched {
             }
             Some(Ok(project)) => {
                 hash_run(app, &project, &mut hasher);
-                app.home.wake_up_warning().hash(&mut hasher);
+                ap_ops::waking::warning(&app.home).hash(&mut hasher);
                 let (folder, notes) = (project.current(), Notes::new(project.root()));
                 let log = self.log.as_deref().and_then(|name| logs::locate(&folder, name));
                 let paths = [folder.events_path(), notes.architecture_path()].into_iter();

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use ap_agent::{Answer, Event, Host, Question};
-use ap_engine::agents::builtin::Line;
+use ap_drivers::builtin::Line;
 use serde::Serialize;
 
 use crate::terminal;

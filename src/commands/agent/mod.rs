@@ -16,10 +16,10 @@ use ap_agent::{
     Confinement, Conversation, Duty, Mode, Options, Places, SandboxSettings, WrittenRules,
 };
 use ap_core::AgentRef;
-use ap_engine::agents::Roster;
-use ap_engine::agents::builtin::{Endpoint, Order};
-use ap_engine::config;
+use ap_drivers::Roster;
+use ap_drivers::builtin::{Endpoint, Order};
 use ap_process::Environment;
+use ap_store::config;
 use clap::ValueEnum;
 
 use super::Context;

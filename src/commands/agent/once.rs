@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use ap_agent::{Agent, Host, Options, PromptOutcome};
 use ap_core::{Setback, Usage};
-use ap_engine::agents::builtin::Line;
+use ap_drivers::builtin::Line;
 
 use super::Format;
 use super::json::{self, Json};

@@ -8,8 +8,9 @@ use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
 use ap_core::{Preset, Run};
-use ap_engine::{Home, Project, Start, State};
+use ap_engine::Start;
 use ap_git::{Git, Repository};
+use ap_store::{Home, Project, State};
 
 use self::replay::Replay;
 use crate::exit::{Exit, refusal};

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use ap_core::TaskStatus;
-use ap_engine::Project;
-use ap_engine::report::Report;
+use ap_store::Project;
+use ap_view::report::Report;
 use serde_json::{Value, json};
 
 use crate::commands::Context;

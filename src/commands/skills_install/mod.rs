@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use anyhow::{Context as _, Result};
-use ap_engine::durable;
+use ap_files::durable;
 use clap::ValueEnum;
 
 pub use self::hook::report_unfinished_runs;

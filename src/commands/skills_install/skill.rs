@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use ap_engine::{digest, user_file};
+use ap_files::{digest, user_file};
 
 use crate::terminal::{self, say};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ap_core::{Job, Run, Stage, Task, TaskStatus, TodoStatus, Usage, Work, words};
-use ap_engine::{Activity, Live};
+use ap_store::{Activity, Live};
 use jiff::Timestamp;
 
 use super::screen::Size;

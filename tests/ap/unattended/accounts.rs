@@ -28,7 +28,7 @@ fn with_claude() -> Stage {
 
 /// A snippet that prints a recording, with some of its text replaced.
 fn replay(name: &str, edits: &[(&str, &str)]) -> String {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/ap-engine/tests/recordings");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/ap-drivers/tests/recordings");
     let mut text = std::fs::read_to_string(folder.join(format!("claude/{name}.jsonl"))).unwrap();
     for (old, new) in edits {
         assert_has(&text, old);

@@ -1,19 +1,18 @@
 //! Giving a job to its agent.
 
 use ap_core::{Role, Setback, Todo};
+use ap_drivers::{Answer, Outcome, Progress};
 use ap_process::Access;
+use ap_store::{At, log_stem};
+use ap_workspaces::Lease;
 
-use super::bench::Site;
 use super::log::Log;
 use super::{Context, Done, Shop, Stop};
-use crate::agents::{self, Answer, Outcome, Progress};
-use crate::error::At;
-use crate::log_stem;
 use crate::prompts::{self, Prompt};
 
 impl Context {
     /// The answer is the agent's own text, neither masked nor checked.
-    pub(super) fn ask(&mut self, site: &Site, prompt: &Prompt, attempt: u32) -> Done<Answer> {
+    pub(super) fn ask(&mut self, lease: &Lease, prompt: &Prompt, attempt: u32) -> Done<Answer> {
         let (shop, work) = (self.shop.clone(), self.job.work().clone());
         let named = self.job.assignment.agent.clone();
         let agent = named.and_then(|named| Some((shop.agents.get(&named.name)?, named)));
@@ -26,15 +25,15 @@ impl Context {
 
         let role = prompt.role;
         let room =
-            self.room(site, if role.may_write() { Access::Write } else { Access::Read }, false)?;
+            self.room(lease, if role.may_write() { Access::Write } else { Access::Read }, false)?;
         // The state and the logs hold what Implementers said, which a judge must not hear.
         let hidden = matches!(role, Role::Reviewer | Role::Auditor).then(|| shop.project.dir());
         // A prompt points to these where it has no room for all of them.
         let notes = shop.notes.architecture_path();
-        let folder = site.workspace.project_dir();
+        let folder = lease.workspace.project_dir();
         std::fs::create_dir_all(&folder).at(&folder)?;
         let limits = &shop.config.limits;
-        let job = agents::Job {
+        let job = ap_drivers::Job {
             role,
             task: work.task(),
             attempt,
@@ -46,7 +45,7 @@ impl Context {
             scratch: &room.scratch,
             env: room.env,
             policy: room.policy.map(|policy| policy.unreadable(hidden).readable([notes])),
-            lock: Some(&site.lock),
+            lock: Some(&lease.lock),
             idle_timeout: limits.idle_timeout,
             total_timeout: limits.job_timeout,
             cancel: &self.cancel,

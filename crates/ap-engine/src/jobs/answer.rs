@@ -3,14 +3,14 @@
 use std::cell::LazyCell;
 
 use ap_core::{Claim, Plan, Report, Review};
+use ap_drivers::Answer;
+use ap_files::text::shortened;
+use ap_import::plans::{self, Candidate, find_objects};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Shop;
-use crate::agents::Answer;
-use crate::import::{self, Candidate, find_objects};
 use crate::prompts::Prompt;
-use crate::text::shortened;
 
 const SUMMARY_BYTES: usize = 600;
 /// The most of any other text in an answer that is kept in the state.
@@ -64,7 +64,7 @@ pub(super) fn review(shop: &Shop, answer: Answer, prompt: &Prompt) -> Result<Rev
 }
 
 pub(super) fn plan(shop: &Shop, answer: Answer) -> Result<Plan, String> {
-    let plan = import::plan_in(&text_of(answer)).map_err(|error| error.to_string())?;
+    let plan = plans::plan_in(&text_of(answer)).map_err(|error| error.to_string())?;
     // A character that a terminal obeys could hide part of a command from the approval screen.
     let value = serde_json::to_value(plan).map_err(|error| error.to_string())?;
     serde_json::from_value(tidied(value, &|text| shop.clean(text)))

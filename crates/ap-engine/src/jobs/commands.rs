@@ -4,13 +4,13 @@ use std::env::{join_paths, split_paths};
 use std::time::{Duration, Instant};
 
 use ap_core::{Command, CommandResult, Setback};
+use ap_import::detect;
 use ap_process::{Access, Ending, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec};
+use ap_store::{At, log_stem};
+use ap_workspaces::Lease;
 
-use super::bench::Site;
 use super::log::Log;
 use super::{Context, Done, Stop};
-use crate::error::At;
-use crate::{detect, log_stem};
 
 /// The most that is kept of one line of output.
 const LINE_BYTES: usize = 64 << 10;
@@ -34,7 +34,7 @@ pub(super) struct Manner<'a> {
 }
 
 impl Context {
-    pub(super) fn room(&self, site: &Site, access: Access, is_setup: bool) -> Done<Room> {
+    pub(super) fn room(&self, lease: &Lease, access: Access, is_setup: bool) -> Done<Room> {
         let (shop, sandbox) = (&self.shop, &self.shop.config.sandbox);
         self.require_passed_variables()?;
         let scratch = Scratch::new()?;
@@ -43,7 +43,7 @@ impl Context {
         let mut env = shop.env.for_job(&scratch, &scrub)?;
         let policy = sandbox.enabled.then(|| {
             Policy::builder(&env)
-                .workspace(site.workspace.files(), access)
+                .workspace(lease.workspace.files(), access)
                 .scratch(&scratch)
                 .writable(&sandbox.writable)
                 .readable(&sandbox.readable)
@@ -52,7 +52,7 @@ impl Context {
                 .setup(is_setup)
         });
         // After the policy, which would protect this folder like any other on PATH.
-        let own_python = site.workspace.project_dir().join(".venv/bin");
+        let own_python = lease.workspace.project_dir().join(".venv/bin");
         let folders =
             [own_python].into_iter().chain(env.get("PATH").into_iter().flat_map(split_paths));
         env.extend(join_paths(folders).map(|path| ("PATH", path)));
@@ -85,13 +85,13 @@ impl Context {
     /// Runs them in turn, up to the first failure that counts.
     pub(super) fn run_until_failure(
         &mut self,
-        site: &Site,
+        lease: &Lease,
         commands: &[Command],
     ) -> Done<Vec<CommandResult>> {
         let mut results: Vec<CommandResult> = Vec::new();
         for command in commands {
             if !results.last().is_some_and(CommandResult::blocks) {
-                results.push(self.run_command(site, command, &Manner::default())?);
+                results.push(self.run_command(lease, command, &Manner::default())?);
             }
         }
         Ok(results)
@@ -99,7 +99,7 @@ impl Context {
 
     pub(super) fn run_command(
         &mut self,
-        site: &Site,
+        lease: &Lease,
         command: &Command,
         manner: &Manner,
     ) -> Done<CommandResult> {
@@ -110,9 +110,9 @@ impl Context {
         self.shop.show_doing(self.job.id, &command.line);
 
         let Room { scratch: _scratch, mut env, policy } =
-            self.room(site, Access::Write, manner.is_setup)?;
+            self.room(lease, Access::Write, manner.is_setup)?;
         let policy = policy.map(PolicyBuilder::build);
-        let folder = site.workspace.project_dir();
+        let folder = lease.workspace.project_dir();
         std::fs::create_dir_all(&folder).at(&folder)?;
         // Test runners take this to mean "run once, and ask nothing".
         env.set("CI", "true");
@@ -129,7 +129,7 @@ impl Context {
             .confine(policy.clone())
             .total_timeout(manner.timeout.unwrap_or(self.shop.config.limits.job_timeout))
             .cancel(&self.cancel)
-            .lock(&site.lock)
+            .lock(&lease.lock)
             .spawn()?;
         while let Some(line) = child.next_line() {
             log.write(&line.text);
@@ -149,7 +149,7 @@ impl Context {
             tool_missing = missing.is_some();
             let denial = policy.and_then(|policy| policy.explain(&output));
             let hint = denial.map(|denial| denial.to_string()).or(missing);
-            failure.extend(hint.map(|hint| format!("; {}", crate::text::shortened(&hint, 400))));
+            failure.extend(hint.map(|hint| format!("; {}", ap_files::text::shortened(&hint, 400))));
             log.write(&format!("[{failure}]"));
         }
         log.finish();

@@ -1,12 +1,13 @@
 //! The jobs that run the project's own commands on some tree.
 
 use ap_core::{Bite, Command, CommandResult, Outcome, Run, Task, Work};
+use ap_files::text::shortened;
+use ap_import::detect::CACHE_FOLDERS;
+use ap_workspaces::{Lease, Reservation};
 
-use super::bench::{Bench, Site};
 use super::commands::{Manner, TIMED_OUT, required};
 use super::setup::Trial;
 use super::{Context, Done, Errand, Shop, boxed, landing, setup};
-use crate::text::shortened;
 
 /// The most that is kept of a commit message that a hook has edited.
 const LONGEST_MESSAGE: usize = 16 << 10;
@@ -14,15 +15,16 @@ const LONGEST_MESSAGE: usize = 16 << 10;
 pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
     let (branch, base) = (shop.branch(run)?, run.base.clone());
     let (setup, commands) = (setup::commands_at(run, &base), run.commands_for(&Work::Prepare));
-    let mut bench = shop.pool.lease(run, None);
+    let reservation = shop.pool.reserve(run, None);
     boxed(move |cx| {
         branch.create(&base)?;
         if setup.is_empty() && commands.is_empty() {
             return Ok(Outcome::Prepared(Vec::new()));
         }
-        let site = bench.check_out(cx, &base, None)?;
-        cx.require_setup(&mut bench, &site, &base, &setup)?;
-        Ok(Outcome::Prepared(cx.run_until_failure(&site, &commands)?))
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&base, None)?;
+        cx.require_setup(&mut lease, &base, &setup)?;
+        Ok(Outcome::Prepared(cx.run_until_failure(&lease, &commands)?))
     })
 }
 
@@ -33,20 +35,21 @@ pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let trial = Trial::against(run, &snapshot.base);
     let message = landing::commit_message(run, task);
     let commits = !attempt.inspection.files.is_empty();
-    let mut bench = shop.pool.lease(run, Some(task.id()));
+    let reservation = shop.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
         let hooked = commits && !cx.shop.repo.hooks()?.is_empty();
         if commands.is_empty() && trial.setup.is_empty() && !hooked {
             return Ok(Outcome::Checked(Vec::new()));
         }
         let files = (&*snapshot.base, Some(&*snapshot.commit));
-        let site = bench.check_out(cx, files.0, files.1)?;
-        if let Some(failed) = cx.judge_setup(&mut bench, &site, files, &trial)? {
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(files.0, files.1)?;
+        if let Some(failed) = cx.judge_setup(&mut lease, files, &trial)? {
             return Ok(Outcome::Checked(vec![failed]));
         }
-        let mut results = cx.run_until_failure(&site, &commands)?;
+        let mut results = cx.run_until_failure(&lease, &commands)?;
         if hooked && !results.iter().any(CommandResult::blocks) {
-            results.extend(run_hooks(cx, &site, &snapshot, &message)?);
+            results.extend(run_hooks(cx, &lease, &snapshot, &message)?);
         }
         Ok(Outcome::Checked(results))
     })
@@ -55,17 +58,17 @@ pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
 /// The last result carries the message that the hooks have seen, which is the one that lands.
 fn run_hooks(
     cx: &mut Context,
-    site: &Site,
+    lease: &Lease,
     snapshot: &ap_git::Snapshot,
     message: &str,
 ) -> Done<Vec<CommandResult>> {
     let mut results = Vec::new();
-    for hook in site.workspace.prepare_hooks(snapshot, message)? {
+    for hook in lease.workspace.prepare_hooks(snapshot, message)? {
         let manner = Manner { hook: Some(&hook), ..Manner::default() };
-        results.push(cx.run_command(site, &required(format!("{} hook", hook.name)), &manner)?);
+        results.push(cx.run_command(lease, &required(format!("{} hook", hook.name)), &manner)?);
     }
     if let Some(last) = results.last_mut() {
-        let edited = site.workspace.message_after_hooks()?;
+        let edited = lease.workspace.message_after_hooks()?;
         last.commit_message = edited.map(|text| shortened(&cx.shop.clean(&text), LONGEST_MESSAGE));
     }
     Ok(results)
@@ -90,18 +93,19 @@ pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         return boxed(move |_| not_shown(reason));
     }
     let setup = run.brief.setup.clone();
-    let mut bench = shop.pool.lease(run, None);
+    let reservation = shop.pool.reserve(run, None);
     boxed(move |cx| {
         let old_code = cx.shop.repo.overlay(&snapshot.base, &snapshot.commit, &tests)?;
-        let site = bench.check_out(cx, &snapshot.base, Some(&old_code))?;
-        if cx.set_up(&mut bench, &site, &snapshot.base, &setup)?.is_some() {
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&snapshot.base, Some(&old_code))?;
+        if cx.set_up(&mut lease, &snapshot.base, &setup)?.is_some() {
             return not_shown("`setup` failed on the old code");
         }
         // A test of a hang would hang here, and the review waits for this job.
         let manner =
             Manner { timeout: Some(cx.shop.config.limits.idle_timeout), ..Manner::default() };
         for command in &commands {
-            let result = cx.run_command(&site, command, &manner)?;
+            let result = cx.run_command(&lease, command, &manner)?;
             match result.failure.as_deref() {
                 None => {}
                 Some(TIMED_OUT) => return not_shown("they timed out on the old code"),
@@ -122,12 +126,13 @@ pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
     let commit = batch.commit_at(depth).to_owned();
     let (trial, commands) =
         (Trial::against(run, &batch.base), run.commands_for(&Work::Gate { depth }));
-    let mut bench = shop.pool.lease(run, Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
+    let reservation = shop.pool.reserve(run, Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
     boxed(move |cx| {
-        let site = bench.check_out(cx, &commit, None)?;
-        Ok(Outcome::Gated(match cx.judge_setup(&mut bench, &site, (&commit, None), &trial)? {
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&commit, None)?;
+        Ok(Outcome::Gated(match cx.judge_setup(&mut lease, (&commit, None), &trial)? {
             Some(failed) => vec![failed],
-            None => cx.run_until_failure(&site, &commands)?,
+            None => cx.run_until_failure(&lease, &commands)?,
         }))
     })
 }
@@ -137,10 +142,10 @@ pub(super) fn verify(shop: &Shop, run: &Run) -> Option<Errand> {
     let mut trial = Trial::against(run, &run.base);
     trial.setup = setup::commands_at(run, &run.tip);
     let commands = run.commands_for(&Work::Verify);
-    let mut bench = shop.pool.lease(run, None);
+    let reservation = shop.pool.reserve(run, None);
     boxed(move |cx| {
         let commit = branch.adopt()?;
-        let results = run_all_clean(cx, &mut bench, &commit, &trial, &commands)?;
+        let results = run_all_clean(cx, reservation, &commit, &trial, &commands)?;
         Ok(Outcome::Verified { commit, results })
     })
 }
@@ -148,7 +153,7 @@ pub(super) fn verify(shop: &Shop, run: &Run) -> Option<Errand> {
 /// Goes on past a failure, so that one round of fixes can mend everything.
 fn run_all_clean(
     cx: &mut Context,
-    bench: &mut Bench,
+    reservation: Reservation,
     commit: &str,
     trial: &Trial,
     commands: &[Command],
@@ -156,9 +161,10 @@ fn run_all_clean(
     if commands.is_empty() {
         return Ok(Vec::new());
     }
-    let site = bench.check_out_clean(cx, commit)?;
-    if let Some(failed) = cx.judge_setup(bench, &site, (commit, None), trial)? {
+    let mut lease = cx.open(reservation)?;
+    lease.check_out_clean(commit, CACHE_FOLDERS)?;
+    if let Some(failed) = cx.judge_setup(&mut lease, (commit, None), trial)? {
         return Ok(vec![failed]);
     }
-    commands.iter().map(|command| cx.run_command(&site, command, &Manner::default())).collect()
+    commands.iter().map(|command| cx.run_command(&lease, command, &Manner::default())).collect()
 }

@@ -1,10 +1,10 @@
 //! The Implementer's job: from the tip and the files of earlier attempts to a pinned snapshot.
 
 use ap_core::{Job, JobId, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
+use ap_store::{Result, crash};
 
 use super::{Errand, Shop, answer, boxed, inspect, log, setup};
-use crate::error::Result;
-use crate::{crash, prompts};
+use crate::prompts;
 
 /// The most of one failed command's output that goes into a prompt.
 pub(super) const LOG_EXCERPT_BYTES: u64 = 8 << 10;
@@ -17,33 +17,34 @@ pub(super) fn errand(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
     let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::implementer(run, task, &read_log);
     let stranded = stranded_pin(shop, task);
-    let mut bench = shop.pool.lease(run, Some(task.id()));
+    let reservation = shop.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
         let shop = cx.shop.clone();
         let tip = branch.with_additions(&tip)?;
+        let mut lease = cx.open(reservation)?;
         let carry = match stranded {
             Some(pin) => {
-                bench.pin(&shop.repo)?;
+                lease.pin()?;
                 pinned(&shop, &pin)?.or(carry)
             }
             None => carry,
         };
         let carried = carry.map(|old| shop.repo.carry(&old.base, &old.commit, &tip)).transpose()?;
-        let site = bench.check_out(cx, &tip, carried.as_ref().map(|carried| &*carried.tree))?;
+        lease.check_out(&tip, carried.as_ref().map(|carried| &*carried.tree))?;
         if carried.is_some() {
             // If the earlier attempt broke it, this one is here to mend that.
-            cx.set_up(&mut bench, &site, &tip, &setup)?;
+            cx.set_up(&mut lease, &tip, &setup)?;
         } else {
-            cx.require_setup(&mut bench, &site, &tip, &setup)?;
+            cx.require_setup(&mut lease, &tip, &setup)?;
         }
         let conflicts = carried.map(|carried| carried.conflicts).unwrap_or_default();
-        let prompt = briefing.with("conflicts", conflicts).render(&shop.notes, &site.workspace)?;
+        let prompt = briefing.with("conflicts", conflicts).render(&shop.notes, &lease.workspace)?;
 
-        bench.promise_pin(pin_name(&shop, &id, cx.job.id), &tip, &shop.config.copy)?;
+        lease.promise_pin(pin_name(&shop, &id, cx.job.id), &tip)?;
         crash::point("before-agent");
-        let answer = cx.ask(&site, &prompt, attempt);
+        let answer = cx.ask(&lease, &prompt, attempt);
         crash::point("after-agent");
-        cx.snapshot = bench.pin(&shop.repo)?;
+        cx.snapshot = lease.pin()?;
         let report = answer::report(&shop, answer?, &prompt);
         let inspection =
             cx.snapshot.as_ref().map(|files| inspect::snapshot(&shop, files, &commands));

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use ap_core::{ChangedFile, Command, Inspection, Snapshot};
+use ap_files::digest;
 use ap_git::{Blob, Mode, Repository, Version};
 use ap_guard::{Base, Content, FileChange, MAX_FILE_BYTES, dependency_folder};
+use ap_import::{CommitFiles, read_text};
 
 use super::{Done, Shop};
-use crate::commit_files::{CommitFiles, read_text};
-use crate::digest;
 
 /// A folder of dependencies that slipped in must not swell the state.
 const LISTED_FILES: usize = 500;

@@ -1,11 +1,11 @@
 //! The jobs that put commits on the run's branch, and hand that branch over.
 
 use ap_core::{Conflict, Delivery, Outcome, Run, Snapshot, Stacked, Task, TaskId};
+use ap_files::text::{one_line, shortened};
 use ap_guard::printable;
+use ap_store::crash;
 
 use super::{Errand, Shop, boxed};
-use crate::crash;
-use crate::text::{one_line, shortened};
 
 pub(super) fn stack(shop: &Shop, run: &Run, tasks: &[TaskId]) -> Option<Errand> {
     let branch = shop.branch(run)?;

@@ -6,11 +6,10 @@ use std::path::Path;
 
 use ap_guard::{LineMasker, printable};
 use ap_process::BoundedLog;
+use ap_store::At;
+use ap_store::logs::LOG_BYTES;
 
 use super::{Done, Shop};
-use crate::error::At;
-
-pub(crate) const LOG_BYTES: usize = 8 << 20;
 
 pub(super) struct Log<'a> {
     shop: &'a Shop,

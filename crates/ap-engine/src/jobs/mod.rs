@@ -4,19 +4,14 @@
 
 mod agent;
 mod answer;
-mod bench;
 mod commands;
-mod copies;
 mod diff_parts;
 mod gates;
-mod idle;
 mod implement;
 mod inspect;
 mod landing;
 mod log;
 mod plan;
-mod pool;
-mod record;
 mod review;
 mod setup;
 mod shop;
@@ -27,15 +22,12 @@ use std::sync::Arc;
 
 use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Spend, Work};
 use ap_process::Cancel;
+use ap_workspaces::{Lease, Reservation};
 
-pub(crate) use copies::texts as copied_texts;
-pub(crate) use idle::Idle;
 pub(crate) use implement::salvage;
-pub(crate) use log::LOG_BYTES;
-pub(crate) use pool::bench_folders;
 pub(crate) use shop::Shop;
 
-use crate::Error;
+use ap_store::Error;
 
 /// One running job.
 struct Context {
@@ -74,6 +66,12 @@ impl<E: Into<Error>> From<E> for Stop {
             )) => Self::needs_user(error.to_string()),
             error => Self::broken(error.to_string()),
         }
+    }
+}
+
+impl Context {
+    fn open(&self, reservation: Reservation) -> Done<Lease> {
+        reservation.open(&self.cancel)?.ok_or(Stop(Setback::Interrupted))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The Architect's job: a first plan, a revision, a replan or fixes.
 
 use ap_core::{Outcome, Purpose, Run};
+use ap_import::CommitFiles;
 
 use super::implement::LOG_EXCERPT_BYTES;
 use super::{Errand, Shop, Stop, answer, boxed, log};
-use crate::commit_files::CommitFiles;
 use crate::prompts;
 use crate::start::branch_for;
 
@@ -14,17 +14,18 @@ pub(super) fn errand(shop: &Shop, run: &Run) -> Option<Errand> {
     let briefing = prompts::architect(run, planning, &read_log);
     let (tip, goal, attempt) = (run.tip.clone(), run.goal.clone(), planning.tries.count + 1);
     let branch = shop.branch(run).filter(|_| planning.purpose != Purpose::Start);
-    let mut bench = shop.pool.lease(run, None);
+    let reservation = shop.pool.reserve(run, None);
     boxed(move |cx| {
         let shop = cx.shop.clone();
         let tip = branch.map(|branch| branch.with_additions(&tip)).transpose()?.unwrap_or(tip);
-        let site = bench.check_out(cx, &tip, None)?;
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&tip, None)?;
         let files = prompts::listing(CommitFiles::new(&shop.repo, &tip)?.below(&shop.prefix()));
-        let prompt = briefing.with("files", files).render(&shop.notes, &site.workspace)?;
-        let plan = answer::plan(&shop, cx.ask(&site, &prompt, attempt)?).map_err(Stop::failed)?;
+        let prompt = briefing.with("files", files).render(&shop.notes, &lease.workspace)?;
+        let plan = answer::plan(&shop, cx.ask(&lease, &prompt, attempt)?).map_err(Stop::failed)?;
 
         let to_read = plan.tasks.iter().flat_map(|task| &task.read_first);
-        let folder = site.workspace.project_dir();
+        let folder = lease.workspace.project_dir();
         let absent = to_read.filter(|file| !folder.join(file).exists()).cloned().collect();
         Ok(Outcome::Planned { branch: branch_for(&shop.repo, &plan, &goal)?, plan, absent })
     })

@@ -1,13 +1,13 @@
 //! The jobs of the Reviewer and the Auditor, who each judge a diff.
 
 use ap_core::{Bite, Outcome, Review, Run, Snapshot, Task};
+use ap_files::text::shortened;
+use ap_import::read_text;
+use ap_store::notes;
+use ap_workspaces::Lease;
 
-use super::bench::Site;
 use super::{Context, Done, Errand, Shop, Stop, answer, boxed, diff_parts, log};
-use crate::commit_files::read_text;
-use crate::notes;
 use crate::prompts::{self, Briefing};
-use crate::text::shortened;
 
 /// About 40,000 tokens, which leaves most models room to read files as well.
 const PART_BYTES: usize = 150 << 10;
@@ -26,20 +26,21 @@ pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         _ => String::new(),
     };
     let briefing = prompts::reviewer(run, task, &shop.prefix())?.with("bite_log", bite_log);
-    let mut bench = shop.pool.lease(run, Some(task.id()));
+    let reservation = shop.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
-        let site = bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
-        let mut instructions = instructions_at(&cx.shop, &site, &snapshot.commit);
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&snapshot.base, Some(&snapshot.commit))?;
+        let mut instructions = instructions_at(&cx.shop, &lease, &snapshot.commit);
         // Or a change could write the rules by which it is judged.
         if changed.iter().any(|file| notes::bears_on(&instructions, &file.path)) {
-            let before = bench.check_out(cx, &snapshot.base, None)?;
-            instructions = instructions_at(&cx.shop, &before, &snapshot.base);
-            bench.check_out(cx, &snapshot.base, Some(&snapshot.commit))?;
+            lease.check_out(&snapshot.base, None)?;
+            instructions = instructions_at(&cx.shop, &lease, &snapshot.base);
+            lease.check_out(&snapshot.base, Some(&snapshot.commit))?;
         }
         let since =
             last_reviewed.map(|old| changes_since(&cx.shop, &old, &snapshot)).transpose()?;
         let briefing = briefing.with("instructions", instructions).with("since_last_review", since);
-        judge(cx, &site, briefing, [&snapshot.base, &snapshot.commit], number)
+        judge(cx, &lease, briefing, [&snapshot.base, &snapshot.commit], number)
             .map(Outcome::Reviewed)
     })
 }
@@ -48,17 +49,18 @@ pub(super) fn audit(shop: &Shop, run: &Run) -> Option<Errand> {
     let (base, tip, round) =
         (run.base.clone(), run.tip.clone(), run.ending.audits.len() as u32 + 1);
     let briefing = prompts::auditor(run);
-    let mut bench = shop.pool.lease(run, None);
+    let reservation = shop.pool.reserve(run, None);
     boxed(move |cx| {
-        let site = bench.check_out(cx, &tip, None)?;
-        let briefing = briefing.with("instructions", instructions_at(&cx.shop, &site, &tip));
-        judge(cx, &site, briefing, [&base, &tip], round).map(Outcome::Audited)
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&tip, None)?;
+        let briefing = briefing.with("instructions", instructions_at(&cx.shop, &lease, &tip));
+        judge(cx, &lease, briefing, [&base, &tip], round).map(Outcome::Audited)
     })
 }
 
 /// Without ignored files other than the user's copies: an Implementer may have left them there.
-fn instructions_at(shop: &Shop, site: &Site, commit: &str) -> String {
-    prompts::instructions(&site.workspace, &|path| {
+fn instructions_at(shop: &Shop, lease: &Lease, commit: &str) -> String {
+    prompts::instructions(&lease.workspace, &|path| {
         shop.config.copy.iter().any(|name| path.starts_with(shop.repo.prefix().join(name)))
             || read_text(&shop.repo, commit, &path.to_string_lossy()).is_some()
     })
@@ -67,7 +69,7 @@ fn instructions_at(shop: &Shop, site: &Site, commit: &str) -> String {
 /// Asks once for each part. The last part also rules on the whole, knowing what the others found.
 fn judge(
     cx: &mut Context,
-    site: &Site,
+    lease: &Lease,
     briefing: Briefing,
     [from, to]: [&str; 2],
     attempt: u32,
@@ -89,8 +91,8 @@ fn judge(
             .with("part", index + 1)
             .with("parts", parts.len())
             .with("found_in_other_parts", found.collect::<Vec<_>>())
-            .render(&shop.notes, &site.workspace)?;
-        let mut review = answer::review(&shop, cx.ask(site, &prompt, attempt)?, &prompt)
+            .render(&shop.notes, &lease.workspace)?;
+        let mut review = answer::review(&shop, cx.ask(lease, &prompt, attempt)?, &prompt)
             .map_err(Stop::failed)?;
         if index + 1 < parts.len() {
             // It was not asked about these, and could not know.

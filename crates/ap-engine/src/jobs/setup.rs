@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ap_core::{CommandResult, Run};
+use ap_import::detect::{self, CACHE_FOLDERS};
+use ap_workspaces::{Lease, SetUp};
 
-use super::bench::{Bench, Site};
 use super::commands::{Manner, required};
-use super::record::SetUp;
 use super::{Context, Done, Stop, log};
-use crate::detect::{self, CACHE_FOLDERS};
 
 /// The `setup` commands for a workspace that holds `files`. A new project has nothing to set up.
 pub(super) fn commands_at(run: &Run, files: &str) -> Vec<String> {
@@ -34,48 +33,40 @@ impl Context {
     /// Returns the command that failed, if one did. `base` is the workspace's HEAD.
     pub(super) fn set_up(
         &mut self,
-        bench: &mut Bench,
-        site: &Site,
+        lease: &mut Lease,
         base: &str,
         setup: &[String],
     ) -> Done<Option<CommandResult>> {
-        let folder = site.workspace.project_dir();
+        let folder = lease.workspace.project_dir();
         let mut due = setup.to_vec();
         due.retain(|command| detect::has_manifest(command, &folder));
         if due.is_empty() {
             return Ok(None);
         }
-        let fingerprint = detect::fingerprint(site.workspace.files(), &self.shop.prefix(), &due);
+        let fingerprint = detect::fingerprint(lease.workspace.files(), &self.shop.prefix(), &due);
         let intact = |done: &SetUp| done.folders.iter().all(|name| folder.join(name).exists());
-        if bench
-            .record
-            .set_up
-            .as_ref()
-            .is_some_and(|done| done.fingerprint == fingerprint && intact(done))
-        {
+        if lease.last_setup().is_some_and(|done| done.fingerprint == fingerprint && intact(done)) {
             return Ok(None);
         }
 
-        bench.record.set_up = None;
-        bench.save()?;
-        let before = site.workspace.snapshot(base, &self.shop.config.copy)?;
+        lease.record_setup(None)?;
+        let before = lease.workspace.snapshot(base, &self.shop.config.copy)?;
         for command in setup {
             // An earlier command may have made this one's manifest.
             if detect::has_manifest(command, &folder) {
                 let manner = Manner { is_setup: true, ..Manner::default() };
-                let result = self.run_command(site, &required(command), &manner)?;
+                let result = self.run_command(lease, &required(command), &manner)?;
                 if !result.passed() {
                     return Ok(Some(result));
                 }
             }
         }
-        bench.litter = self.tidy(site, &before)?;
+        lease.left_by_setup = self.tidy(lease, &before)?;
         // The next reset removes what git does not ignore, so that `setup` has to run again.
-        if bench.litter.is_empty() {
+        if lease.left_by_setup.is_empty() {
             let folders = CACHE_FOLDERS.iter().filter(|name| folder.join(name).exists());
             let folders = folders.map(|name| name.to_string()).collect();
-            bench.record.set_up = Some(SetUp { fingerprint, folders });
-            bench.save()?;
+            lease.record_setup(Some(SetUp { fingerprint, folders }))?;
         }
         Ok(None)
     }
@@ -83,12 +74,11 @@ impl Context {
     /// For files that have already passed, where a failure can only be the machine's.
     pub(super) fn require_setup(
         &mut self,
-        bench: &mut Bench,
-        site: &Site,
+        lease: &mut Lease,
         base: &str,
         setup: &[String],
     ) -> Done<()> {
-        let Some(result) = self.set_up(bench, site, base, setup)? else { return Ok(()) };
+        let Some(result) = self.set_up(lease, base, setup)? else { return Ok(()) };
         let path = self.shop.log_path(&result.log);
         Err(Stop::broken(format!(
             "the setup command `{}` failed ({}); `ap plan edit` can change it.\n{}",
@@ -102,26 +92,25 @@ impl Context {
     /// is, so it is theirs only if `setup` passes on the earlier commit and then fails on them again.
     pub(super) fn judge_setup(
         &mut self,
-        bench: &mut Bench,
-        site: &Site,
+        lease: &mut Lease,
         (base, files): (&str, Option<&str>),
         trial: &Trial,
     ) -> Done<Option<CommandResult>> {
-        if self.set_up(bench, site, base, &trial.setup)?.is_none() {
+        if self.set_up(lease, base, &trial.setup)?.is_none() {
             return Ok(None);
         }
-        bench.check_out(self, &trial.earlier, None)?;
-        self.require_setup(bench, site, &trial.earlier, &trial.earlier_setup)?;
-        bench.record.set_up = None;
-        bench.check_out(self, base, files)?;
-        self.set_up(bench, site, base, &trial.setup)
+        lease.check_out(&trial.earlier, None)?;
+        self.require_setup(lease, &trial.earlier, &trial.earlier_setup)?;
+        lease.record_setup(None)?;
+        lease.check_out(base, files)?;
+        self.set_up(lease, base, &trial.setup)
     }
 
     /// Puts back the files that have changed since `before`, which would pass for an agent's work,
     /// and lists the new ones, relative to the project.
-    fn tidy(&self, site: &Site, before: &ap_git::Snapshot) -> Done<Vec<String>> {
+    fn tidy(&self, lease: &Lease, before: &ap_git::Snapshot) -> Done<Vec<String>> {
         let shop = &self.shop;
-        let after = site.workspace.snapshot(&before.base, &shop.config.copy)?;
+        let after = lease.workspace.snapshot(&before.base, &shop.config.copy)?;
         if after.tree == before.tree {
             return Ok(Vec::new());
         }
@@ -130,7 +119,7 @@ impl Context {
         let rewritten: Vec<_> = rewritten.map(|change| &change.path).collect();
         if !rewritten.is_empty() {
             let restored = shop.repo.overlay(&after.commit, &before.commit, &rewritten)?;
-            site.workspace.reset(&before.base, Some(&restored))?;
+            lease.workspace.reset(&before.base, Some(&restored))?;
         }
         let added = changes.iter().filter(|change| change.old.is_none()).map(|change| &change.path);
         let grouped = added.map(|path| ap_guard::dependency_folder(path).unwrap_or(path));

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ap_core::{JobId, Run, Setback};
+use ap_drivers::{Resolved, Roster};
 use ap_git::{Git, Repository, RunBranch};
 use ap_guard::{Secrets, printable};
+use ap_ops::cleaning;
 use ap_process::{Environment, Scratch, free_space};
-
-use super::pool::Pool;
-use crate::agents::{Resolved, Roster};
-use crate::config::{self, Config};
-use crate::error::Result;
-use crate::notes::Notes;
-use crate::{Activity, Home, Live, Project, State};
+use ap_store::config::{self, Config};
+use ap_store::notes::Notes;
+use ap_store::{Activity, Home, Live, Project, Result, State};
+use ap_workspaces::Pool;
 
 pub(crate) struct Shop {
     pub(crate) home: Home,
@@ -40,9 +39,9 @@ impl Shop {
         let env = state.launch.restore(&Environment::inherited());
         let repo = Repository::discover(&Git::new(env.iter()), project.root())?;
         Ok(Self {
-            pool: Arc::new(Pool::new(home.workspaces(project))),
+            pool: Pool::new(home.workspaces(project), &repo, project.root(), &config.copy),
             roster: Roster::new(config.agents.clone(), env.clone(), home.path()),
-            secrets: crate::secrets::known(project, &config, &env),
+            secrets: ap_store::secrets::known(project, &config, &env),
             missing_variables: state.launch.missing(&env, &config.sandbox.pass_env),
             notes: Notes::new(project.root()),
             agents: state.launch.agents.clone(),
@@ -58,19 +57,19 @@ impl Shop {
 
     /// Waits for the last runner's jobs to be gone, and pins the files that they left.
     pub(crate) fn recover_workspaces(&self) {
-        self.pool.recover(&self.repo);
+        self.pool.recover();
         Scratch::remove_abandoned(&std::env::temp_dir());
     }
 
     /// Keeps the run's logs within their bound.
     pub(crate) fn trim_logs(&self, run: &Run) {
-        self.project.trim_logs(run, self.log_bytes());
+        cleaning::trim_logs(&self.project, run, self.log_bytes());
     }
 
     /// The chores of a runner that has no jobs left.
     pub(crate) fn tidy_up(&self, run: &Run) {
         self.trim_logs(run);
-        self.project.trim_history(self.log_bytes());
+        cleaning::trim_history(&self.project, self.log_bytes());
         if run.is_finished() {
             self.pool.remove_copies();
         }
@@ -97,7 +96,7 @@ impl Shop {
 
     pub(super) fn show_doing(&self, job: JobId, text: &str) {
         let doing = self.clean(text.trim().lines().next().unwrap_or_default());
-        self.show(job, |activity| activity.doing = crate::text::shortened(&doing, 300));
+        self.show(job, |activity| activity.doing = ap_files::text::shortened(&doing, 300));
     }
 
     pub(super) fn clear_activity(&self, job: JobId) {
@@ -117,7 +116,7 @@ impl Shop {
         | Setback::Broken { cause }
         | Setback::NeedsUser { cause } = &mut setback
         {
-            *cause = crate::text::shortened(&self.clean(cause), 2_000);
+            *cause = ap_files::text::shortened(&self.clean(cause), 2_000);
         }
         setback
     }

@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use ap_core::{Outcome, Run};
+use ap_import::CommitFiles;
+use ap_store::notes::Section;
 
 use super::{Errand, Shop, Stop, boxed};
-use crate::commit_files::CommitFiles;
-use crate::notes::Section;
 use crate::prompts;
 
 pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
     let section = Section::SURVEYED.into_iter().find(|section| section.title() == aspect)?;
     let (base, briefing) = (run.base.clone(), prompts::surveyor(run, section));
-    let mut bench = shop.pool.lease(run, None);
+    let reservation = shop.pool.reserve(run, None);
     boxed(move |cx| {
         let shop = cx.shop.clone();
         // Notes on another goal are no help, and the commit of old notes may be gone.
@@ -28,8 +28,9 @@ pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
                 briefing.with("files", prompts::listing(files.below(&shop.prefix())))
             }
         };
-        let site = bench.check_out(cx, &base, None)?;
-        let answer = cx.ask(&site, &briefing.render(&shop.notes, &site.workspace)?, 1)?;
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&base, None)?;
+        let answer = cx.ask(&lease, &briefing.render(&shop.notes, &lease.workspace)?, 1)?;
         if answer.text.trim().is_empty() {
             return Err(Stop::failed("the Surveyor wrote no notes"));
         }

@@ -6,11 +6,11 @@ use ap_core::{
     Attempt, CommandResult, Planning, Preset, Purpose, Rejection, Review, Role, Run, Task,
     TaskStatus, Verdict, Work,
 };
+use ap_files::text::{one_line, shortened};
+use ap_store::notes::Section;
 use serde::Serialize;
 
 use super::Briefing;
-use crate::notes::Section;
-use crate::text::{one_line, shortened};
 
 const SUMMARY_BYTES: usize = 400;
 /// For the summaries of a task's dependencies.

@@ -18,9 +18,9 @@ use serde::Serialize;
 pub(crate) use facts::{architect, auditor, implementer, reviewer, surveyor};
 pub(crate) use schemas::schema;
 
-use crate::error::{Error, Result};
-use crate::notes::{self, Notes, Piece};
-use crate::user_file;
+use ap_files::user_file;
+use ap_store::notes::{self, Notes, Piece};
+use ap_store::{Error, Result};
 
 const ARCHITECTURE_BYTES: usize = 16 << 10;
 const INSTRUCTIONS_BYTES: usize = 16 << 10;
@@ -108,7 +108,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 
 /// A code fence that nothing in `text` can close.
 fn fenced(text: &str) -> String {
-    let longest = crate::text::most_backticks(text);
+    let longest = ap_files::text::most_backticks(text);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use ap_core::{Event, Request};
-use ap_engine::Home;
+use ap_store::Home;
 use cpu_time::ProcessTime;
 
 use crate::sample::{Sample, plan};

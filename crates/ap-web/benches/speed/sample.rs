@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ap_core::*;
-use ap_engine::{Home, Launch, Project, State, durable};
+use ap_files::durable;
+use ap_store::{Home, Launch, Project, State};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 

@@ -6,7 +6,7 @@ use ap_core::{
     Attempt, Bite, CommandResult, Finding, Rejection, Review, Severity, Task, TaskStatus, Verdict,
     words,
 };
-use ap_engine::logs::{LogFile, LogKind};
+use ap_store::logs::{LogFile, LogKind};
 use maud::{Markup, html};
 
 use crate::app::View;

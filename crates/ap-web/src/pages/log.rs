@@ -1,6 +1,6 @@
 //! One log, a part at a time. Its last part follows what is added.
 
-use ap_engine::logs::LogKind;
+use ap_store::logs::LogKind;
 use axum::http::StatusCode;
 use maud::{Markup, html};
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use ap_core::{Phase, words};
-use ap_engine::Project;
+use ap_store::Project;
 use axum::http::StatusCode;
 use maud::{Markup, html};
 

@@ -59,7 +59,7 @@ pub fn below(view: &View, title: &str, body: Markup) -> Page {
 pub fn with_wake_up_warning(app: &App, view: &View, page: Page) -> Page {
     let goes_on =
         view.is_steerable() && view.run().should_run && view.run().phase != Phase::Approval;
-    let Some(warning) = app.home.wake_up_warning().filter(|_| goes_on) else { return page };
+    let Some(warning) = ap_ops::waking::warning(&app.home).filter(|_| goes_on) else { return page };
     let body = html! {
         details.panel.ask #wake-up {
             summary { b { "This run will not restart by itself" } }

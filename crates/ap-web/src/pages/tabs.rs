@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use ap_core::{Entry, EntryKind, words};
-use ap_engine::Timeline;
-use ap_engine::notes::Notes;
-use ap_engine::report::{Report, Spending, Spent};
+use ap_store::Timeline;
+use ap_store::notes::Notes;
+use ap_view::report::{Report, Spending, Spent};
 use maud::{Markup, html};
 
 use super::{Page, Params, run};
@@ -152,7 +152,7 @@ pub fn notes(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
     let notes = if view.is_past {
         String::new()
     } else {
-        Notes::new(view.project.root()).architecture(NOTES_BYTES).map_err(ap_engine::Error::from)?
+        Notes::new(view.project.root()).architecture(NOTES_BYTES).map_err(ap_store::Error::from)?
     };
     let notes = if notes.is_empty() { &brief.architecture } else { &notes };
     let architecture = if notes.is_empty() {

@@ -2,8 +2,8 @@
 
 use ap_core::words::short_id;
 use ap_core::{Job, Task, TaskStatus, Todo, TodoStatus};
-use ap_engine::diffs::Span;
-use ap_engine::logs::{LogFile, LogKind};
+use ap_store::diffs::Span;
+use ap_store::logs::{LogFile, LogKind};
 use maud::{Markup, html};
 
 use super::asks::{self, Place};

@@ -1,7 +1,7 @@
 //! A run's first page: what it asks, what is running, and its tasks.
 
 use ap_core::{Phase, Task, TaskStatus};
-use ap_engine::Timeline;
+use ap_store::Timeline;
 use maud::{Markup, html};
 
 use super::{Page, Params, asks, run, tabs};

@@ -1,7 +1,7 @@
 //! Jobs: who does what, and the logs that they leave.
 
 use ap_core::{Job, Role, Run, Work, words};
-use ap_engine::logs::{LogFile, LogKind};
+use ap_store::logs::{LogFile, LogKind};
 use maud::{Markup, html};
 
 use super::lanes;

@@ -1,0 +1,308 @@
+//! Every recording of a real agent, replayed through its parser.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ap_core::{Setback, Todo, TodoStatus, Usage};
+use jiff::ZonedDateTime;
+use serde_json::{Value, json};
+
+use crate::protocol::{Ending, Protocol, Step, conclude};
+use crate::{Outcome, Progress, acp, claude, codex};
+
+const OK: Ending = Ending::Exited(0);
+const ERROR: Ending = Ending::Exited(1);
+
+fn timed_out() -> Ending {
+    Ending::TimedOut("silent for 15m".into())
+}
+
+fn folder(agent: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings").join(agent)
+}
+
+fn recording(agent: &str, name: &str) -> String {
+    fs::read_to_string(folder(agent).join(format!("{name}.jsonl"))).unwrap()
+}
+
+struct Replay {
+    steps: Vec<Step>,
+    outcome: Outcome,
+}
+
+impl Replay {
+    fn of(protocol: &mut dyn Protocol, output: &str, ending: &Ending) -> Self {
+        let now: ZonedDateTime = "2027-01-02T04:44:00[UTC]".parse().unwrap();
+        let steps = output.lines().flat_map(|line| protocol.read(line)).collect();
+        Self { steps, outcome: conclude(protocol, ending, "", &now) }
+    }
+
+    fn class(&self) -> String {
+        match &self.outcome.result {
+            Ok(answer) if answer.structured.is_some() => "structured".into(),
+            Ok(answer) => format!("answer {}", answer.text).trim_end().into(),
+            Err(Setback::UsageLimit { resets_at: Some(time) }) => format!("limit {time}"),
+            Err(Setback::UsageLimit { resets_at: None }) => "limit".into(),
+            Err(Setback::Interrupted) => "interrupted".into(),
+            Err(Setback::Crashed { .. }) => "crashed".into(),
+            Err(Setback::Outage { .. }) => "outage".into(),
+            Err(Setback::NoAccess { .. }) => "no access".into(),
+            Err(Setback::Failed { .. }) => "failed".into(),
+            Err(Setback::Broken { .. } | Setback::NeedsUser { .. }) => "broken".into(),
+        }
+    }
+
+    fn transcript(&self) -> Vec<&str> {
+        let texts = self.steps.iter().filter_map(|step| match step {
+            Step::Show(Progress::Transcript(text)) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
+    fn sent(&self) -> Vec<Value> {
+        let lines = self.steps.iter().filter_map(|step| match step {
+            Step::Send(line) => Some(serde_json::from_str(line).unwrap()),
+            _ => None,
+        });
+        lines.collect()
+    }
+}
+
+fn claude(name: &str, ending: &Ending) -> Replay {
+    Replay::of(&mut claude::Stream::new(false), &recording("claude", name), ending)
+}
+
+fn codex(name: &str, ending: &Ending) -> Replay {
+    Replay::of(&mut codex::Stream::new(Default::default()), &recording("codex", name), ending)
+}
+
+fn acp(name: &str, ending: &Ending) -> Replay {
+    acp_with(acp::Request { may_write: true, ..Default::default() }, name, ending)
+}
+
+/// Replays the agent's side, without its responses to calls that this client does not make.
+fn acp_with(request: acp::Request, name: &str, ending: &Ending) -> Replay {
+    let made = ["initialize", "session/new", "session/prompt"];
+    let (mut output, mut method) = (String::new(), String::new());
+    for line in recording("acp", name).lines() {
+        let mut record: Value = serde_json::from_str(line).unwrap();
+        let mut message = record["msg"].take();
+        let is_response = message.get("method").is_none();
+        if record["from"] == "client" {
+            if !is_response && message.get("id").is_some() {
+                method = message["method"].as_str().unwrap().into();
+            }
+        } else if let Some(place) = made.iter().position(|made| *made == method) {
+            if is_response {
+                message["id"] = json!(place + 1);
+            }
+            output += &format!("{message}\n");
+        }
+    }
+    Replay::of(&mut acp::Session::open(request).0, &output, ending)
+}
+
+/// Each row is a class, how the process ended, and the recordings that must give that class.
+fn assert_classes(agent: &str, replay: fn(&str, &Ending) -> Replay, rows: &[(&str, Ending, &str)]) {
+    let mut covered = BTreeSet::new();
+    for (class, ending, names) in rows {
+        for name in names.split_whitespace() {
+            assert_eq!(replay(name, ending).class(), *class, "{name}");
+            covered.insert(format!("{name}.jsonl"));
+        }
+    }
+    let files = fs::read_dir(folder(agent)).unwrap();
+    let all = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+    assert_eq!(covered, all.collect());
+}
+
+#[test]
+fn claude_recordings_are_classified() {
+    let rows = [
+        ("answer Done.", OK, "success_text success_tools permission_denied fallback_model"),
+        ("answer Done.", OK, "rate_limit_429_recovers stream_cut_recovers stream_stall"),
+        ("answer Done.", OK, "usage_allowed usage_warning prompt_too_long_compacts"),
+        ("answer Done.", OK, "background_ampersand background_disabled background_short"),
+        ("answer Done.", Ending::Dismissed, "background_task"),
+        ("answer Done.", Ending::Cancelled, "success_text"),
+        ("answer Looks fine.", OK, "structured_missing"),
+        ("structured", OK, "structured_output reviewer_write_refused"),
+        ("limit 2027-01-02T07:00:00Z", ERROR, "usage_limit_5h"),
+        ("limit 2027-01-05T04:00:00Z", ERROR, "usage_limit_7d"),
+        ("outage", ERROR, "rate_limit_429 rate_limit_429_long rate_limit_429_oauth"),
+        ("outage", ERROR, "overloaded_529 overloaded_529_sonnet server_500"),
+        ("outage", ERROR, "stream_cut request_timeout unreachable"),
+        ("outage", timed_out(), "sigterm_request"),
+        ("no access", ERROR, "no_login bare_oauth auth_401 auth_401_oauth credit_low"),
+        ("no access", ERROR, "unknown_model bad_flag bypass_as_root empty_prompt schema_rejected"),
+        ("failed", ERROR, "prompt_too_long max_turns refusal structured_invalid"),
+        ("failed", OK, "slash_prompt"),
+        ("failed", timed_out(), "sigterm_tool"),
+        ("crashed", Ending::Exited(143), "sigterm_request sigterm_tool"),
+        ("crashed", OK, "sigint_tool"),
+        ("interrupted", ERROR, "budget_exceeded"),
+        ("interrupted", Ending::Cancelled, "sigterm_request sigterm_tool sigint_tool"),
+    ];
+    assert_classes("claude", claude, &rows);
+}
+
+#[test]
+fn codex_recordings_are_classified() {
+    let rows = [
+        ("answer Done.", OK, "success_text success_shell success_patch cut_stream_recovers"),
+        ("answer Done.", OK, "sandbox_read_only sandbox_workspace_write read_only_patch"),
+        ("answer Done.", OK, "under_landlock under_landlock_full_access unknown_model"),
+        (r#"answer {"verdict":"approve","notes":null}"#, OK, "structured"),
+        ("answer Looks fine to me.", OK, "structured_not_json"),
+        ("answer", OK, "empty_reply"),
+        ("limit 2027-01-02T06:45:00Z", ERROR, "usage_limit_today"),
+        ("limit 2027-01-05T04:45:00Z", ERROR, "usage_limit_later"),
+        ("limit", ERROR, "usage_limit_no_reset"),
+        ("outage", ERROR, "http_429 http_429_retry_after stream_rate_limit http_500"),
+        ("outage", ERROR, "http_500_no_retries cut_stream idle_stream server_down_bounded"),
+        ("outage", timed_out(), "server_down"),
+        ("no access", ERROR, "http_401 quota missing_key"),
+        ("failed", ERROR, "context_overflow context_overflow_400 schema_rejected_400"),
+        ("crashed", ERROR, "sigint_shell sigterm_shell sigterm_stream"),
+        ("interrupted", Ending::Cancelled, "sigint_shell sigterm_shell sigterm_stream"),
+    ];
+    assert_classes("codex", codex, &rows);
+}
+
+#[test]
+fn acp_recordings_are_classified() {
+    let rows = [
+        ("answer Done.", OK, "gemini_success gemini_model_select gemini_permission_reject"),
+        ("answer Done.", OK, "gemini_plan_mode gemini_under_landlock opencode_success"),
+        ("answer Done.", OK, "opencode_deny_config opencode_model_select opencode_plan_mode"),
+        ("answer Done.", OK, "opencode_permission_allow opencode_reject_continue"),
+        ("answer Done.", OK, "opencode_under_landlock"),
+        ("answer", OK, "opencode_permission_reject"),
+        ("outage", OK, "gemini_cut_stream opencode_cut_stream opencode_http_429 opencode_http_500"),
+        ("outage", timed_out(), "gemini_http_429 gemini_http_500 opencode_http_429_long"),
+        ("no access", OK, "gemini_http_401 gemini_no_key opencode_http_401"),
+        ("failed", OK, "opencode_overflow_no_compaction"),
+        ("failed", timed_out(), "opencode_context_overflow"),
+        ("interrupted", Ending::Cancelled, "gemini_cancel opencode_cancel opencode_cancel_shell"),
+    ];
+    assert_classes("acp", acp, &rows);
+}
+
+fn usage(input_tokens: u64, cached_tokens: u64, output_tokens: u64, cost: Option<f64>) -> Usage {
+    Usage { input_tokens, cached_tokens, output_tokens, cost_usd: cost }
+}
+
+#[test]
+fn spend_is_reported_whatever_the_outcome() {
+    let spend = claude("success_tools", &OK).outcome.spend;
+    assert_eq!(spend.model.as_deref(), Some("claude-opus-5-6"));
+    assert_eq!(spend.usage, usage(400, 0, 80, Some(0.0032)));
+    assert_eq!(claude("usage_limit_7d", &ERROR).outcome.spend.usage.cost_usd, Some(0.0004));
+    assert_eq!(claude("usage_warning", &OK).outcome.spend.quota.unwrap().used, 0.92);
+    assert_eq!(codex("success_shell", &OK).outcome.spend.usage, usage(180, 120, 60, None));
+    assert_eq!(acp("gemini_success", &OK).outcome.spend.usage, usage(200, 0, 40, None));
+
+    let stopped = claude("sigterm_tool", &Ending::Cancelled).outcome.spend.usage;
+    assert_eq!(stopped.input_tokens, 100);
+    assert!(stopped.cost_usd.unwrap() > 0.0);
+}
+
+#[test]
+fn transcripts_are_readable() {
+    let expected = ["> Run cat README.md", "  hello", "> Run ls missing"];
+    assert_eq!(codex("success_shell", &OK).transcript()[..3], expected);
+    let expected = ["> Bash python3 -c \"print(6*7)\"", "  42", "Done."];
+    assert_eq!(claude("success_tools", &OK).transcript()[4..], expected);
+    let expected = ["> echo x > f.txt; cat README.md", "  hello", "Done."];
+    assert_eq!(acp("gemini_success", &OK).transcript(), expected);
+    assert_eq!(claude("permission_denied", &OK).transcript()[1], "  [Claude Code refused Write]");
+}
+
+#[test]
+fn an_answer_about_limits_is_still_an_answer() {
+    let prose = "You've hit your usage limit: 429 rate_limit, try again at 6:44 AM.";
+    let output = recording("claude", "success_text").replace("Done.", prose);
+    let replay = Replay::of(&mut claude::Stream::new(false), &output, &OK);
+    assert_eq!(replay.class(), format!("answer {prose}"));
+    let output = recording("codex", "success_text").replace("Done.", prose);
+    let replay = Replay::of(&mut codex::Stream::new(Default::default()), &output, &OK);
+    assert_eq!(replay.class(), format!("answer {prose}"));
+}
+
+#[test]
+fn paid_overage_is_a_usage_limit_unless_allowed() {
+    let output = recording("claude", "usage_allowed")
+        .replace(r#""isUsingOverage":false"#, r#""isUsingOverage":true"#);
+    let refused = Replay::of(&mut claude::Stream::new(false), &output, &Ending::Dismissed);
+    assert_eq!(refused.class(), "limit 2027-01-02T07:00:00Z");
+    assert!(refused.steps.contains(&Step::Stop));
+    assert_eq!(Replay::of(&mut claude::Stream::new(true), &output, &OK).class(), "answer Done.");
+}
+
+#[test]
+fn codex_states_its_reset_in_local_time() {
+    let mut stream = codex::Stream::new(Default::default());
+    recording("codex", "usage_limit_today").lines().for_each(|line| drop(stream.read(line)));
+    let now = "2027-01-02T03:00:00+09:00[+09:00]".parse().unwrap();
+    let resets_at = "2027-01-01T21:45:00Z".parse().ok();
+    assert_eq!(conclude(&stream, &ERROR, "", &now).result, Err(Setback::UsageLimit { resets_at }));
+}
+
+#[test]
+fn only_an_implementer_is_permitted_to_run_commands() {
+    for (may_write, option) in [(true, "proceed_once"), (false, "cancel")] {
+        let request = acp::Request { may_write, ..Default::default() };
+        let sent = acp_with(request, "gemini_success", &OK).sent();
+        assert_eq!(sent[2]["result"]["outcome"]["optionId"], option);
+    }
+}
+
+#[test]
+fn a_model_is_chosen_in_the_way_that_the_agent_offers() {
+    let ways = [
+        ("opencode_success", "session/set_config_option"),
+        ("gemini_success", "session/set_model"),
+    ];
+    for (name, method) in ways {
+        let request = acp::Request { model: Some("small".into()), ..Default::default() };
+        assert_eq!(acp_with(request, name, &OK).sent()[1]["method"], method);
+    }
+}
+
+#[test]
+fn an_acp_agent_over_its_budget_may_answer_but_not_work_on() {
+    let request = || acp::Request { budget_usd: Some(0.0001), ..Default::default() };
+    assert_eq!(acp_with(request(), "opencode_success", &OK).class(), "answer Done.");
+
+    let updates = [
+        json!({"sessionUpdate": "usage_update", "cost": {"amount": 0.5, "currency": "USD"}}),
+        json!({"sessionUpdate": "tool_call", "title": "bash"}),
+    ];
+    let line =
+        |update| format!("{}\n", json!({"method": "session/update", "params": {"update": update}}));
+    let (mut session, _) = acp::Session::open(request());
+    let replay = Replay::of(&mut session, &updates.map(line).concat(), &Ending::Dismissed);
+    assert_eq!((replay.class().as_str(), &replay.steps[..]), ("interrupted", &[Step::Stop][..]));
+    assert_eq!(replay.outcome.spend.usage.cost_usd, Some(0.5));
+}
+
+#[test]
+fn todo_lists_are_passed_on() {
+    let todo = Todo { content: "Add the route".into(), status: TodoStatus::Completed };
+    let shown = Step::Show(Progress::Todos(vec![todo]));
+    let items = json!([{"text": "Add the route", "completed": true}]);
+    let event = json!({"type": "item.updated", "item": {"type": "todo_list", "items": items}});
+    assert!(codex::Stream::new(Default::default()).read(&event.to_string()).contains(&shown));
+
+    let entries = json!([{"content": "Add the route", "status": "completed", "priority": "high"}]);
+    for update in [
+        json!({"sessionUpdate": "plan", "entries": entries}),
+        json!({"sessionUpdate": "tool_call_update", "rawInput": {"todos": entries}}),
+    ] {
+        let message = json!({"method": "session/update", "params": {"update": update}});
+        let (mut session, _) = acp::Session::open(Default::default());
+        assert!(session.read(&message.to_string()).contains(&shown));
+    }
+}

@@ -1,0 +1,9 @@
+//! Plumbing for files and text: reading what people write, and writing what must survive a crash.
+
+pub mod digest;
+pub mod durable;
+pub mod links;
+pub mod outline;
+pub mod suggest;
+pub mod text;
+pub mod user_file;

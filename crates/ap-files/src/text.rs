@@ -1,0 +1,25 @@
+//! Fitting text into a size, a line or a command.
+
+/// At most `bytes` of `text`, with an ellipsis if there was more.
+pub fn shortened(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+/// `text` with every run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The length of the longest run of backticks, which a fence around `text` must exceed.
+pub fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// One word of a shell command.
+pub fn quoted(word: &str) -> String {
+    // Only a NUL cannot be quoted, and no file name holds one.
+    shlex::try_quote(word).unwrap_or_default().into()
+}

@@ -1,0 +1,190 @@
+//! JSON values that know their place in the text, so that a fault can name its line.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::fmt;
+
+use ap_files::suggest::{self, Unknown};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::plans::draft::Fault;
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    document: &'a str,
+    /// A slice of `document`.
+    source: &'a str,
+    /// The key that this value, or the list that holds it, belongs to.
+    key: &'static str,
+}
+
+impl<'a> Node<'a> {
+    pub fn parse(document: &'a str) -> Result<Self, Fault> {
+        match serde_json::from_str::<&RawValue>(document) {
+            Ok(raw) => Ok(Self { document, source: raw.get(), key: "" }),
+            Err(error) => Err(syntax_fault(document, error)),
+        }
+    }
+
+    pub fn offset(self) -> usize {
+        self.source.as_ptr().addr() - self.document.as_ptr().addr()
+    }
+
+    pub fn fault(self, cause: &str) -> Fault {
+        match self.key {
+            "" => Fault::at(self.offset(), cause),
+            key => Fault::at(self.offset(), format!("{key:?}: {cause}")),
+        }
+    }
+
+    pub fn is_list(self) -> bool {
+        self.source.starts_with('[')
+    }
+
+    /// `expected` words the fault, as in "expected true or false".
+    fn decode<T: Deserialize<'a>>(self, expected: &str) -> Result<T, Fault> {
+        serde_json::from_str(self.source).map_err(|_| {
+            let shown = self.source.lines().next().unwrap_or_default();
+            let shown = &shown[..shown.floor_char_boundary(40)];
+            self.fault(&format!("expected {expected}, found {shown}"))
+        })
+    }
+
+    /// A number counts as the text that it is written with, so that the id `1.10` stays itself.
+    pub fn text(self) -> Result<String, Fault> {
+        if self.source.starts_with(|c: char| c.is_ascii_digit()) {
+            return Ok(self.source.strip_suffix(".0").unwrap_or(self.source).into());
+        }
+        self.decode("text in quotes")
+    }
+
+    pub fn flag(self) -> Result<bool, Fault> {
+        self.decode("true or false, without quotes")
+    }
+
+    pub fn number(self) -> Option<f64> {
+        self.source.trim_matches('"').parse().ok()
+    }
+
+    /// One of an enum's words, in any case.
+    pub fn choice<T: serde::de::DeserializeOwned>(self) -> Result<T, Fault> {
+        let word = self.text()?.to_lowercase();
+        serde_json::from_value(word.into()).map_err(|e| self.fault(&suggest::plain(&e.to_string())))
+    }
+
+    pub fn list(self) -> Result<Vec<Self>, Fault> {
+        let items: Vec<&RawValue> = self.decode("a list in [ ]")?;
+        let items = items.into_iter().map(RawValue::get).filter(|source| *source != "null");
+        Ok(items.map(|source| Self { source, ..self }).collect())
+    }
+
+    pub fn object(self) -> Result<Object<'a>, Fault> {
+        let Members(members) = self.decode("an object in { }")?;
+        let place =
+            |(key, raw): (String, &'a RawValue)| (key, Self { source: raw.get(), key: "", ..self });
+        let members: Vec<_> = members.into_iter().map(place).collect();
+        let mut seen = HashSet::new();
+        if let Some((key, value)) = members.iter().find(|(key, _)| !seen.insert(key)) {
+            return Err(value.fault(&format!("the key {key:?} is given twice in one object")));
+        }
+        Ok(Object { node: Self { key: "", ..self }, members, asked: RefCell::default() })
+    }
+}
+
+/// A null member counts as absent.
+pub struct Object<'a> {
+    pub node: Node<'a>,
+    pub members: Vec<(String, Node<'a>)>,
+    asked: RefCell<Vec<&'static str>>,
+}
+
+impl<'a> Object<'a> {
+    pub fn has(&self, key: &str) -> bool {
+        self.members.iter().any(|(name, _)| name == key)
+    }
+
+    pub fn get(&self, key: &'static str) -> Option<Node<'a>> {
+        self.asked.borrow_mut().push(key);
+        let (_, node) = self.members.iter().find(|(name, _)| name == key)?;
+        (node.source != "null").then_some(Node { key, ..*node })
+    }
+
+    pub fn require(&self, key: &'static str) -> Result<Node<'a>, Fault> {
+        self.get(key).ok_or_else(|| {
+            let names = self.members.iter().map(|(name, _)| name.as_str());
+            let similar = suggest::nearest(key, names).filter(|name| *name != key);
+            let hint = similar.map(|name| format!("; is {name:?} meant to be it?"));
+            self.node.fault(&format!("the key {key:?} is missing{}", hint.unwrap_or_default()))
+        })
+    }
+
+    pub fn text(&self, key: &'static str) -> Result<String, Fault> {
+        self.get(key).map_or(Ok(String::new()), Node::text)
+    }
+
+    /// A list of texts, less the blank ones. A single text counts as a list of one.
+    pub fn texts(&self, key: &'static str) -> Result<Vec<String>, Fault> {
+        let items = match self.get(key) {
+            Some(node) if node.is_list() => node.list()?,
+            single => single.into_iter().collect(),
+        };
+        let texts: Vec<String> = items.into_iter().map(Node::text).collect::<Result<_, _>>()?;
+        Ok(texts.iter().map(|text| text.trim().to_string()).filter(|t| !t.is_empty()).collect())
+    }
+
+    pub fn flag(&self, key: &'static str) -> Result<Option<bool>, Fault> {
+        self.get(key).map(Node::flag).transpose()
+    }
+
+    /// Refuses any key that has not been asked for.
+    pub fn deny_unknown(&self) -> Result<(), Fault> {
+        let known = self.asked.take();
+        match self.members.iter().find(|(key, _)| !known.contains(&key.as_str())) {
+            Some((word, node)) => Err(node.fault(&Unknown { is_key: true, word, known }.explain())),
+            None => Ok(()),
+        }
+    }
+}
+
+fn syntax_fault(document: &str, error: serde_json::Error) -> Fault {
+    // Skipping over values is quick, but only building them tells a trailing comma for what it is.
+    let error = serde_json::from_str::<serde_json::Value>(document).err().unwrap_or(error);
+    let lines = document.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let line_start: usize = lines.map(str::len).sum();
+    let column = document.floor_char_boundary(line_start + error.column().saturating_sub(1));
+    let message = error.to_string();
+    let cause = match document[column..].chars().next() {
+        _ if document.trim().is_empty() => return Fault::overall("the file is empty"),
+        _ if error.is_eof() => "it ends too early; is it cut off?",
+        Some('/' | '#') => "JSON has no comments; remove this one",
+        Some('\'') => "text needs double quotes",
+        _ => suggest::pasted_character(&document[column..document.ceil_char_boundary(column + 1)])
+            .unwrap_or_else(|| message.split(" at line ").next().unwrap_or_default()),
+    };
+    Fault::at(line_start, format!("not valid JSON at column {}: {cause}", error.column()))
+}
+
+/// An object's members in their order, repeated keys included.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,62 @@
+//! Runners that outlive the command that started them.
+
+use std::process::Command;
+use std::time::Duration;
+
+use ap_core::Request;
+use ap_files::durable;
+use ap_store::{At, Error, Home, Project, Result, State, config};
+
+use crate::notify::Courier;
+use crate::waking;
+
+const RUNNER_LOG_BYTES: u64 = 1 << 20;
+
+/// Starts a detached runner if the run needs one and has none. Says whether it started one.
+/// [`waking::warning`] then tells if nothing would revive it.
+pub fn run_in_background(home: &Home, project: &Project) -> Result<bool> {
+    if project.runner_is_alive() || !project.state()?.needs_runner() {
+        return Ok(false);
+    }
+    // First, so that the run is woken even if its runner dies at once.
+    if config::load(home.path(), Some(project.root()))?.config.schedule.auto {
+        waking::install_for(home, project);
+    }
+    spawn_runner(home, project).map(|()| true)
+}
+
+/// Returns once the runner has the lock, or has already finished.
+pub(crate) fn spawn_runner(home: &Home, project: &Project) -> Result<()> {
+    let log = project.current().logs().join("runner.log");
+    durable::restart_log_over(&log, RUNNER_LOG_BYTES);
+    std::fs::create_dir_all(project.current().logs()).at(&log)?;
+    let mut command = Command::new(std::env::current_exe().at(project.root())?);
+    command.arg("background-runner").current_dir(project.root()).env("AP_HOME", home.path());
+    let runner = ap_process::detach(command, &log)?;
+    while !project.runner_is_alive() {
+        match runner.exit_status() {
+            None => std::thread::sleep(Duration::from_millis(5)),
+            Some(status) if status.success() => break,
+            Some(_) => return Err(Error::RunnerDied(log)),
+        }
+    }
+    Ok(())
+}
+
+/// Ends the waits for this run's agents. One that is still at its limit will say so again.
+pub fn try_agents_now(home: &Home, project: &Project) -> Result<State> {
+    let agents = project.state()?.launch.agents;
+    agents.keys().try_for_each(|name| home.share_limit(name, None))?;
+    project.post(Request::TryAgentsNow)
+}
+
+/// Posts a request, and sees to it that an unpaused run then goes on.
+pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> {
+    let state = project.post(request)?;
+    if !run_in_background(home, project)? && !project.runner_is_alive() {
+        // The request itself may have ended the run.
+        drop(Courier::start(home, project, &state));
+        let _ = waking::retire(home);
+    }
+    Ok(state)
+}

@@ -1,0 +1,11 @@
+//! The chores around a run: checking the machine, cleaning up, notifying the user and waking runs.
+
+mod background;
+pub mod cleaning;
+pub mod doctor;
+mod notify;
+pub mod waking;
+
+pub use background::{run_in_background, steer, try_agents_now};
+pub use cleaning::{Clean, Item, Size};
+pub use notify::Courier;

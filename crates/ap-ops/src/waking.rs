@@ -1,0 +1,158 @@
+//! The wake-up that all projects share: when it is installed, what it does, and when it goes.
+//!
+//! A run is saved before it asks for the wake-up, and both installing and removing read the states
+//! under one lock. So a run that is just starting is either seen by the remover or installs again.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use ap_process::{Environment, Schedule, Scheduler};
+use ap_store::{At, Home, Project, Result, Sighting, State, if_present, stored};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{background, cleaning, notify};
+
+/// What the scheduler lacks to find the configuration, and its own tools to remove the entry.
+const VARIABLES: [&str; 3] = ["HOME", "PATH", "XDG_CONFIG_HOME"];
+
+/// The record of the wake-up that `ap` has installed, or tried to.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WakeUp {
+    pub since: Timestamp,
+    /// From `ap schedule install`. It then waits for a run to use it.
+    pub by_user: bool,
+    pub program: PathBuf,
+    /// Why it could not be installed.
+    pub failure: Option<String>,
+}
+
+/// What one wake-up did.
+pub struct Tick {
+    pub sightings: Vec<Sighting>,
+    /// Each project that had work and no runner, and whether it has one now.
+    pub woken: Vec<(Project, Result<()>)>,
+}
+
+pub fn schedule(home: &Home) -> Schedule {
+    Schedule::new(&Environment::inherited(), home.path())
+}
+
+/// What `ap` believes to be installed; [`Schedule::status`] asks the system.
+pub fn recorded(home: &Home) -> Option<WakeUp> {
+    stored::read(&wake_up_path(home), String::new).ok().flatten()
+}
+
+pub fn install(home: &Home) -> Result<Scheduler> {
+    let _turn = wake_up_turn(home)?;
+    install_entry(home, true)
+}
+
+/// A failure is no reason to hold the run back; it is kept for [`warning`].
+pub(crate) fn install_for(home: &Home, project: &Project) {
+    let _turn = wake_up_turn(home);
+    // Another runner may have finished it meanwhile, and nobody would remove the entry.
+    if project.state().is_ok_and(|state| state.needs_runner()) {
+        let _ = install_entry(home, false);
+    }
+}
+
+/// What to tell a user whose run is in the background, if the wake-up could not be installed.
+pub fn warning(home: &Home) -> Option<String> {
+    Some(format!(
+        "after a crash or a restart the run will wait for `ap resume`, as no wake-up could be \
+             installed: {}. `ap schedule install` tries again, and `schedule.auto = false` stops trying",
+        recorded(home)?.failure?
+    ))
+}
+
+/// Says whether there was one.
+pub fn remove(home: &Home) -> Result<bool> {
+    let _turn = wake_up_turn(home)?;
+    remove_entry(home)
+}
+
+/// Removes the wake-up if it has done its work. Under launchd that may end this process.
+pub fn retire(home: &Home) -> Result<()> {
+    // Spares those who never use a wake-up. The lock file is older than any entry.
+    if !wake_up_lock(home).exists() {
+        return Ok(());
+    }
+    let _turn = wake_up_turn(home)?;
+    match recorded(home) {
+        Some(wake_up) if wake_up.is_spent(&home.overview()?) => remove_entry(home).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Gives each unpaused run that has work and no runner a detached one, and waits for none.
+pub fn tick(home: &Home) -> Result<Tick> {
+    let sightings = home.overview()?;
+    let unattended = || {
+        let runs = sightings.iter().filter_map(|s| Some((&s.project, s.state.as_ref().ok()?)));
+        runs.filter(|(project, state)| state.run.should_run && !project.runner_is_alive())
+    };
+    let due = unattended().filter(|(_, state)| state.has_work_now());
+    let woken = due
+        .map(|(project, _)| (project.clone(), background::spawn_runner(home, project)))
+        .collect();
+    unattended().for_each(|(project, state)| notify::catch_up(home, project, state));
+    if sightings.iter().any(|sighting| sighting.state.is_err()) {
+        cleaning::free_abandoned_workspaces(home);
+    }
+    Ok(Tick { sightings, woken })
+}
+
+fn install_entry(home: &Home, by_user: bool) -> Result<Scheduler> {
+    let path = wake_up_path(home);
+    let program = std::env::current_exe().at(&path)?;
+    let kept = recorded(home).filter(|_| !by_user);
+    let (since, by_user) = kept.map_or((Timestamp::now(), by_user), |it| (it.since, it.by_user));
+    let record = WakeUp { since, by_user, program, failure: None };
+    // First, so that no crash leaves an entry that nobody knows to remove.
+    stored::write(&path, &record)?;
+    let known = VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    let variables = known.collect::<Environment>().with("AP_HOME", home.path());
+    let installed = schedule(home).install(&record.program, &["tick", "--all"], &variables);
+    if let Err(error) = &installed {
+        stored::write(&path, &WakeUp { failure: Some(error.to_string()), ..record })?;
+    }
+    Ok(installed?)
+}
+
+fn remove_entry(home: &Home) -> Result<bool> {
+    let removed = schedule(home).remove()?;
+    if_present(fs::remove_file(wake_up_path(home))).at(&wake_up_path(home))?;
+    Ok(removed)
+}
+
+fn wake_up_turn(home: &Home) -> Result<File> {
+    ap_files::durable::wait_for_lock(&wake_up_lock(home)).at(&wake_up_lock(home))
+}
+
+fn wake_up_lock(home: &Home) -> PathBuf {
+    home.path().join("wake-up.lock")
+}
+
+fn wake_up_path(home: &Home) -> PathBuf {
+    home.path().join("wake-up.json")
+}
+
+impl WakeUp {
+    /// An automatic one comes back with the answer that restarts a run. The user's own may not, so
+    /// it also outlasts a question.
+    fn is_spent(&self, sightings: &[Sighting]) -> bool {
+        let states = || sightings.iter().flat_map(|sighting| &sighting.state);
+        let is_open = |state: &State| state.run.should_run && !state.run.is_finished();
+        let used_it = |state: &State| state.run.ended_at.is_some_and(|end| end >= self.since);
+        !sightings.iter().any(is_needed_by)
+            && (!self.by_user || (states().any(used_it) && !states().any(is_open)))
+    }
+}
+
+/// A runner that is still stopping counts: it can be resumed, and looks again when it ends.
+pub fn is_needed_by(sighting: &Sighting) -> bool {
+    sighting.state.as_ref().is_ok_and(|state| {
+        state.needs_runner() || (!state.run.is_finished() && sighting.project.runner_is_alive())
+    })
+}

@@ -1,0 +1,26 @@
+//! A project and a home on disk: the state, the inbox, the lock, the notes and the configuration.
+//!
+//! [`Project::state`] reads a run and [`Project::post`] steers it, from any process. Only a
+//! [`Store`] writes the state, and it holds the project's lock for as long as it lives.
+
+pub mod config;
+pub mod copies;
+pub mod crash;
+pub mod diffs;
+mod error;
+mod home;
+mod launch;
+pub mod logs;
+pub mod notes;
+mod overview;
+mod project;
+pub mod secrets;
+mod state;
+pub mod stored;
+
+pub use error::{At, Error, Result, if_present};
+pub use home::Home;
+pub use launch::Launch;
+pub use overview::{Sighting, Trouble};
+pub use project::{Project, RunFolder, log_stem};
+pub use state::{Activity, Live, State, Store, Timeline};

@@ -1,0 +1,180 @@
+//! The one writer of `state.json` and of the files that are derived from it.
+
+use std::fs;
+use std::time::Duration;
+
+use ap_core::{Entry, Event, Phase, Run, apply};
+use ap_files::durable;
+use ap_view::report::Report;
+use jiff::Timestamp;
+
+use super::State;
+use super::lock::WriteLock;
+use super::timeline::TimelineWriter;
+use crate::error::{At, Error, Result, if_present};
+use crate::notes::{Notes, Section};
+use crate::{Project, RunFolder, crash, stored};
+
+pub struct Store {
+    pub(super) project: Project,
+    state: State,
+    timeline: TimelineWriter,
+    /// The plan's architecture as it was last written to `architecture.md`.
+    noted_architecture: String,
+    /// Whether that text may be of a plan that the user has yet to approve or refuse.
+    may_have_proposal: bool,
+    unsaved: bool,
+    _lock: WriteLock,
+}
+
+impl Store {
+    /// `None` if a runner is alive.
+    pub fn for_runner(project: &Project) -> Result<Option<Self>> {
+        Self::open(project, WriteLock::for_runner)
+    }
+
+    /// `None` if a runner is alive.
+    pub fn for_a_moment(project: &Project) -> Result<Option<Self>> {
+        Self::open(project, WriteLock::for_a_moment)
+    }
+
+    fn open(
+        project: &Project,
+        lock: fn(&Project) -> Result<Option<WriteLock>>,
+    ) -> Result<Option<Self>> {
+        if !project.current().state_path().exists() {
+            return Err(Error::NoRun(project.root().into()));
+        }
+        project.create()?;
+        let Some(lock) = lock(project)? else { return Ok(None) };
+        let mut store = Self::new(project, project.state()?, lock)?;
+        store.noted_architecture.clone_from(&store.state.run.brief.architecture);
+        store.flush_timeline()?;
+        Ok(Some(store))
+    }
+
+    fn new(project: &Project, state: State, lock: WriteLock) -> Result<Self> {
+        Ok(Self {
+            timeline: TimelineWriter::open(project.current().events_path())?,
+            project: project.clone(),
+            may_have_proposal: state.run.phase <= Phase::Approval,
+            state,
+            noted_architecture: String::new(),
+            unsaved: false,
+            _lock: lock,
+        })
+    }
+
+    /// Saves a new run, and moves the finished one before it to `history/`.
+    pub fn begin(project: &Project, state: State) -> Result<()> {
+        project.create()?;
+        let lock = WriteLock::for_a_moment(project)?.ok_or_else(Self::busy)?;
+        if let Some(earlier) = project.current().state()? {
+            Self::refuse_unfinished(&earlier.run)?;
+            archive(project, &earlier)?;
+        }
+        // Left over if the user has moved a damaged state away.
+        let events = project.current().events_path();
+        if_present(fs::remove_file(&events)).at(&events)?;
+        Self::new(project, state, lock)?.save().map(drop)
+    }
+
+    pub fn refuse_unfinished(run: &Run) -> Result<()> {
+        if run.is_finished() { Ok(()) } else { Err(Self::busy()) }
+    }
+
+    fn busy() -> Error {
+        Error::Refused(
+            "this project has an unfinished run; see it with `ap status`, go on with `ap resume`, \
+             or end it with `ap interact --abort`"
+                .into(),
+        )
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.state.run
+    }
+
+    pub fn into_state(self) -> State {
+        self.state
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        apply(&mut self.state.run, event, Timestamp::now());
+        self.unsaved = true;
+    }
+
+    /// Time alone is worth a save only twice a minute, which is all that a crash can lose of it.
+    pub fn count_work(&mut self, time: Duration) {
+        let half_minutes = |run: &Run| run.worked_millis / 30_000;
+        let (unsaved, before) = (self.unsaved, half_minutes(self.run()));
+        self.apply(Event::Worked(time));
+        let run = self.run();
+        self.unsaved = unsaved || !run.timeline.is_empty() || half_minutes(run) != before;
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        self.unsaved
+    }
+
+    /// Returns what has happened since the last save.
+    pub fn save(&mut self) -> Result<Vec<Entry>> {
+        // Derived files come first: whoever sees the new state may go and read them.
+        self.write_derived()?;
+        let folder = self.project.current();
+        // The old file lives on under a second name. Without hard links there is no such copy.
+        let _ = fs::remove_file(folder.last_good_path());
+        let _ = fs::hard_link(folder.state_path(), folder.last_good_path());
+        crash::point("before-save");
+        stored::write(&folder.state_path(), &self.state)?;
+        crash::point("after-save");
+        self.unsaved = false;
+        self.flush_timeline()
+    }
+
+    fn write_derived(&mut self) -> Result<()> {
+        let run = &self.state.run;
+        let (notes, architecture) = (Notes::new(self.project.root()), &run.brief.architecture);
+        if run.phase >= Phase::Approval && *architecture != self.noted_architecture {
+            match run.phase {
+                Phase::Approval => notes.propose(architecture, Some(&run.base))?,
+                _ => notes.update(Section::Architecture, architecture, Some(&run.base))?,
+            }
+            self.noted_architecture.clone_from(architecture);
+        }
+        if run.phase > Phase::Approval && std::mem::take(&mut self.may_have_proposal) {
+            notes.settle_proposal(!run.ending.aborted)?;
+        }
+        let summary = self.project.current().summary_path();
+        if run.is_finished() {
+            let report = Report::new(run, &self.project.secrets());
+            durable::write(&summary, report.markdown().as_bytes()).at(&summary)
+        } else {
+            // A run that is taken up again must not leave its old ending on show.
+            if_present(fs::remove_file(&summary)).map(drop).at(&summary)
+        }
+    }
+
+    fn flush_timeline(&mut self) -> Result<Vec<Entry>> {
+        let entries = std::mem::take(&mut self.state.run.timeline);
+        self.timeline.append(&entries)?;
+        Ok(entries)
+    }
+}
+
+/// The old `state.json` stays until the new one replaces it, so a crash here only repeats this.
+fn archive(project: &Project, earlier: &State) -> Result<()> {
+    let (from, to) = (project.current(), RunFolder(project.history_dir().join(&earlier.run.id)));
+    fs::create_dir_all(&to.0).at(&to.0)?;
+    stored::write(&to.state_path(), earlier)?;
+    for path in [RunFolder::events_path, RunFolder::summary_path, RunFolder::logs] {
+        if !path(&to).exists() {
+            if_present(fs::rename(path(&from), path(&to))).at(&path(&from))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! The report of a run: its outcome, the evidence for it, and what nobody checked.
+//!
+//! Every string in a [`Report`] is plain text, printable and masked. It becomes Markdown only in
+//! [`Report::markdown`].
+
+mod escape;
+mod markdown;
+mod remarks;
+mod spending;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use ap_core::words::counted;
+use ap_core::{CommandResult, Delivery, Run, Status, TaskStatus, Verdict};
+use ap_guard::{Secrets, printable};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use remarks::Remark;
+pub use spending::{Spending, Spent};
+pub use task::{Criterion, FlagReport, Proof, Ruled, TaskReport};
+
+/// The documented shape of `ap report --json`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Report {
+    pub run: String,
+    /// The plan's name, or the start of the goal while there is none.
+    pub name: String,
+    pub goal: String,
+    pub status: Status,
+    /// One or two sentences.
+    pub outcome: String,
+    pub branch: Option<String>,
+    pub base: String,
+    pub tip: String,
+    pub created_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// Time with at least one job running.
+    pub worked_seconds: u64,
+    /// The most pressing first.
+    pub look_first: Vec<Remark>,
+    pub not_checked: Vec<Remark>,
+    /// The gates and final gates on the tip; `None` if they have not run.
+    pub verification: Option<Vec<Check>>,
+    /// Every round, oldest first.
+    pub audits: Vec<Audit>,
+    pub spending: Spending,
+    pub tasks: Vec<TaskReport>,
+}
+
+/// A command that `ap` ran itself.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Check {
+    pub command: String,
+    /// `None` if it passed.
+    pub failure: Option<String>,
+    /// It failed before the work began, so its failure was not held against the work.
+    pub excused: bool,
+    /// A path under `logs/`.
+    pub log: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Audit {
+    pub passed: bool,
+    pub missing: Vec<String>,
+    pub minor_findings: Vec<String>,
+}
+
+impl Report {
+    /// For a run in any state. `secrets` are those of the project.
+    pub fn new(run: &Run, secrets: &Secrets) -> Self {
+        let clean = Cleaner(secrets);
+        let spending = Spending::new(run, clean);
+        let spent = spending::by_task(run);
+        let task = |task: &ap_core::Task| {
+            TaskReport::new(task, spent.get(task.id()).cloned().unwrap_or_default(), clean)
+        };
+        let tasks: Vec<_> = run.tasks.iter().map(task).collect();
+        let audit = |audit: &ap_core::Review| Audit {
+            passed: audit.verdict == Verdict::Pass,
+            missing: clean.all(audit.objections()),
+            minor_findings: clean.all(audit.minor()),
+        };
+        Self {
+            run: run.id.clone(),
+            name: Self::name_of(run, secrets),
+            goal: clean.text(&run.goal),
+            status: run.status,
+            outcome: clean.text(outcome(run)),
+            branch: run.branch.clone(),
+            base: run.base.clone(),
+            tip: run.tip.clone(),
+            created_at: run.created_at,
+            ended_at: run.ended_at,
+            worked_seconds: run.worked_millis / 1000,
+            look_first: clean.remarks(remarks::look_first(run, &tasks)),
+            not_checked: clean.remarks(remarks::not_checked(run, &tasks)),
+            verification: run.ending.results.as_deref().map(|results| clean.checks(results)),
+            audits: run.ending.audits.iter().map(audit).collect(),
+            spending,
+            tasks,
+        }
+    }
+
+    /// [`Report::name`], without the rest.
+    pub fn name_of(run: &Run, secrets: &Secrets) -> String {
+        ap_files::text::shortened(Cleaner(secrets).text(run.title()).trim(), 120)
+    }
+}
+
+fn outcome(run: &Run) -> String {
+    let (done, all) = (run.count(TaskStatus::Completed), counted(run.tasks.len(), "task"));
+    let progress =
+        if run.tasks.is_empty() { "no plan".into() } else { format!("{done} of {all} completed") };
+    let standing = match run.status {
+        Status::Completed if run.tasks.is_empty() => {
+            return "Completed: the survey is in `.ap/context/architecture.md`.".into();
+        }
+        Status::Completed => return format!("Completed: {all}{}", assurance(run)),
+        Status::Failed if run.ending.aborted => "Aborted",
+        Status::Failed => "Ended with work undone",
+        _ if !run.should_run => "Unfinished and paused",
+        Status::AwaitingApproval => "Unfinished, waiting for the plan to be approved",
+        Status::WaitingForUser => "Unfinished, waiting for an answer",
+        Status::Planning | Status::Running => "Unfinished",
+    };
+    format!("{standing}: {progress}.")
+}
+
+/// Claims no more than what was done.
+fn assurance(run: &Run) -> String {
+    let gates = match run.ending.results.as_deref() {
+        None | Some([]) => "No gate ran on the result",
+        Some(results) if results.iter().all(CommandResult::passed) => "The result passed its gates",
+        Some(_) => "The result fails its gates",
+    };
+    let audit = match run.ending.audits.last() {
+        _ if run.ending.accepted_by_user => "the user accepted it without the Auditor's consent",
+        Some(audit) if audit.verdict == Verdict::Pass => "the Auditor found the goal met",
+        _ => "it was not audited",
+    };
+    let merged = run.ending.delivery == Some(Delivery::Merged);
+    format!("{}. {gates}, and {audit}.", if merged { ", merged" } else { "" })
+}
+
+/// The way by which text from users, agents and repositories gets into a report.
+#[derive(Clone, Copy)]
+struct Cleaner<'a>(&'a Secrets);
+
+impl Cleaner<'_> {
+    fn text(self, text: impl ToString) -> String {
+        self.0.mask(&printable(&text.to_string())).into()
+    }
+
+    fn all(self, texts: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+        texts.into_iter().map(|text| self.text(text)).collect()
+    }
+
+    fn checks(self, results: &[CommandResult]) -> Vec<Check> {
+        let check = |result: &CommandResult| Check {
+            command: self.text(&result.command),
+            failure: result.failure.as_ref().map(|failure| self.text(failure)),
+            excused: result.excused && !result.passed(),
+            log: result.log.clone(),
+        };
+        results.iter().map(check).collect()
+    }
+
+    fn remarks(self, remarks: Vec<Remark>) -> Vec<Remark> {
+        let clean = |remark: Remark| Remark { text: self.text(&remark.text), ..remark };
+        remarks.into_iter().map(clean).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! The documented shape of `ap status --json`.
+
+use std::path::{Path, PathBuf};
+
+use ap_core::{Action, Pause, Question, Run, Status, Task, TaskStatus, wanted};
+use jiff::Timestamp;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct StatusView {
+    pub project: PathBuf,
+    pub run: String,
+    pub name: String,
+    pub status: Status,
+    pub should_run: bool,
+    pub pause: Option<Pause>,
+    pub runner_alive: bool,
+    pub branch: Option<String>,
+    pub wake_at: Option<Timestamp>,
+    /// `None` when unknown, which is not the same as free.
+    pub cost_usd: Option<f64>,
+    pub orchestrator_notes: String,
+    pub tasks: Vec<TaskView>,
+    pub questions: Vec<QuestionView>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskView {
+    pub id: String,
+    pub title: String,
+    pub status: TaskStatus,
+    pub attempts: u32,
+    pub commit: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct QuestionView {
+    pub id: String,
+    pub task: Option<String>,
+    pub text: String,
+    pub actions: Vec<Action>,
+}
+
+impl StatusView {
+    pub fn new(project: &Path, run: &Run, runner_alive: bool) -> Self {
+        Self {
+            project: project.into(),
+            run: run.id.clone(),
+            name: ap_files::text::shortened(run.title(), 120),
+            status: run.status,
+            should_run: run.should_run,
+            pause: run.pause,
+            runner_alive,
+            branch: run.branch.clone(),
+            wake_at: wanted(run, Timestamp::now()).wake_at,
+            cost_usd: run.usage().cost_usd,
+            orchestrator_notes: run.orchestrator_notes.clone(),
+            tasks: run.tasks.iter().map(TaskView::from).collect(),
+            questions: run.questions.iter().map(QuestionView::from).collect(),
+        }
+    }
+}
+
+impl From<&Task> for TaskView {
+    fn from(task: &Task) -> Self {
+        let Task { spec, status, attempts, commit, .. } = task;
+        Self {
+            id: spec.id.clone(),
+            title: spec.title.clone(),
+            status: *status,
+            attempts: *attempts,
+            commit: commit.clone(),
+        }
+    }
+}
+
+impl From<&Question> for QuestionView {
+    fn from(question: &Question) -> Self {
+        let Question { id, text, actions, .. } = question.clone();
+        Self { id, task: question.task().map(Into::into), text, actions }
+    }
+}

@@ -1,0 +1,85 @@
+//! One job's use of a workspace.
+
+use std::path::PathBuf;
+
+use ap_core::Snapshot;
+use ap_git::Workspace;
+use ap_process::Lock;
+use ap_store::{Result, crash};
+
+use crate::record::{Record, SetUp, Unpinned};
+use crate::{Reservation, copies};
+
+/// An open and locked workspace. Dropping it gives the workspace back to the pool.
+pub struct Lease {
+    pub workspace: Workspace,
+    /// Every process of the job holds it too, so the workspace stays locked until they are gone.
+    pub lock: Lock,
+    /// Files that `setup` left although git does not ignore them. They are no part of a task.
+    pub left_by_setup: Vec<String>,
+    folder: PathBuf,
+    record: Record,
+    reservation: Reservation,
+}
+
+impl Lease {
+    pub(crate) fn new(
+        reservation: Reservation,
+        folder: PathBuf,
+        workspace: Workspace,
+        lock: Lock,
+    ) -> Self {
+        let record = Record::of(&folder);
+        Self { workspace, lock, left_by_setup: Vec::new(), folder, record, reservation }
+    }
+
+    /// Gives it the files of `files`, a commit or tree, or else of `base`, with HEAD at `base`.
+    pub fn check_out(&mut self, base: &str, files: Option<&str>) -> Result<()> {
+        self.renew(|workspace| workspace.reset(base, files))
+    }
+
+    /// Also removes ignored files, which could stand in for committed ones, except for the folders
+    /// with the names in `caches`.
+    pub fn check_out_clean(&mut self, commit: &str, caches: &[&str]) -> Result<()> {
+        let caches: Vec<String> = caches.iter().map(|name| format!("{name}/")).collect();
+        // The files that go may be those of `setup`, so it counts as undone unless nothing went.
+        let set_up = self.last_setup().cloned();
+        self.record_setup(None)?;
+        let removed_any = self.renew(|workspace| workspace.reset_clean(commit, &caches))?;
+        self.record_setup(set_up.filter(|_| !removed_any))
+    }
+
+    fn renew<T>(&mut self, reset: impl FnOnce(&Workspace) -> ap_git::Result<T>) -> Result<T> {
+        self.pin()?;
+        self.left_by_setup.clear();
+        let result = reset(&self.workspace)?;
+        crash::point("workspace-reset");
+        let pool = &self.reservation.pool;
+        self.record.note_copies(&self.folder, &pool.repo, &self.workspace, &pool.copied)?;
+        copies::provide(&pool.project, &self.workspace, &pool.copied)?;
+        Ok(result)
+    }
+
+    /// From now on the files are an Implementer's work. Whoever opens the workspace next, even
+    /// after a crash, pins them under the name `pin` before anything else.
+    pub fn promise_pin(&mut self, pin: String, base: &str) -> Result<()> {
+        let left_out = [&self.reservation.pool.copied[..], &self.left_by_setup].concat();
+        self.record.unpinned = Some(Unpinned { pin, base: base.into(), left_out });
+        self.record.save(&self.folder)
+    }
+
+    /// Pins the files, if [`Self::promise_pin`] has asked for that.
+    pub fn pin(&mut self) -> Result<Option<Snapshot>> {
+        self.record.pin(&self.reservation.pool.repo, &self.workspace, &self.folder)
+    }
+
+    pub fn last_setup(&self) -> Option<&SetUp> {
+        self.record.set_up.as_ref()
+    }
+
+    /// With `None`, the `setup` commands have to run again.
+    pub fn record_setup(&mut self, set_up: Option<SetUp>) -> Result<()> {
+        self.record.set_up = set_up;
+        self.record.save(&self.folder)
+    }
+}
