@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ap_ops::{Clean, Item, Size};
-use ap_store::{Home, Project, Sighting, Trouble};
+use ap_store::{Home, ListedProject, Project, Trouble};
 
 use super::Context;
 use crate::exit::Exit;
@@ -46,7 +46,7 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
 
 fn everywhere(clean: Clean, home: &Home) -> Result<Vec<Item>> {
     let mut items = Vec::new();
-    for Sighting { project, state } in home.overview()? {
+    for ListedProject { project, state } in home.overview()? {
         match state {
             Err(Trouble::Gone) => items.extend(forget(clean, home, &project)?),
             _ => items.extend(clean.project(home, &project)),

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use ap_ops::waking;
 use ap_ops::waking::Tick;
-use ap_store::{Home, Sighting};
+use ap_store::{Home, ListedProject};
 use ap_view::StatusView;
 use serde::Serialize;
 
@@ -42,18 +42,18 @@ pub fn overview(Context { home, project }: &Context) -> Result<Exit> {
 }
 
 pub fn status(home: &Home, json: bool) -> Result<Exit> {
-    let sightings = home.overview()?;
+    let listing = home.overview()?;
     if json {
-        terminal::json(&sightings.iter().map(listed).collect::<Vec<_>>())?;
-    } else if sightings.is_empty() {
+        terminal::json(&listing.iter().map(listed).collect::<Vec<_>>())?;
+    } else if listing.is_empty() {
         say(format!("No project has had a run. {HOW_TO_START}"));
     } else {
-        show_projects(&sightings);
+        show_projects(&listing);
     }
     Ok(Exit::Done)
 }
 
-fn listed(Sighting { project, state }: &Sighting) -> Listed<'_> {
+fn listed(ListedProject { project, state }: &ListedProject) -> Listed<'_> {
     match state {
         Ok(state) => Listed::Run(Box::new(project.status(state))),
         Err(trouble) => Listed::Trouble {
@@ -66,9 +66,9 @@ fn listed(Sighting { project, state }: &Sighting) -> Listed<'_> {
 
 /// Fails only if a run that had work could not be given a runner.
 pub fn tick(home: &Home) -> Result<Exit> {
-    let Tick { mut sightings, woken } = waking::tick(home)?;
-    sightings.retain(|sighting| sighting.state.is_err());
-    show_projects(&sightings);
+    let Tick { mut listing, woken } = waking::tick(home)?;
+    listing.retain(|listed| listed.state.is_err());
+    show_projects(&listing);
     for (project, started) in &woken {
         let path = project.root().display();
         match started {

@@ -58,8 +58,8 @@ fn status(home: &Home) -> Result<()> {
         }
         (None, None) => say(format!("Not installed: {}", ap_process::Error::NoScheduler)),
     }
-    for sighting in home.overview()?.iter().filter(|sighting| waking::is_needed_by(sighting)) {
-        say(format!("Needed by {}", sighting.project.root().display()));
+    for listed in home.overview()?.iter().filter(|listed| waking::is_needed_by(listed)) {
+        say(format!("Needed by {}", listed.project.root().display()));
     }
     Ok(())
 }

@@ -1,19 +1,19 @@
 //! Several projects at a glance: a row each, with the next command under those that need one.
 
 use ap_core::{Status, TaskStatus, words};
-use ap_store::{Project, Sighting, State};
+use ap_store::{ListedProject, Project, State};
 use jiff::Timestamp;
 
 use super::{Line, Tone, show, table, times};
 
-pub fn show_projects(sightings: &[Sighting]) {
-    let (rows, advice): (Vec<_>, Vec<_>) = sightings.iter().map(describe).unzip();
+pub fn show_projects(listing: &[ListedProject]) {
+    let (rows, advice): (Vec<_>, Vec<_>) = listing.iter().map(describe).unzip();
     let indented = |advice: Line| Line::plain("  ").join(advice);
     let pairs = table(rows).into_iter().zip(advice);
     show(pairs.flat_map(|(row, advice)| [row].into_iter().chain(advice.map(indented))));
 }
 
-fn describe(Sighting { project, state }: &Sighting) -> ([Line; 5], Option<Line>) {
+fn describe(ListedProject { project, state }: &ListedProject) -> ([Line; 5], Option<Line>) {
     let path = Line::of(Tone::Strong, project.root().display());
     let state = match state {
         Ok(state) => state,

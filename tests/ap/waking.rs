@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ap_testkit::{Outcome, Stage, wait_until};
+use ap_testkit::{CommandOutput, Stage, wait_until};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -48,7 +48,7 @@ pub fn beside(stage: &Stage, name: &str) -> PathBuf {
     folder
 }
 
-pub fn ap_in(stage: &Stage, folder: &std::path::Path, args: &[&str]) -> Outcome {
+pub fn ap_in(stage: &Stage, folder: &std::path::Path, args: &[&str]) -> CommandOutput {
     stage.start(stage.ap_command(args).current_dir(folder)).wait()
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use ap_core::Role;
 use ap_testkit::model_server::{Api, ModelServer, Reply, Request};
-use ap_testkit::{Outcome, Scratch, Stage};
+use ap_testkit::{CommandOutput, Scratch, Stage};
 use serde_json::json;
 
 use crate::model::{self, GATE, GOAL};
@@ -90,7 +90,7 @@ impl User {
 
     /// Runs `ap setup` and checks that the folder then holds the passing project.
     #[track_caller]
-    pub fn builds_the_project(&self, flags: &[&str]) -> Outcome {
+    pub fn builds_the_project(&self, flags: &[&str]) -> CommandOutput {
         let outcome = self.stage.ap(&[&["setup", "--yes", GOAL], flags].concat()).exits(0);
         assert_eq!(self.stage.landed(), ["greet", "shout"]);
         assert_eq!(self.stage.sh(&format!("{GATE}; sh shout.sh")), "HELLO");

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentRef, Bite, CommandResult, Inspection, Plan, Report, Review, Role, Setback, Snapshot,
-    Spend, Stacked, TaskId, Usage, is_default,
+    AgentRef, CommandResult, Inspection, OldCodeResult, Plan, Report, Review, Role, Setback,
+    Snapshot, Spend, Stacked, TaskId, Usage, is_default,
 };
 
 pub type JobId = u64;
@@ -26,7 +26,8 @@ pub enum Work {
         task: TaskId,
     },
     /// Runs a task's tests on the code as it was before the task.
-    Bite {
+    #[serde(rename = "bite")]
+    TestOldCode {
         task: TaskId,
     },
     Review {
@@ -104,7 +105,7 @@ pub enum Outcome {
         inspection: Inspection,
     },
     Checked(Vec<CommandResult>),
-    Bitten(Bite),
+    TestedOldCode(OldCodeResult),
     /// One review for each part of the diff.
     Reviewed(Vec<Review>),
     Stacked {
@@ -158,7 +159,7 @@ impl Work {
         match self {
             Self::Implement { task }
             | Self::Check { task }
-            | Self::Bite { task }
+            | Self::TestOldCode { task }
             | Self::Review { task } => Some(task),
             _ => None,
         }
@@ -172,7 +173,7 @@ impl Work {
             Self::Prepare => "prepare",
             Self::Implement { .. } => "implement",
             Self::Check { .. } => "check",
-            Self::Bite { .. } => "bite",
+            Self::TestOldCode { .. } => "old_code",
             Self::Review { .. } => "review",
             Self::Stack { .. } => "stack",
             Self::Gate { .. } => "gate",

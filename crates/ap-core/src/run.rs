@@ -48,7 +48,7 @@ pub struct Run {
     pub replans: u32,
     pub tasks: Vec<Task>,
     pub batch: Option<Batch>,
-    pub ending: Ending,
+    pub ending: RunEnding,
     /// By agent name.
     pub holds: BTreeMap<String, Hold>,
     /// Failures of the machine since a job last ended well, other than those that began a wait.
@@ -128,7 +128,7 @@ pub enum Purpose {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Ending {
+pub struct RunEnding {
     pub fix_rounds: u32,
     /// The gates and final gates on the tip; `None` until they have run.
     pub results: Option<Vec<CommandResult>>,
@@ -187,7 +187,7 @@ impl Run {
             replans: 0,
             tasks: Vec::new(),
             batch: None,
-            ending: Ending::default(),
+            ending: RunEnding::default(),
             holds: BTreeMap::new(),
             breakdowns: 0,
             machine_hold: None,
@@ -257,7 +257,7 @@ impl Run {
         let gates = &self.brief.gates;
         match work {
             Work::Prepare if !self.settings.new_project => line_up(gates, gates, &[]),
-            Work::Check { task } | Work::Bite { task } => {
+            Work::Check { task } | Work::TestOldCode { task } => {
                 let Some(task) = self.task(task) else { return Vec::new() };
                 let excused = task.latest().map_or(&[][..], |attempt| &attempt.excused_gates);
                 line_up(gates, excused, &task.spec.checks.iter().collect::<Vec<_>>())

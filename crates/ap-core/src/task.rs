@@ -98,7 +98,8 @@ pub struct Attempt {
     #[serde(default, skip_serializing_if = "is_default")]
     pub checks: Option<Vec<CommandResult>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub bite: Option<Bite>,
+    #[serde(rename = "bite")]
+    pub old_code: Option<OldCodeResult>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub review_tries: Tries,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -137,7 +138,7 @@ pub enum Claim {
 /// What a task's tests did on the code as it was before the task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "on_old_code", rename_all = "snake_case")]
-pub enum Bite {
+pub enum OldCodeResult {
     Failed { command: String, log: String },
     Passed,
     NotShown { reason: String },
@@ -264,7 +265,7 @@ impl Attempt {
             snapshot: None,
             inspection: Inspection::default(),
             checks: None,
-            bite: None,
+            old_code: None,
             review_tries: Tries::default(),
             review: None,
             accepted_by_user: false,

@@ -173,8 +173,9 @@ impl<'a> Offer<'a> {
             Stage::Check => {
                 let Some(attempt) = task.latest() else { return false };
                 let checks = attempt.checks.is_none() && self.work(Work::Check { task: id() });
-                let bite = needs_bite(self.run, task) && self.work(Work::Bite { task: id() });
-                checks || bite
+                let old_code = needs_old_code_test(self.run, task)
+                    && self.work(Work::TestOldCode { task: id() });
+                checks || old_code
             }
             Stage::Review => self.work(Work::Review { task: id() }),
             Stage::Queue | Stage::Replan => false,
@@ -182,9 +183,9 @@ impl<'a> Offer<'a> {
     }
 }
 
-pub(crate) fn needs_bite(run: &Run, task: &Task) -> bool {
+pub(crate) fn needs_old_code_test(run: &Run, task: &Task) -> bool {
     let unproven = |attempt: &crate::Attempt| {
-        attempt.bite.is_none() && !attempt.inspection.tests.separate.is_empty()
+        attempt.old_code.is_none() && !attempt.inspection.tests.separate.is_empty()
     };
     run.settings.review && task.latest().is_some_and(unproven)
 }

@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::driver::{Launch, cannot_prepare};
 pub use super::endpoint::Endpoint;
 use super::profile::Profile;
-use super::protocol::{Ending, Protocol, Standing, Step};
-use super::{Answer, Job, Progress, Resolved};
+use super::protocol::{AgentExit, Protocol, Standing, Step};
+use super::{AgentJob, Answer, Progress, Resolved};
 
 const ARGUMENTS: [&str; 5] = ["agent", "-p", "--output-format", "stream-json", "--order"];
 
@@ -109,7 +109,7 @@ pub(super) fn command() -> Result<Spec, Setback> {
 pub(super) fn launch(
     profile: &Profile,
     agent: &Resolved,
-    job: &mut Job,
+    job: &mut AgentJob,
 ) -> Result<Launch, Setback> {
     agent.key_variable.iter().for_each(|name| job.env.remove(name));
     let key = agent.key_variable.as_deref().and_then(|name| profile.variable(name));
@@ -193,7 +193,7 @@ impl Protocol for Stream {
         self.spend.clone()
     }
 
-    fn standing(&self, _: &Ending, _: &ZonedDateTime) -> Standing {
+    fn standing(&self, _: &AgentExit, _: &ZonedDateTime) -> Standing {
         self.standing.clone()
     }
 }

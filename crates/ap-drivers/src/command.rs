@@ -4,8 +4,8 @@ use ap_core::{Setback, Spend};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::driver::Launch;
-use super::protocol::{Ending, Protocol, Standing, Step};
-use super::{Answer, Job, Progress};
+use super::protocol::{AgentExit, Protocol, Standing, Step};
+use super::{AgentJob, Answer, Progress};
 
 const OUT_OF_QUOTA: i32 = 75;
 /// What a shell exits with when it cannot run a program, or cannot find it.
@@ -13,7 +13,7 @@ const NOT_RUNNABLE: [i32; 2] = [126, 127];
 /// The answer stands at the end, so of a longer output only the end is kept.
 const LONGEST_ANSWER: usize = 16 << 20;
 
-pub(super) fn launch(job: &Job) -> Launch {
+pub(super) fn launch(job: &AgentJob) -> Launch {
     Launch::new(Printed::default(), job.whole_prompt())
 }
 
@@ -46,16 +46,16 @@ impl Protocol for Printed {
         Spend::default()
     }
 
-    fn standing(&self, ending: &Ending, now: &ZonedDateTime) -> Standing {
+    fn standing(&self, ending: &AgentExit, now: &ZonedDateTime) -> Standing {
         match *ending {
-            Ending::Exited(0) => Standing::Settled(Ok(Answer::text(self.text.trim()))),
-            Ending::Exited(OUT_OF_QUOTA) => {
+            AgentExit::Exited(0) => Standing::Settled(Ok(Answer::text(self.text.trim()))),
+            AgentExit::Exited(OUT_OF_QUOTA) => {
                 Standing::Settled(Err(Setback::UsageLimit { resets_at: self.resets_at(now) }))
             }
-            Ending::Exited(code) if NOT_RUNNABLE.contains(&code) && self.text.is_empty() => {
+            AgentExit::Exited(code) if NOT_RUNNABLE.contains(&code) && self.text.is_empty() => {
                 Standing::NotStarted
             }
-            Ending::Exited(code) => Standing::GaveUp(code),
+            AgentExit::Exited(code) => Standing::GaveUp(code),
             _ => Standing::Working,
         }
     }

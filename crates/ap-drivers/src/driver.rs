@@ -11,8 +11,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::login::Login;
-use super::protocol::{Ending, Protocol, Step, conclude};
-use super::{Job, Outcome, Progress};
+use super::protocol::{AgentExit, Protocol, Step, conclude};
+use super::{AgentJob, AgentResult, Progress};
 
 /// How long an agent may linger after its result.
 const GRACE: Duration = Duration::from_secs(2);
@@ -44,7 +44,12 @@ impl Launch {
     }
 
     /// For a value that is too long or too private for a command line.
-    pub fn option_file(&mut self, name: &str, content: &str, job: &Job) -> Result<(), Setback> {
+    pub fn option_file(
+        &mut self,
+        name: &str,
+        content: &str,
+        job: &AgentJob,
+    ) -> Result<(), Setback> {
         let path = job.scratch.path().join(name.trim_start_matches('-'));
         std::fs::write(&path, content).map_err(cannot_prepare)?;
         self.option(name, path);
@@ -59,9 +64,9 @@ pub(super) fn cannot_prepare(error: io::Error) -> Setback {
 pub(super) fn run(
     command: Spec,
     mut launch: Launch,
-    job: Job,
+    job: AgentJob,
     report: &mut dyn FnMut(Progress),
-) -> Result<Outcome, Setback> {
+) -> Result<AgentResult, Setback> {
     let writable = launch.writable.iter().chain(launch.login.as_ref().map(|login| &login.writable));
     let policy = job.policy.clone().map(|policy| policy.writable(writable).build());
     let command = command.confine(policy.clone());
@@ -106,12 +111,12 @@ pub(super) fn run(
 }
 
 /// As the agent sees it, since Codex states a limit's end without a zone.
-fn local_time(job: &Job) -> ZonedDateTime {
+fn local_time(job: &AgentJob) -> ZonedDateTime {
     let zone = job.env.get("TZ").and_then(|name| TimeZone::get(name.to_str()?).ok());
     Timestamp::now().to_zoned_datetime(zone.unwrap_or_else(TimeZone::system))
 }
 
-fn start(command: Spec, launch: &mut Launch, job: &Job) -> Result<Child, ap_process::Error> {
+fn start(command: Spec, launch: &mut Launch, job: &AgentJob) -> Result<Child, ap_process::Error> {
     let mut spec = command
         .args(&launch.args)
         .cwd(job.folder)
@@ -151,21 +156,21 @@ fn setback_of_start(error: ap_process::Error) -> Setback {
     }
 }
 
-fn describe(ending: ap_process::Ending, job: &Job) -> Ending {
+fn describe(ending: ap_process::Ending, job: &AgentJob) -> AgentExit {
     use ap_process::Ending as Process;
     let reached = |limit: Duration, setting: &str| {
         let limit = SignedDuration::try_from(limit).unwrap_or(SignedDuration::MAX);
-        Ending::TimedOut(format!("the agent {ending} (`limits.{setting}` is {limit:#})"))
+        AgentExit::TimedOut(format!("the agent {ending} (`limits.{setting}` is {limit:#})"))
     };
     match ending {
-        Process::Exited(code) => Ending::Exited(code),
+        Process::Exited(code) => AgentExit::Exited(code),
         Process::Signalled(_) | Process::SupervisorLost => {
-            Ending::Killed(format!("the agent {ending}"))
+            AgentExit::Killed(format!("the agent {ending}"))
         }
         Process::IdleTimeout => reached(job.idle_timeout, "idle_timeout"),
         Process::TotalTimeout => reached(job.total_timeout, "job_timeout"),
-        Process::Cancelled => Ending::Cancelled,
-        Process::Dismissed => Ending::Dismissed,
+        Process::Cancelled => AgentExit::Cancelled,
+        Process::Dismissed => AgentExit::Dismissed,
     }
 }
 
@@ -179,7 +184,7 @@ struct Display<'a> {
 }
 
 impl<'a> Display<'a> {
-    fn new(job: &Job, policy: Option<Policy>, report: &'a mut dyn FnMut(Progress)) -> Self {
+    fn new(job: &AgentJob, policy: Option<Policy>, report: &'a mut dyn FnMut(Progress)) -> Self {
         let policy = policy.filter(|_| job.role.may_write());
         Self { report, folder: format!("{}/", job.folder.display()), policy, last_denial: None }
     }

@@ -7,7 +7,7 @@ use ap_core::{Role, Setback, Spend, Todo};
 use ap_process::{Cancel, Environment, Lock, PolicyBuilder, Scratch};
 use serde_json::Value;
 
-pub struct Job<'a> {
+pub struct AgentJob<'a> {
     pub role: Role,
     /// `None` when the job is not about one task.
     pub task: Option<&'a str>,
@@ -35,7 +35,7 @@ pub struct Job<'a> {
     pub allow_overage: bool,
 }
 
-impl Job<'_> {
+impl AgentJob<'_> {
     /// For agents that take no system prompt.
     pub(super) fn whole_prompt(&self) -> String {
         match self.instructions.trim_end() {
@@ -67,12 +67,12 @@ impl Progress {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Outcome {
+pub struct AgentResult {
     pub spend: Spend,
     pub result: Result<Answer, Setback>,
 }
 
-impl From<Setback> for Outcome {
+impl From<Setback> for AgentResult {
     fn from(setback: Setback) -> Self {
         Self { spend: Spend::default(), result: Err(setback) }
     }

@@ -1,7 +1,7 @@
 //! Drivers: how each kind of agent is configured, started and understood.
 //!
 //! A [`Roster`] knows the agents by name. [`Roster::resolve`] checks one at the start of a run and
-//! gives the [`Resolved`] record to keep; [`Roster::run`] then does one [`Job`] with it.
+//! gives the [`Resolved`] record to keep; [`Roster::run`] then does one [`AgentJob`] with it.
 //!
 //! Each kind prepares a `Launch` and reads its output with a pure `Protocol`; `driver` alone
 //! handles processes.
@@ -26,7 +26,7 @@ mod tests;
 
 pub use ap_model::{Api, Prices};
 pub use definition::{Definition, Kind};
-pub use job::{Answer, Job, Outcome, Progress};
+pub use job::{AgentJob, AgentResult, Answer, Progress};
 pub use profile::{Billing, Unavailable};
 pub use roster::{Resolved, Roster};
 

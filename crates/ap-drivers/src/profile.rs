@@ -8,7 +8,7 @@ use ap_files::user_file::{self, FileError};
 use ap_process::{Environment, Spec, matches_any};
 use serde::{Deserialize, Serialize};
 
-use super::{Definition, Job};
+use super::{AgentJob, Definition};
 
 /// Why an agent cannot be used, and what the user can do about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -128,7 +128,7 @@ impl Profile {
         variables.filter(|(name, _)| matches_any(name, patterns))
     }
 
-    pub fn model<'a>(&'a self, job: &Job<'a>) -> Option<&'a str> {
+    pub fn model<'a>(&'a self, job: &AgentJob<'a>) -> Option<&'a str> {
         job.model.or(self.definition.model.as_deref())
     }
 

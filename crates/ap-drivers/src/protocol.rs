@@ -3,7 +3,7 @@
 use ap_core::{Setback, Spend};
 use jiff::ZonedDateTime;
 
-use super::{Answer, Outcome, Progress};
+use super::{AgentResult, Answer, Progress};
 
 /// Reads one job's standard output, a line at a time.
 pub(super) trait Protocol {
@@ -12,7 +12,7 @@ pub(super) trait Protocol {
     fn spend(&self) -> Spend;
 
     /// Where the output leaves the job, now that the process is gone.
-    fn standing(&self, ending: &Ending, now: &ZonedDateTime) -> Standing;
+    fn standing(&self, ending: &AgentExit, now: &ZonedDateTime) -> Standing;
 }
 
 /// What a line of output asks of whoever drives the process.
@@ -60,7 +60,7 @@ pub(super) enum Standing {
 
 /// How the process ended.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Ending {
+pub(super) enum AgentExit {
     Exited(i32),
     /// By a signal that `ap` did not send; the text says which.
     Killed(String),
@@ -73,25 +73,25 @@ pub(super) enum Ending {
 
 pub(super) fn conclude(
     protocol: &dyn Protocol,
-    ending: &Ending,
+    ending: &AgentExit,
     stderr: &str,
     now: &ZonedDateTime,
-) -> Outcome {
+) -> AgentResult {
     let result = match (protocol.standing(ending, now), ending) {
         (Standing::Settled(Ok(answer)), _) => Ok(answer),
         // An agent that is told to stop may report that as an error of its own.
-        (_, Ending::Cancelled) => Err(Setback::Interrupted),
-        (Standing::AwaitingModel, Ending::TimedOut(limit)) => {
+        (_, AgentExit::Cancelled) => Err(Setback::Interrupted),
+        (Standing::AwaitingModel, AgentExit::TimedOut(limit)) => {
             Err(Setback::Outage { cause: format!("the model did not answer: {limit}") })
         }
-        (Standing::NotStarted | Standing::Working, Ending::TimedOut(limit)) => {
+        (Standing::NotStarted | Standing::Working, AgentExit::TimedOut(limit)) => {
             Err(Setback::Failed { cause: with_stderr(limit, stderr) })
         }
         (Standing::Settled(Err(setback)), _) => Err(setback),
         (Standing::GaveUp(code), _) => Err(Setback::Failed {
             cause: with_stderr(&format!("the agent exited with code {code}"), stderr),
         }),
-        (_, Ending::Killed(cause)) => Err(Setback::Crashed { cause: cause.clone() }),
+        (_, AgentExit::Killed(cause)) => Err(Setback::Crashed { cause: cause.clone() }),
         (Standing::NotStarted, _) => Err(Setback::NoAccess {
             cause: with_stderr("the agent's program did not start", stderr),
             remedy: "update the program, or correct its `command` in the configuration".into(),
@@ -100,7 +100,7 @@ pub(super) fn conclude(
             cause: with_stderr("the agent exited without a result", stderr),
         }),
     };
-    Outcome { spend: protocol.spend(), result }
+    AgentResult { spend: protocol.spend(), result }
 }
 
 fn with_stderr(cause: &str, stderr: &str) -> String {

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::catalog::{self, Models};
 use super::profile::{Account, Profile};
 use super::{
-    Api, Billing, Definition, Job, Kind, Outcome, Progress, Unavailable, acp, builtin, claude,
-    codex, command, driver,
+    AgentJob, AgentResult, Api, Billing, Definition, Kind, Progress, Unavailable, acp, builtin,
+    claude, codex, command, driver,
 };
 
 /// The ready-made agents and the user's own.
@@ -138,16 +138,21 @@ impl Roster {
     }
 
     /// Runs one job to its end, on the calling thread.
-    pub fn run(&self, agent: &Resolved, job: Job, report: &mut dyn FnMut(Progress)) -> Outcome {
-        self.try_run(agent, job, report).unwrap_or_else(Outcome::from)
+    pub fn run(
+        &self,
+        agent: &Resolved,
+        job: AgentJob,
+        report: &mut dyn FnMut(Progress),
+    ) -> AgentResult {
+        self.try_run(agent, job, report).unwrap_or_else(AgentResult::from)
     }
 
     fn try_run(
         &self,
         agent: &Resolved,
-        mut job: Job,
+        mut job: AgentJob,
         report: &mut dyn FnMut(Progress),
-    ) -> Result<Outcome, Setback> {
+    ) -> Result<AgentResult, Setback> {
         let profile = self.profile(&agent.name, Some(agent))?;
         self.require_key(agent, &profile)?;
         let definition = &profile.definition;

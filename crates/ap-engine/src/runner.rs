@@ -6,12 +6,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use ap_core::{Assignment, Event, JobId, JobResult, Request, Work};
-use ap_ops::{Courier, cleaning, waking};
+use ap_ops::{NotifierThread, cleaning, waking};
 use ap_process::{Cancel, KeepAwake};
 use ap_store::{Home, Live, Project, Result, State, Store, crash};
 use jiff::Timestamp;
 
-use crate::jobs::{self, Shop};
+use crate::jobs::{self, SharedResources};
 
 /// How often the inbox is looked at and the live view is written.
 const BEAT: Duration = Duration::from_millis(100);
@@ -33,7 +33,7 @@ pub enum WhenIdle {
 
 pub struct Runner {
     store: Store,
-    shop: Arc<Shop>,
+    shared: Arc<SharedResources>,
     running: HashMap<JobId, Cancel>,
     messages: Receiver<Message>,
     remote: Remote,
@@ -44,7 +44,7 @@ pub struct Runner {
     shown: Live,
     awake: Option<Option<KeepAwake>>,
     trimmed_at: Instant,
-    courier: Courier,
+    notifier: NotifierThread,
 }
 
 /// Reaches a runner from another thread, such as the one that handles signals.
@@ -73,14 +73,14 @@ impl Runner {
     /// Takes the project's lock. `None` if another runner has it.
     pub fn acquire(home: &Home, project: &Project) -> Result<Option<Self>> {
         let Some(store) = Store::for_runner(project)? else { return Ok(None) };
-        let courier = Courier::start(home, project, store.state());
-        let shop = Shop::open(home, project, store.state());
-        let shop = Arc::new(shop.inspect_err(|error| courier.runner_failed(error))?);
+        let notifier = NotifierThread::start(home, project, store.state());
+        let shared = SharedResources::open(home, project, store.state());
+        let shared = Arc::new(shared.inspect_err(|error| notifier.runner_failed(error))?);
         home.register(project)?;
         let (sender, messages) = channel();
         Ok(Some(Self {
             store,
-            shop,
+            shared,
             running: HashMap::new(),
             messages,
             remote: Remote(sender),
@@ -91,7 +91,7 @@ impl Runner {
             shown: Live::default(),
             awake: None,
             trimmed_at: Instant::now(),
-            courier,
+            notifier,
         }))
     }
 
@@ -111,31 +111,31 @@ impl Runner {
             self.receive(BEAT);
         }
         let outcome =
-            driven.and(self.save()).inspect_err(|error| self.courier.runner_failed(error));
+            driven.and(self.save()).inspect_err(|error| self.notifier.runner_failed(error));
         let state = self.leave();
         outcome.map(|()| state)
     }
 
     /// Gives up the project before it waits for anything slow, so that the next runner need not.
     fn leave(self) -> State {
-        let Self { store, shop, courier, awake, .. } = self;
-        shop.tidy_up(store.run());
-        let home = shop.home.clone();
-        drop((shop, awake));
+        let Self { store, shared, notifier, awake, .. } = self;
+        shared.tidy_up(store.run());
+        let home = shared.home.clone();
+        drop((shared, awake));
         let state = store.into_state();
         // If it fails, the wake-up itself tries again, and logs why.
         let _ = waking::retire(&home);
         cleaning::free_abandoned_workspaces(&home);
-        drop(courier);
+        drop(notifier);
         state
     }
 
     /// Whatever the state says is running died with the last runner.
     fn recover(&mut self) -> Result<()> {
-        self.shop.recover_workspaces();
-        self.shown = self.shop.project.live();
+        self.shared.recover_workspaces();
+        self.shown = self.shared.project.live();
         for job in self.store.run().jobs.clone() {
-            let mut result = Box::new(jobs::salvage(&self.shop, &job)?);
+            let mut result = Box::new(jobs::salvage(&self.shared, &job)?);
             if let Some(last_seen) = self.shown.jobs.get(&job.id) {
                 result.spend.usage = last_seen.usage.clone();
             }
@@ -184,7 +184,7 @@ impl Runner {
         for job in &run.jobs[known..] {
             let (id, sender) = (job.id, self.remote.0.clone());
             let report = move |result| drop(sender.send(Message::Finished(id, Box::new(result))));
-            self.running.insert(id, jobs::spawn(&self.shop, run, job, report));
+            self.running.insert(id, jobs::spawn(&self.shared, run, job, report));
         }
         Ok(wanted.wake_at)
     }
@@ -212,12 +212,12 @@ impl Runner {
     }
 
     fn take_requests(&mut self) -> Result<bool> {
-        Ok(self.store.take_requests()?.inspect(|entries| self.courier.hear(entries)).is_some())
+        Ok(self.store.take_requests()?.inspect(|entries| self.notifier.hear(entries)).is_some())
     }
 
     fn save(&mut self) -> Result<()> {
         if self.store.has_unsaved() {
-            self.courier.hear(&self.store.save()?);
+            self.notifier.hear(&self.store.save()?);
             self.saved_at = Instant::now();
         }
         Ok(())
@@ -230,22 +230,22 @@ impl Runner {
             return false;
         }
         self.beat_at = Instant::now();
-        let live = self.shop.live();
-        if live != self.shown && self.shop.project.show_live(&live).is_ok() {
+        let live = self.shared.live();
+        if live != self.shown && self.shared.project.show_live(&live).is_ok() {
             self.shown = live;
         }
         if self.running.is_empty() {
             self.awake = None;
             return false;
         }
-        self.awake.get_or_insert_with(|| KeepAwake::start(&self.shop.env, "ap is working"));
+        self.awake.get_or_insert_with(|| KeepAwake::start(&self.shared.env, "ap is working"));
         self.uncounted += gap.min(LONGEST_BEAT);
         if self.uncounted < ROUNDS {
             return false;
         }
         self.store.count_work(std::mem::take(&mut self.uncounted));
         if self.trimmed_at.elapsed() >= TRIMMING {
-            self.shop.trim_logs(self.store.run());
+            self.shared.trim_logs(self.store.run());
             self.trimmed_at = Instant::now();
         }
         self.check_disk();
@@ -253,7 +253,7 @@ impl Runner {
     }
 
     fn check_disk(&mut self) {
-        if self.store.run().should_run && self.shop.is_short_of_disk() {
+        if self.store.run().should_run && self.shared.is_short_of_disk() {
             self.store.apply(Event::DiskLow);
         }
     }

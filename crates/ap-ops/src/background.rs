@@ -7,7 +7,7 @@ use ap_core::Request;
 use ap_files::durable;
 use ap_store::{At, Error, Home, Project, Result, State, config};
 
-use crate::notify::Courier;
+use crate::notify::NotifierThread;
 use crate::waking;
 
 const RUNNER_LOG_BYTES: u64 = 1 << 20;
@@ -55,7 +55,7 @@ pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> 
     let state = project.post(request)?;
     if !run_in_background(home, project)? && !project.runner_is_alive() {
         // The request itself may have ended the run.
-        drop(Courier::start(home, project, &state));
+        drop(NotifierThread::start(home, project, &state));
         let _ = waking::retire(home);
     }
     Ok(state)

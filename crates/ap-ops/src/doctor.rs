@@ -8,7 +8,7 @@ use ap_drivers::{Resolved, Roster};
 use ap_git::{Git, Repository};
 use ap_process::{Environment, free_space};
 use ap_store::config::{self, Config};
-use ap_store::{Home, Project, Sighting};
+use ap_store::{Home, ListedProject, Project};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -208,8 +208,8 @@ impl Doctor<'_> {
 
     fn schedule(&mut self) {
         let schedule = waking::schedule(self.home);
-        let sightings = self.home.overview().unwrap_or_default();
-        let is_needed = sightings.iter().any(waking::is_needed_by);
+        let listing = self.home.overview().unwrap_or_default();
+        let is_needed = listing.iter().any(waking::is_needed_by);
         match (schedule.status(), waking::recorded(self.home)) {
             (Err(error), _) => self
                 .note(Level::Fault, format!("{error}; mend that, or run `ap tick --all` yourself")),
@@ -280,8 +280,8 @@ impl Doctor<'_> {
         }
         match self.home.overview() {
             Err(error) => self.note(Level::Fault, error),
-            Ok(sightings) => {
-                for Sighting { project, state } in sightings {
+            Ok(listing) => {
+                for ListedProject { project, state } in listing {
                     if let (Err(trouble), false) = (state, project == *self.project) {
                         let (path, forget) = (project.root().display(), project.forget_command());
                         self.note(

@@ -8,4 +8,4 @@ pub mod waking;
 
 pub use background::{run_in_background, steer, try_agents_now};
 pub use cleaning::{Clean, Item, Size};
-pub use notify::Courier;
+pub use notify::NotifierThread;

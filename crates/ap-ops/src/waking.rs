@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 use ap_process::{Environment, Schedule, Scheduler};
-use ap_store::{At, Home, Project, Result, Sighting, State, if_present, stored};
+use ap_store::{At, Home, ListedProject, Project, Result, State, if_present, stored};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ pub struct WakeUp {
 
 /// What one wake-up did.
 pub struct Tick {
-    pub sightings: Vec<Sighting>,
+    pub listing: Vec<ListedProject>,
     /// Each project that had work and no runner, and whether it has one now.
     pub woken: Vec<(Project, Result<()>)>,
 }
@@ -87,9 +87,9 @@ pub fn retire(home: &Home) -> Result<()> {
 
 /// Gives each unpaused run that has work and no runner a detached one, and waits for none.
 pub fn tick(home: &Home) -> Result<Tick> {
-    let sightings = home.overview()?;
+    let listing = home.overview()?;
     let unattended = || {
-        let runs = sightings.iter().filter_map(|s| Some((&s.project, s.state.as_ref().ok()?)));
+        let runs = listing.iter().filter_map(|s| Some((&s.project, s.state.as_ref().ok()?)));
         runs.filter(|(project, state)| state.run.should_run && !project.runner_is_alive())
     };
     let due = unattended().filter(|(_, state)| state.has_work_now());
@@ -97,10 +97,10 @@ pub fn tick(home: &Home) -> Result<Tick> {
         .map(|(project, _)| (project.clone(), background::spawn_runner(home, project)))
         .collect();
     unattended().for_each(|(project, state)| notify::catch_up(home, project, state));
-    if sightings.iter().any(|sighting| sighting.state.is_err()) {
+    if listing.iter().any(|listed| listed.state.is_err()) {
         cleaning::free_abandoned_workspaces(home);
     }
-    Ok(Tick { sightings, woken })
+    Ok(Tick { listing, woken })
 }
 
 fn install_entry(home: &Home, by_user: bool) -> Result<Scheduler> {
@@ -141,18 +141,18 @@ fn wake_up_path(home: &Home) -> PathBuf {
 impl WakeUp {
     /// An automatic one comes back with the answer that restarts a run. The user's own may not, so
     /// it also outlasts a question.
-    fn is_spent(&self, sightings: &[Sighting]) -> bool {
-        let states = || sightings.iter().flat_map(|sighting| &sighting.state);
+    fn is_spent(&self, listing: &[ListedProject]) -> bool {
+        let states = || listing.iter().flat_map(|listed| &listed.state);
         let is_open = |state: &State| state.run.should_run && !state.run.is_finished();
         let used_it = |state: &State| state.run.ended_at.is_some_and(|end| end >= self.since);
-        !sightings.iter().any(is_needed_by)
+        !listing.iter().any(is_needed_by)
             && (!self.by_user || (states().any(used_it) && !states().any(is_open)))
     }
 }
 
 /// A runner that is still stopping counts: it can be resumed, and looks again when it ends.
-pub fn is_needed_by(sighting: &Sighting) -> bool {
-    sighting.state.as_ref().is_ok_and(|state| {
-        state.needs_runner() || (!state.run.is_finished() && sighting.project.runner_is_alive())
+pub fn is_needed_by(listed: &ListedProject) -> bool {
+    listed.state.as_ref().is_ok_and(|state| {
+        state.needs_runner() || (!state.run.is_finished() && listed.project.runner_is_alive())
     })
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use ap_process::{Access, Cancel, Environment, Policy, Scratch, Scrub, Spec};
 
-type Outcome = Result<bool, Box<dyn Error>>;
+type Trial = Result<bool, Box<dyn Error>>;
 
 const ROUNDS: usize = 300;
 
@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn measure(name: &str, run: impl Fn() -> Outcome) -> Result<(), Box<dyn Error>> {
+fn measure(name: &str, run: impl Fn() -> Trial) -> Result<(), Box<dyn Error>> {
     let mut times = Vec::new();
     for _ in 0..ROUNDS {
         let start = Instant::now();

@@ -76,7 +76,8 @@ fn supervise() -> io::Result<()> {
         Err(failure) => return protocol::send(&control, &failure),
     };
     drop(stdin);
-    let mut job = Job { leader: Pid::from_child(&child), mark: order.mark, deaths, finish: None };
+    let mut job =
+        Supervised { leader: Pid::from_child(&child), mark: order.mark, deaths, finish: None };
     let finish = protocol::send(&control, &Start::Running { pid: child.id() })
         .and_then(|()| job.watch(&control, &interruptions));
     job.end_all();
@@ -144,14 +145,14 @@ fn spawn(
     })
 }
 
-struct Job {
+struct Supervised {
     leader: Pid,
     mark: Option<Mark>,
     deaths: UnixStream,
     finish: Option<Finish>,
 }
 
-impl Job {
+impl Supervised {
     /// Waits for the first reason to end the job.
     fn watch(&mut self, control: &UnixStream, interruptions: &UnixStream) -> io::Result<Finish> {
         loop {

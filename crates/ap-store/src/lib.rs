@@ -21,6 +21,6 @@ pub mod stored;
 pub use error::{At, Error, Result, if_present};
 pub use home::Home;
 pub use launch::Launch;
-pub use overview::{Sighting, Trouble};
+pub use overview::{ListedProject, Trouble};
 pub use project::{Project, RunFolder, log_stem};
 pub use state::{Activity, Live, State, Store, Timeline};

@@ -57,7 +57,9 @@ impl RunFolder {
             _ => return None,
         };
         let mut parts = stem.split('-');
-        let (job, work) = (parts.next()?.parse().ok()?, parts.next()?.into());
+        let (job, work) = (parts.next()?.parse().ok()?, parts.next()?);
+        // Runs of format 1 named the logs of this job after another word.
+        let work = if work == "bite" { "old_code" } else { work }.into();
         let (kind, number) = match parts.next().map(|last| (last.strip_prefix("part"), last)) {
             None => (kind, 1),
             Some((Some(part), _)) => (kind, part.parse().ok()?),

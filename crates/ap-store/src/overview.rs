@@ -7,7 +7,7 @@ use ap_files::text::quoted;
 use crate::error::{Error, Result};
 use crate::{Home, Project, State};
 
-pub struct Sighting {
+pub struct ListedProject {
     pub project: Project,
     pub state: Result<State, Trouble>,
 }
@@ -32,12 +32,12 @@ impl Trouble {
 
 impl Home {
     /// In the order of their paths.
-    pub fn overview(&self) -> Result<Vec<Sighting>> {
+    pub fn overview(&self) -> Result<Vec<ListedProject>> {
         let projects = self.projects()?;
         // Parsing is nearly all of the cost, and a handful of states is not worth a thread.
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let mut shares = projects.chunks(projects.len().div_ceil(cores).max(16));
-        let read = |share: &[Project]| share.iter().map(Sighting::of).collect::<Vec<_>>();
+        let read = |share: &[Project]| share.iter().map(ListedProject::of).collect::<Vec<_>>();
         Ok(std::thread::scope(|scope| {
             let own = shares.next().unwrap_or_default();
             let others: Vec<_> = shares.map(|share| scope.spawn(move || read(share))).collect();
@@ -49,7 +49,7 @@ impl Home {
     }
 }
 
-impl Sighting {
+impl ListedProject {
     fn of(project: &Project) -> Self {
         let state = project.current().state().map_err(Trouble::Unreadable);
         Self { project: project.clone(), state: state.and_then(|state| state.ok_or(Trouble::Gone)) }

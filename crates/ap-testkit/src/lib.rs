@@ -5,4 +5,4 @@ mod scratch;
 pub mod stage;
 
 pub use scratch::Scratch;
-pub use stage::{Call, Outcome, Running, Stage, wait_until};
+pub use stage::{Call, CommandOutput, Running, Stage, wait_until};

@@ -1,11 +1,11 @@
 //! `ap plan` and `ap interact` from a script.
 
-use ap_testkit::{Outcome, Stage};
+use ap_testkit::{CommandOutput, Stage};
 use serde_json::json;
 
 use crate::support::{assert_has, plan, repo};
 
-fn edit(stage: &Stage, sed: &str) -> Outcome {
+fn edit(stage: &Stage, sed: &str) -> CommandOutput {
     let editor = format!(r#"f() {{ sed '{sed}' "$1" > "$1.new" && mv "$1.new" "$1"; }}; f"#);
     stage.start(stage.ap_command(&["plan", "edit"]).env("EDITOR", editor)).wait()
 }

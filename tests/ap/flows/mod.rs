@@ -17,11 +17,11 @@ mod steering;
 mod text;
 mod trouble;
 
-use ap_testkit::{Outcome, Stage};
+use ap_testkit::{CommandOutput, Stage};
 
 /// Answers with `ap interact ARGS`, and follows the run until it stops again.
 #[track_caller]
-fn answer(ap: &Stage, args: &[&str]) -> Outcome {
+fn answer(ap: &Stage, args: &[&str]) -> CommandOutput {
     ap.ap(&[&["interact"], args].concat()).exits(0);
     ap.ap(&["resume"])
 }

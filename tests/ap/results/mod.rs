@@ -8,7 +8,7 @@ mod pr;
 mod report;
 mod skills_install;
 
-use ap_testkit::{Outcome, Running, Stage};
+use ap_testkit::{CommandOutput, Running, Stage};
 
 use crate::support::{plan, repo};
 
@@ -28,7 +28,7 @@ fn halfway(ap: &Stage) -> Running {
 }
 
 /// Runs `ap ARGS` on a terminal, with `typed` as its input.
-fn on_terminal(ap: &Stage, args: &str, typed: &str) -> Outcome {
+fn on_terminal(ap: &Stage, args: &str, typed: &str) -> CommandOutput {
     if !ap.bin().join("script").exists() {
         ap.link_program("script");
     }

@@ -1,6 +1,6 @@
 //! A run that is woken with no more than cron gives it.
 
-use ap_testkit::{Outcome, Stage};
+use ap_testkit::{CommandOutput, Stage};
 
 use super::assert_each_landed_once_at_first_attempt;
 use crate::support::*;
@@ -14,7 +14,7 @@ fn start_and_kill(stage: &Stage, gate: &str) {
     stage.release("started");
 }
 
-fn tick_as_cron(stage: &Stage) -> Outcome {
+fn tick_as_cron(stage: &Stage) -> CommandOutput {
     let mut tick = stage.ap_command(&["tick"]);
     stage.start(tick.env_clear().env("HOME", stage.home()).env("PATH", "/usr/bin:/bin")).wait()
 }

@@ -1,6 +1,6 @@
 //! The runner dies, or is told to go, at the worst moments.
 
-use ap_testkit::{Outcome, Stage};
+use ap_testkit::{CommandOutput, Stage};
 
 use super::assert_each_landed_once_at_first_attempt;
 use super::processes::{any_left, wait_until_none_left};
@@ -13,7 +13,7 @@ const LEAVES_A_DAEMON: &str = r#"
     (env -i setsid sh -c 'trap "" TERM; : >"$0"; exec sleep 600' "$CONTROL/holds/daemon.held" &)
     hold working"#;
 
-fn crashing(stage: &Stage, point: &str, args: &[&str]) -> Outcome {
+fn crashing(stage: &Stage, point: &str, args: &[&str]) -> CommandOutput {
     stage.start(stage.ap_command(args).env("AP_CRASH_AT", point)).wait()
 }
 

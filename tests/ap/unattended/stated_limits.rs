@@ -1,11 +1,11 @@
 //! Input past a stated limit is refused within a little memory and processor time.
 
-use ap_testkit::{Outcome, Stage};
+use ap_testkit::{CommandOutput, Stage};
 use serde_json::json;
 
 use crate::support::*;
 
-fn capped(stage: &Stage, args: &[&str]) -> Outcome {
+fn capped(stage: &Stage, args: &[&str]) -> CommandOutput {
     let mut shell = stage.command("/bin/sh");
     shell.args(["-c", r#"ulimit -v 400000; ulimit -t 10; exec "$0" "$@""#]);
     stage.start(shell.arg(env!("CARGO_BIN_EXE_ap")).args(args)).wait()

@@ -2,10 +2,11 @@
 
 use super::Step;
 use crate::command::blocking;
-use crate::wanted::needs_bite;
+use crate::wanted::needs_old_code_test;
 use crate::{
-    Action, Attempt, Bite, Claim, CommandResult, EntryKind, Flag, Inspection, Job, OnFailure,
-    Rejection, Report, Review, Snapshot, Stage, Subject, Task, TaskStatus, Verdict, Work, limits,
+    Action, Attempt, Claim, CommandResult, EntryKind, Flag, Inspection, Job, OldCodeResult,
+    OnFailure, Rejection, Report, Review, Snapshot, Stage, Subject, Task, TaskStatus, Verdict,
+    Work, limits,
 };
 
 impl Step<'_> {
@@ -117,9 +118,9 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn bitten(&mut self, at: usize, bite: Bite) {
+    pub(super) fn tested_old_code(&mut self, at: usize, old_code: OldCodeResult) {
         let Some(attempt) = self.attempt(at) else { return };
-        attempt.bite = Some(bite);
+        attempt.old_code = Some(old_code);
         self.leave_checks(at);
     }
 
@@ -128,7 +129,7 @@ impl Step<'_> {
         let Some(attempt) = task.latest().filter(|attempt| attempt.checks.is_some()) else {
             return;
         };
-        if needs_bite(self.run, task) {
+        if needs_old_code_test(self.run, task) {
             return;
         }
         if attempt.inspection.files.is_empty() {

@@ -101,7 +101,7 @@ impl Step<'_> {
                 self.implemented(at, report, inspection, snapshot);
             }
             (Outcome::Checked(results), _, Some(at)) => self.checked(at, results),
-            (Outcome::Bitten(bite), _, Some(at)) => self.bitten(at, bite),
+            (Outcome::TestedOldCode(old_code), _, Some(at)) => self.tested_old_code(at, old_code),
             (Outcome::Reviewed(parts), _, Some(at)) => self.reviewed(at, parts),
             (Outcome::Stacked { base, entries, conflicts }, Work::Stack { tasks }, _) => {
                 self.stacked(tasks, base, entries, conflicts);

@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Step;
 use crate::{
-    Action, Bite, Delivery, EntryKind, Hold, Job, Outcome, Pause, Quota, Rejection, Setback,
-    Snapshot, Subject, Work, limits,
+    Action, Delivery, EntryKind, Hold, Job, OldCodeResult, Outcome, Pause, Quota, Rejection,
+    Setback, Snapshot, Subject, Work, limits,
 };
 
 impl Step<'_> {
@@ -117,10 +117,10 @@ impl Step<'_> {
                 Setback::Failed { cause }
                 | Setback::Broken { cause }
                 | Setback::NeedsUser { cause },
-                Work::Bite { .. },
+                Work::TestOldCode { .. },
                 Some(at),
             ) => {
-                self.bitten(at, Bite::NotShown { reason: cause });
+                self.tested_old_code(at, OldCodeResult::NotShown { reason: cause });
             }
             (Setback::Failed { cause }, Work::Deliver, _) => {
                 self.delivered(Delivery::Held { cause })

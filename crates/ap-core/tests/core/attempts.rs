@@ -106,9 +106,9 @@ fn new_tests_run_on_the_old_code_beside_the_gates_and_never_block() {
     let mut story = Story::independent(settings(), &["a"]);
     let tests = TestChanges { separate: strings(&["a_test"]), inline: Vec::new() };
     story.implement("a", Inspection { tests, ..change("tested") });
-    assert_eq!(story.running(), ["check a", "bite a"]);
+    assert_eq!(story.running(), ["check a", "old_code a"]);
     story.pass("check a");
-    story.set_back("bite a", Setback::Broken { cause: "no workspace".into() });
+    story.set_back("old_code a", Setback::Broken { cause: "no workspace".into() });
     assert_eq!(story.running(), ["review a"]);
 }
 

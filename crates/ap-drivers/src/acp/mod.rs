@@ -11,7 +11,7 @@ pub(super) use self::session::{Request, Session};
 use super::driver::{Launch, cannot_prepare};
 use super::login::{Form, Login, make_private, mirror_home};
 use super::profile::{Account, Profile};
-use super::{Billing, Definition, Job};
+use super::{AgentJob, Billing, Definition};
 
 /// The protocol says nothing of logins or files, so those are known program by program.
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ pub(super) fn account(name: &str) -> Account {
     Billing::Gateway { through: format!("the provider that {name} is set up with") }.into()
 }
 
-pub(super) fn launch(profile: &Profile, job: &mut Job) -> Result<Launch, Setback> {
+pub(super) fn launch(profile: &Profile, job: &mut AgentJob) -> Result<Launch, Setback> {
     let (session, opening) = Session::open(Request {
         folder: job.folder.to_string_lossy().into(),
         prompt: job.whole_prompt(),
@@ -72,7 +72,7 @@ pub(super) fn launch(profile: &Profile, job: &mut Job) -> Result<Launch, Setback
     Ok(launch)
 }
 
-fn prepare_opencode(launch: &mut Launch, profile: &Profile, job: &mut Job) -> io::Result<()> {
+fn prepare_opencode(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> io::Result<()> {
     const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
     job.env.set("OPENCODE_DISABLE_AUTOUPDATE", "1");
     if !job.role.may_write() {
@@ -115,7 +115,7 @@ fn overlay(base: &mut Value, top: Value) {
     }
 }
 
-fn prepare_gemini(launch: &mut Launch, profile: &Profile, job: &mut Job) -> io::Result<()> {
+fn prepare_gemini(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> io::Result<()> {
     const HOME: &str = "GEMINI_CLI_HOME";
     job.env.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
     if job.policy.is_some() {

@@ -5,7 +5,9 @@ use jiff::ZonedDateTime;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::protocol::{CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status};
+use crate::protocol::{
+    AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
+};
 use crate::{Answer, Progress};
 
 const LOG_IN: &str = "run the agent's program by itself and log in, or set its API key";
@@ -259,7 +261,7 @@ impl Protocol for Session {
         self.spend.clone()
     }
 
-    fn standing(&self, _: &Ending, _: &ZonedDateTime) -> Standing {
+    fn standing(&self, _: &AgentExit, _: &ZonedDateTime) -> Standing {
         self.standing.clone()
     }
 }

@@ -12,7 +12,7 @@ use super::catalog::CLAUDE_CODE;
 use super::driver::{Launch, cannot_prepare};
 use super::login::{Form, Login};
 use super::profile::Profile;
-use super::{Billing, Job};
+use super::{AgentJob, Billing};
 
 const LOG_IN: &str = "run `claude auth login`, or correct the key that Claude Code is given";
 
@@ -36,7 +36,7 @@ const WRITING: &str = "--tools Bash,Read,Edit,Write --permission-mode acceptEdit
 pub(super) fn launch(
     profile: &Profile,
     billing: &Billing,
-    job: &mut Job,
+    job: &mut AgentJob,
 ) -> Result<Launch, Setback> {
     let connection = Connection::of(profile)?;
     let mut launch = Launch::new(Stream::new(job.allow_overage), prompt(job.prompt));
@@ -73,7 +73,7 @@ fn prompt(text: &str) -> String {
     if text.trim_start().starts_with('/') { format!("Your job:\n\n{text}") } else { text.into() }
 }
 
-fn permit(launch: &mut Launch, job: &Job) {
+fn permit(launch: &mut Launch, job: &AgentJob) {
     if !job.role.may_write() {
         return launch.args(READING.split_whitespace());
     }
@@ -84,7 +84,7 @@ fn permit(launch: &mut Launch, job: &Job) {
 }
 
 /// No second turn from a background task, no `@path` inlined, and waiting is left to the run.
-fn keep_to_one_turn(job: &mut Job) {
+fn keep_to_one_turn(job: &mut AgentJob) {
     job.env.set("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
     job.env.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
     job.env.remove("CLAUDE_CODE_RETRY_WATCHDOG");
@@ -95,7 +95,7 @@ fn keep_to_one_turn(job: &mut Job) {
 
 /// To refresh its token, Claude Code takes locks inside and beside the folder of its login, then
 /// renames a new file into it. All jobs share one stand-in, so that those locks still work.
-fn lend_login(launch: &mut Launch, profile: &Profile, job: &mut Job) -> Result<(), Setback> {
+fn lend_login(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> Result<(), Setback> {
     const FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
     let real = profile.variable(FOLDER).map_or_else(|| config_folder(profile), Into::into);
     let file = real.join(".credentials.json");

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::LOG_IN;
 use crate::Answer;
 use crate::protocol::{
-    ADD_CREDIT, CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status,
+    ADD_CREDIT, AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
 };
 
 pub(crate) struct Stream {
@@ -162,7 +162,7 @@ impl Protocol for Stream {
         self.spend.clone()
     }
 
-    fn standing(&self, _: &Ending, _: &ZonedDateTime) -> Standing {
+    fn standing(&self, _: &AgentExit, _: &ZonedDateTime) -> Standing {
         self.standing.clone()
     }
 }

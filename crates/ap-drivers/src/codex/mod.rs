@@ -16,7 +16,7 @@ use super::catalog::OPENAI;
 use super::driver::{Launch, cannot_prepare};
 use super::login::{Form, Login, make_private, mirror_home};
 use super::profile::{Account, Profile, read_settings};
-use super::{Billing, Job, Resolved, Unavailable};
+use super::{AgentJob, Billing, Resolved, Unavailable};
 
 const LOG_IN: &str = "run `codex login`, or correct the key that Codex is given";
 
@@ -118,7 +118,7 @@ pub(super) fn probe(profile: &Profile) -> Result<Account, Unavailable> {
 pub(super) fn launch(
     profile: &Profile,
     agent: &Resolved,
-    job: &mut Job,
+    job: &mut AgentJob,
 ) -> Result<Launch, Setback> {
     let settings = Settings::read(profile)?;
     let asked_for = profile.key_variable(&KEYS).filter(|_| profile.prefers_key(&KEYS));
@@ -165,7 +165,7 @@ fn configure(launch: &mut Launch, settings: &Settings, texts: &[(&str, Option<&s
 }
 
 /// Codex's own sandbox fails without a word inside ours, so exactly one of the two is on.
-fn sandbox(job: &Job) -> &'static str {
+fn sandbox(job: &AgentJob) -> &'static str {
     match (job.policy.is_some(), job.role.may_write()) {
         (true, _) => "danger-full-access",
         (false, true) => "workspace-write",
@@ -173,7 +173,7 @@ fn sandbox(job: &Job) -> &'static str {
     }
 }
 
-fn pass_keys(profile: &Profile, settings: &Settings, key: Option<&str>, job: &mut Job) {
+fn pass_keys(profile: &Profile, settings: &Settings, key: Option<&str>, job: &mut AgentJob) {
     job.env.extend(profile.matching(OWN));
     if let Some(provider) = settings.provider() {
         let names = provider.env_key.iter().chain(provider.env_http_headers.values());
@@ -184,7 +184,7 @@ fn pass_keys(profile: &Profile, settings: &Settings, key: Option<&str>, job: &mu
 }
 
 /// Codex cannot start without writing to its home, where its settings and skills are.
-fn lend_home(launch: &mut Launch, profile: &Profile, job: &mut Job) -> std::io::Result<()> {
+fn lend_home(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> std::io::Result<()> {
     let (real, stand_in) = (home(profile), job.scratch.path().join("codex"));
     let names = std::fs::read_dir(&real).into_iter().flatten().flatten();
     let names: Vec<_> = names.filter_map(|entry| entry.file_name().into_string().ok()).collect();

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::LOG_IN;
 use crate::protocol::{
-    ADD_CREDIT, CHOOSE_MODEL, Ending, Fields, Protocol, Standing, Step, setback_of_status,
+    ADD_CREDIT, AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
 };
 use crate::{Answer, Prices, Progress};
 
@@ -107,7 +107,7 @@ impl Protocol for Stream {
         Spend { model: self.tariff.model.clone(), usage: self.usage.clone(), quota: None }
     }
 
-    fn standing(&self, _: &Ending, now: &ZonedDateTime) -> Standing {
+    fn standing(&self, _: &AgentExit, now: &ZonedDateTime) -> Standing {
         match &self.failure {
             Some(message) => Standing::Settled(Err(setback(message, now))),
             None => self.standing.clone(),

@@ -6,9 +6,9 @@ use ap_core::Setback;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{CLAUDE_SUCCEEDS, User};
-use crate::{Answer, Job};
+use crate::{AgentJob, Answer};
 
-fn command(script: &str, adjust: impl FnOnce(&mut Job)) -> (Result<Answer, Setback>, String) {
+fn command(script: &str, adjust: impl FnOnce(&mut AgentJob)) -> (Result<Answer, Setback>, String) {
     let user = User::with("mine = { kind = 'command', command = ['mine', '--flag'] }");
     user.install("mine", script);
     let (outcome, transcript) = user.run(&user.resolve("mine"), adjust);

@@ -9,7 +9,7 @@ use ap_core::Role;
 use ap_process::{Access, Cancel, Environment, Policy, Scrub};
 use ap_testkit::Scratch;
 
-use super::{Job, Outcome, Progress, Resolved, Roster};
+use super::{AgentJob, AgentResult, Progress, Resolved, Roster};
 
 /// A user with a home, a project and `[agents]` tables.
 struct User {
@@ -49,11 +49,11 @@ impl User {
     }
 
     /// Runs a confined Implementer's job, and returns its transcript too.
-    fn run(&self, agent: &Resolved, adjust: impl FnOnce(&mut Job)) -> (Outcome, String) {
+    fn run(&self, agent: &Resolved, adjust: impl FnOnce(&mut AgentJob)) -> (AgentResult, String) {
         let (scratch, cancel) = (ap_process::Scratch::new().unwrap(), Cancel::new());
         let folder = self.scratch.project();
         let env = self.env().for_job(&scratch, &Scrub::default()).unwrap();
-        let mut job = Job {
+        let mut job = AgentJob {
             role: Role::Implementer,
             task: Some("api"),
             attempt: 2,

@@ -8,14 +8,14 @@ use ap_core::{Setback, Todo, TodoStatus, Usage};
 use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 
-use crate::protocol::{Ending, Protocol, Step, conclude};
-use crate::{Outcome, Progress, acp, claude, codex};
+use crate::protocol::{AgentExit, Protocol, Step, conclude};
+use crate::{AgentResult, Progress, acp, claude, codex};
 
-const OK: Ending = Ending::Exited(0);
-const ERROR: Ending = Ending::Exited(1);
+const OK: AgentExit = AgentExit::Exited(0);
+const ERROR: AgentExit = AgentExit::Exited(1);
 
-fn timed_out() -> Ending {
-    Ending::TimedOut("silent for 15m".into())
+fn timed_out() -> AgentExit {
+    AgentExit::TimedOut("silent for 15m".into())
 }
 
 fn folder(agent: &str) -> PathBuf {
@@ -28,11 +28,11 @@ fn recording(agent: &str, name: &str) -> String {
 
 struct Replay {
     steps: Vec<Step>,
-    outcome: Outcome,
+    outcome: AgentResult,
 }
 
 impl Replay {
-    fn of(protocol: &mut dyn Protocol, output: &str, ending: &Ending) -> Self {
+    fn of(protocol: &mut dyn Protocol, output: &str, ending: &AgentExit) -> Self {
         let now: ZonedDateTime = "2027-01-02T04:44:00[UTC]".parse().unwrap();
         let steps = output.lines().flat_map(|line| protocol.read(line)).collect();
         Self { steps, outcome: conclude(protocol, ending, "", &now) }
@@ -70,20 +70,20 @@ impl Replay {
     }
 }
 
-fn claude(name: &str, ending: &Ending) -> Replay {
+fn claude(name: &str, ending: &AgentExit) -> Replay {
     Replay::of(&mut claude::Stream::new(false), &recording("claude", name), ending)
 }
 
-fn codex(name: &str, ending: &Ending) -> Replay {
+fn codex(name: &str, ending: &AgentExit) -> Replay {
     Replay::of(&mut codex::Stream::new(Default::default()), &recording("codex", name), ending)
 }
 
-fn acp(name: &str, ending: &Ending) -> Replay {
+fn acp(name: &str, ending: &AgentExit) -> Replay {
     acp_with(acp::Request { may_write: true, ..Default::default() }, name, ending)
 }
 
 /// Replays the agent's side, without its responses to calls that this client does not make.
-fn acp_with(request: acp::Request, name: &str, ending: &Ending) -> Replay {
+fn acp_with(request: acp::Request, name: &str, ending: &AgentExit) -> Replay {
     let made = ["initialize", "session/new", "session/prompt"];
     let (mut output, mut method) = (String::new(), String::new());
     for line in recording("acp", name).lines() {
@@ -105,7 +105,11 @@ fn acp_with(request: acp::Request, name: &str, ending: &Ending) -> Replay {
 }
 
 /// Each row is a class, how the process ended, and the recordings that must give that class.
-fn assert_classes(agent: &str, replay: fn(&str, &Ending) -> Replay, rows: &[(&str, Ending, &str)]) {
+fn assert_classes(
+    agent: &str,
+    replay: fn(&str, &AgentExit) -> Replay,
+    rows: &[(&str, AgentExit, &str)],
+) {
     let mut covered = BTreeSet::new();
     for (class, ending, names) in rows {
         for name in names.split_whitespace() {
@@ -125,8 +129,8 @@ fn claude_recordings_are_classified() {
         ("answer Done.", OK, "rate_limit_429_recovers stream_cut_recovers stream_stall"),
         ("answer Done.", OK, "usage_allowed usage_warning prompt_too_long_compacts"),
         ("answer Done.", OK, "background_ampersand background_disabled background_short"),
-        ("answer Done.", Ending::Dismissed, "background_task"),
-        ("answer Done.", Ending::Cancelled, "success_text"),
+        ("answer Done.", AgentExit::Dismissed, "background_task"),
+        ("answer Done.", AgentExit::Cancelled, "success_text"),
         ("answer Looks fine.", OK, "structured_missing"),
         ("structured", OK, "structured_output reviewer_write_refused"),
         ("limit 2027-01-02T07:00:00Z", ERROR, "usage_limit_5h"),
@@ -140,10 +144,10 @@ fn claude_recordings_are_classified() {
         ("failed", ERROR, "prompt_too_long max_turns refusal structured_invalid"),
         ("failed", OK, "slash_prompt"),
         ("failed", timed_out(), "sigterm_tool"),
-        ("crashed", Ending::Exited(143), "sigterm_request sigterm_tool"),
+        ("crashed", AgentExit::Exited(143), "sigterm_request sigterm_tool"),
         ("crashed", OK, "sigint_tool"),
         ("interrupted", ERROR, "budget_exceeded"),
-        ("interrupted", Ending::Cancelled, "sigterm_request sigterm_tool sigint_tool"),
+        ("interrupted", AgentExit::Cancelled, "sigterm_request sigterm_tool sigint_tool"),
     ];
     assert_classes("claude", claude, &rows);
 }
@@ -166,7 +170,7 @@ fn codex_recordings_are_classified() {
         ("no access", ERROR, "http_401 quota missing_key"),
         ("failed", ERROR, "context_overflow context_overflow_400 schema_rejected_400"),
         ("crashed", ERROR, "sigint_shell sigterm_shell sigterm_stream"),
-        ("interrupted", Ending::Cancelled, "sigint_shell sigterm_shell sigterm_stream"),
+        ("interrupted", AgentExit::Cancelled, "sigint_shell sigterm_shell sigterm_stream"),
     ];
     assert_classes("codex", codex, &rows);
 }
@@ -185,7 +189,11 @@ fn acp_recordings_are_classified() {
         ("no access", OK, "gemini_http_401 gemini_no_key opencode_http_401"),
         ("failed", OK, "opencode_overflow_no_compaction"),
         ("failed", timed_out(), "opencode_context_overflow"),
-        ("interrupted", Ending::Cancelled, "gemini_cancel opencode_cancel opencode_cancel_shell"),
+        (
+            "interrupted",
+            AgentExit::Cancelled,
+            "gemini_cancel opencode_cancel opencode_cancel_shell",
+        ),
     ];
     assert_classes("acp", acp, &rows);
 }
@@ -204,7 +212,7 @@ fn spend_is_reported_whatever_the_outcome() {
     assert_eq!(codex("success_shell", &OK).outcome.spend.usage, usage(180, 120, 60, None));
     assert_eq!(acp("gemini_success", &OK).outcome.spend.usage, usage(200, 0, 40, None));
 
-    let stopped = claude("sigterm_tool", &Ending::Cancelled).outcome.spend.usage;
+    let stopped = claude("sigterm_tool", &AgentExit::Cancelled).outcome.spend.usage;
     assert_eq!(stopped.input_tokens, 100);
     assert!(stopped.cost_usd.unwrap() > 0.0);
 }
@@ -235,7 +243,7 @@ fn an_answer_about_limits_is_still_an_answer() {
 fn paid_overage_is_a_usage_limit_unless_allowed() {
     let output = recording("claude", "usage_allowed")
         .replace(r#""isUsingOverage":false"#, r#""isUsingOverage":true"#);
-    let refused = Replay::of(&mut claude::Stream::new(false), &output, &Ending::Dismissed);
+    let refused = Replay::of(&mut claude::Stream::new(false), &output, &AgentExit::Dismissed);
     assert_eq!(refused.class(), "limit 2027-01-02T07:00:00Z");
     assert!(refused.steps.contains(&Step::Stop));
     assert_eq!(Replay::of(&mut claude::Stream::new(true), &output, &OK).class(), "answer Done.");
@@ -283,7 +291,7 @@ fn an_acp_agent_over_its_budget_may_answer_but_not_work_on() {
     let line =
         |update| format!("{}\n", json!({"method": "session/update", "params": {"update": update}}));
     let (mut session, _) = acp::Session::open(request());
-    let replay = Replay::of(&mut session, &updates.map(line).concat(), &Ending::Dismissed);
+    let replay = Replay::of(&mut session, &updates.map(line).concat(), &AgentExit::Dismissed);
     assert_eq!((replay.class().as_str(), &replay.steps[..]), ("interrupted", &[Step::Stop][..]));
     assert_eq!(replay.outcome.spend.usage.cost_usd, Some(0.5));
 }

@@ -1,39 +1,39 @@
 //! Giving a job to its agent.
 
 use ap_core::{Role, Setback, Todo};
-use ap_drivers::{Answer, Outcome, Progress};
+use ap_drivers::{AgentResult, Answer, Progress};
 use ap_process::Access;
 use ap_store::{At, log_stem};
 use ap_workspaces::Lease;
 
 use super::log::Log;
-use super::{Context, Done, Shop, Stop};
+use super::{Context, Done, SharedResources, Stop};
 use crate::prompts::{self, Prompt};
 
 impl Context {
     /// The answer is the agent's own text, neither masked nor checked.
     pub(super) fn ask(&mut self, lease: &Lease, prompt: &Prompt, attempt: u32) -> Done<Answer> {
-        let (shop, work) = (self.shop.clone(), self.job.work().clone());
+        let (shared, work) = (self.shared.clone(), self.job.work().clone());
         let named = self.job.assignment.agent.clone();
-        let agent = named.and_then(|named| Some((shop.agents.get(&named.name)?, named)));
+        let agent = named.and_then(|named| Some((shared.agents.get(&named.name)?, named)));
         let (agent, named) = agent.ok_or_else(|| Stop::needs_user("the job has no agent"))?;
-        if let Some(reset) = shop.home.limit_of(&named.name) {
+        if let Some(reset) = shared.home.limit_of(&named.name) {
             return Err(Stop(Setback::UsageLimit { resets_at: Some(reset) }));
         }
 
-        let mut log = self.open_logs(&shop, prompt)?;
+        let mut log = self.open_logs(&shared, prompt)?;
 
         let role = prompt.role;
         let room =
             self.room(lease, if role.may_write() { Access::Write } else { Access::Read }, false)?;
         // The state and the logs hold what Implementers said, which a judge must not hear.
-        let hidden = matches!(role, Role::Reviewer | Role::Auditor).then(|| shop.project.dir());
+        let hidden = matches!(role, Role::Reviewer | Role::Auditor).then(|| shared.project.dir());
         // A prompt points to these where it has no room for all of them.
-        let notes = shop.notes.architecture_path();
+        let notes = shared.notes.architecture_path();
         let folder = lease.workspace.project_dir();
         std::fs::create_dir_all(&folder).at(&folder)?;
-        let limits = &shop.config.limits;
-        let job = ap_drivers::Job {
+        let limits = &shared.config.limits;
+        let job = ap_drivers::AgentJob {
             role,
             task: work.task(),
             attempt,
@@ -52,44 +52,48 @@ impl Context {
             budget_usd: self.budget_usd.map(|left| left - self.spend.usage.cost_usd.unwrap_or(0.0)),
             allow_overage: limits.allow_overage,
         };
-        let outcome = shop.roster.run(agent, job, &mut |progress| self.relay(progress, &mut log));
+        let outcome = shared.roster.run(agent, job, &mut |progress| self.relay(progress, &mut log));
         log.finish();
         self.account_for(&agent.name, outcome)
     }
 
     /// Saves the prompt, and opens the log for what the agent does with it.
-    fn open_logs<'a>(&mut self, shop: &'a Shop, prompt: &Prompt) -> Done<Log<'a>> {
+    fn open_logs<'a>(&mut self, shared: &'a SharedResources, prompt: &Prompt) -> Done<Log<'a>> {
         let stem = self.next_agent_stem();
-        let mut saved_prompt = Log::create(shop, &format!("{stem}.prompt.md"))?;
+        let mut saved_prompt = Log::create(shared, &format!("{stem}.prompt.md"))?;
         saved_prompt.write(&format!("{}\n\n{}", prompt.standing, prompt.request));
         saved_prompt.finish();
-        Log::create(shop, &format!("{stem}.log"))
+        Log::create(shared, &format!("{stem}.log"))
     }
 
     fn relay(&self, progress: Progress, log: &mut Log) {
-        let (shop, id) = (&self.shop, self.job.id);
+        let (shared, id) = (&self.shared, self.job.id);
         match progress {
             Progress::Transcript(text) => log.write(&text),
-            Progress::Activity(text) => shop.show_doing(id, &text),
+            Progress::Activity(text) => shared.show_doing(id, &text),
             Progress::Spent(mut usage) => {
                 usage += &self.spend.usage;
-                shop.show(id, |activity| activity.usage = usage);
+                shared.show(id, |activity| activity.usage = usage);
             }
             Progress::Todos(todos) => {
-                let clean = |todo: Todo| Todo { content: shop.clean(&todo.content), ..todo };
-                shop.show(id, |activity| activity.todos = todos.into_iter().map(clean).collect());
+                let clean = |todo: Todo| Todo { content: shared.clean(&todo.content), ..todo };
+                shared.show(id, |activity| activity.todos = todos.into_iter().map(clean).collect());
             }
         }
     }
 
-    fn account_for(&mut self, agent: &str, Outcome { spend, result }: Outcome) -> Done<Answer> {
+    fn account_for(
+        &mut self,
+        agent: &str,
+        AgentResult { spend, result }: AgentResult,
+    ) -> Done<Answer> {
         self.spend.usage += &spend.usage;
         self.spend.model =
-            spend.model.map(|model| self.shop.clean(&model)).or(self.spend.model.take());
+            spend.model.map(|model| self.shared.clean(&model)).or(self.spend.model.take());
         self.spend.quota = spend.quota.or(self.spend.quota);
         if let Err(Setback::UsageLimit { resets_at: Some(reset) }) = &result {
             // Other projects would only find out for themselves.
-            let _ = self.shop.home.share_limit(agent, Some(*reset));
+            let _ = self.shared.home.share_limit(agent, Some(*reset));
         }
         if matches!(result, Err(Setback::Failed { .. })) {
             self.rule_out_full_disk()?;

@@ -9,7 +9,7 @@ use ap_import::plans::{self, Candidate, find_objects};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Shop;
+use super::SharedResources;
 use crate::prompts::Prompt;
 
 const SUMMARY_BYTES: usize = 600;
@@ -17,22 +17,26 @@ const SUMMARY_BYTES: usize = 600;
 const TEXT_BYTES: usize = 2_000;
 
 /// Anything that is not a report counts as "done": the gates and the Reviewer judge the files.
-pub(super) fn report(shop: &Shop, answer: Answer, prompt: &Prompt) -> Report {
+pub(super) fn report(shared: &SharedResources, answer: Answer, prompt: &Prompt) -> Report {
     let text = text_of(answer);
     let mut objects = own_objects(&text, "status", prompt).into_iter().rev();
     let found = objects.find_map(|object| {
         let (is_whole, value) = (text[object.span] == *text.trim(), object.value.ok()?);
-        typed(shop, value.clone()).ok().or_else(|| misshapen_report(shop, &value, is_whole))
+        typed(shared, value.clone()).ok().or_else(|| misshapen_report(shared, &value, is_whole))
     });
     let report = found.unwrap_or_else(|| {
         let conclusion = text.trim().rsplit("\n\n").next().unwrap_or_default();
-        Report { summary: shop.clean(conclusion), ..Report::default() }
+        Report { summary: shared.clean(conclusion), ..Report::default() }
     });
     Report { summary: shortened(&report.summary, SUMMARY_BYTES), ..report }
 }
 
 /// An Implementer that owns up to failure is believed, even in words other than those asked for.
-fn misshapen_report(shop: &Shop, value: &Value, is_whole_answer: bool) -> Option<Report> {
+fn misshapen_report(
+    shared: &SharedResources,
+    value: &Value,
+    is_whole_answer: bool,
+) -> Option<Report> {
     let (word, summary) = (value["status"].as_str()?.to_lowercase(), value["summary"].as_str());
     // Prose may quote other objects with a status, such as a server's reply.
     if summary.is_none() && !is_whole_answer && word != "blocked" {
@@ -42,18 +46,22 @@ fn misshapen_report(shop: &Shop, value: &Value, is_whole_answer: bool) -> Option
     let is_done = succeeded.iter().any(|start| word.starts_with(start));
     Some(Report {
         status: if is_done { Claim::Done } else { Claim::Blocked },
-        summary: shop.clean(summary.unwrap_or(&word)),
-        question: value["question"].as_str().map(|text| shortened(&shop.clean(text), TEXT_BYTES)),
+        summary: shared.clean(summary.unwrap_or(&word)),
+        question: value["question"].as_str().map(|text| shortened(&shared.clean(text), TEXT_BYTES)),
         ..Report::default()
     })
 }
 
 /// When in doubt there is no verdict, and the Reviewer is asked again.
-pub(super) fn review(shop: &Shop, answer: Answer, prompt: &Prompt) -> Result<Review, String> {
+pub(super) fn review(
+    shared: &SharedResources,
+    answer: Answer,
+    prompt: &Prompt,
+) -> Result<Review, String> {
     let text = text_of(answer);
     let mut reviews = Vec::new();
     for object in own_objects(&text, "verdict", prompt) {
-        let review = object.value.and_then(|value| typed::<Review>(shop, value));
+        let review = object.value.and_then(|value| typed::<Review>(shared, value));
         reviews.push(review.map_err(|cause| format!("the verdict cannot be read: {cause}"))?);
     }
     let last = reviews.pop().ok_or("the answer holds no JSON object with a \"verdict\"")?;
@@ -63,11 +71,11 @@ pub(super) fn review(shop: &Shop, answer: Answer, prompt: &Prompt) -> Result<Rev
     Ok(last)
 }
 
-pub(super) fn plan(shop: &Shop, answer: Answer) -> Result<Plan, String> {
+pub(super) fn plan(shared: &SharedResources, answer: Answer) -> Result<Plan, String> {
     let plan = plans::plan_in(&text_of(answer)).map_err(|error| error.to_string())?;
     // A character that a terminal obeys could hide part of a command from the approval screen.
     let value = serde_json::to_value(plan).map_err(|error| error.to_string())?;
-    serde_json::from_value(tidied(value, &|text| shop.clean(text)))
+    serde_json::from_value(tidied(value, &|text| shared.clean(text)))
         .map_err(|error| error.to_string())
 }
 
@@ -89,8 +97,8 @@ fn own_objects(text: &str, key: &str, prompt: &Prompt) -> Vec<Candidate> {
     objects
 }
 
-fn typed<T: DeserializeOwned>(shop: &Shop, value: Value) -> Result<T, String> {
-    let value = tidied(value, &|text| shortened(&shop.clean(text), TEXT_BYTES));
+fn typed<T: DeserializeOwned>(shared: &SharedResources, value: Value) -> Result<T, String> {
+    let value = tidied(value, &|text| shortened(&shared.clean(text), TEXT_BYTES));
     serde_json::from_value(value).map_err(|error| error.to_string())
 }
 

@@ -35,12 +35,12 @@ pub(super) struct Manner<'a> {
 
 impl Context {
     pub(super) fn room(&self, lease: &Lease, access: Access, is_setup: bool) -> Done<Room> {
-        let (shop, sandbox) = (&self.shop, &self.shop.config.sandbox);
+        let (shared, sandbox) = (&self.shared, &self.shared.config.sandbox);
         self.require_passed_variables()?;
         let scratch = Scratch::new()?;
-        let checkout = Some(shop.repo.top().to_owned());
+        let checkout = Some(shared.repo.top().to_owned());
         let scrub = Scrub { keep: sandbox.pass_env.clone(), checkout, setup: is_setup };
-        let mut env = shop.env.for_job(&scratch, &scrub)?;
+        let mut env = shared.env.for_job(&scratch, &scrub)?;
         let policy = sandbox.enabled.then(|| {
             Policy::builder(&env)
                 .workspace(lease.workspace.files(), access)
@@ -48,7 +48,7 @@ impl Context {
                 .writable(&sandbox.writable)
                 .readable(&sandbox.readable)
                 // An agent's key may be kept in the configuration, for wake-ups to find.
-                .unreadable([shop.home.secrets(), shop.home.path().join("config.toml")])
+                .unreadable([shared.home.secrets(), shared.home.path().join("config.toml")])
                 .setup(is_setup)
         });
         // After the policy, which would protect this folder like any other on PATH.
@@ -63,7 +63,7 @@ impl Context {
 
     /// Under cron they are missing, and work that fails for want of them is not at fault.
     fn require_passed_variables(&self) -> Done<()> {
-        match self.shop.missing_variables.as_slice() {
+        match self.shared.missing_variables.as_slice() {
             [] => Ok(()),
             names => Err(Stop::needs_user(format!(
                 "jobs are to get {} (`sandbox.pass_env`), but this runner lacks it, and ap stores \
@@ -75,7 +75,7 @@ impl Context {
 
     /// Anything can fail on a full disk, so a failure then says nothing about the work.
     pub(super) fn rule_out_full_disk(&self) -> Done<()> {
-        if self.shop.is_short_of_disk() {
+        if self.shared.is_short_of_disk() {
             Err(Stop::broken("the disk is nearly full"))
         } else {
             Ok(())
@@ -105,9 +105,9 @@ impl Context {
     ) -> Done<CommandResult> {
         self.commands_run += 1;
         let log_name = format!("{}-{}.log", log_stem(&self.job), self.commands_run);
-        let mut log = Log::create(&self.shop, &log_name)?;
+        let mut log = Log::create(&self.shared, &log_name)?;
         log.write(&format!("$ {}", command.line));
-        self.shop.show_doing(self.job.id, &command.line);
+        self.shared.show_doing(self.job.id, &command.line);
 
         let Room { scratch: _scratch, mut env, policy } =
             self.room(lease, Access::Write, manner.is_setup)?;
@@ -127,7 +127,7 @@ impl Context {
             .merge_stderr()
             .max_line(LINE_BYTES)
             .confine(policy.clone())
-            .total_timeout(manner.timeout.unwrap_or(self.shop.config.limits.job_timeout))
+            .total_timeout(manner.timeout.unwrap_or(self.shared.config.limits.job_timeout))
             .cancel(&self.cancel)
             .lock(&lease.lock)
             .spawn()?;

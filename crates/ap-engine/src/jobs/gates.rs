@@ -1,21 +1,21 @@
 //! The jobs that run the project's own commands on some tree.
 
-use ap_core::{Bite, Command, CommandResult, Outcome, Run, Task, Work};
+use ap_core::{Command, CommandResult, OldCodeResult, Outcome, Run, Task, Work};
 use ap_files::text::shortened;
 use ap_import::detect::CACHE_FOLDERS;
 use ap_workspaces::{Lease, Reservation};
 
 use super::commands::{Manner, TIMED_OUT, required};
 use super::setup::Trial;
-use super::{Context, Done, Errand, Shop, boxed, landing, setup};
+use super::{Context, Done, JobBody, SharedResources, boxed, landing, setup};
 
 /// The most that is kept of a commit message that a hook has edited.
 const LONGEST_MESSAGE: usize = 16 << 10;
 
-pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
-    let (branch, base) = (shop.branch(run)?, run.base.clone());
+pub(super) fn prepare(shared: &SharedResources, run: &Run) -> Option<JobBody> {
+    let (branch, base) = (shared.branch(run)?, run.base.clone());
     let (setup, commands) = (setup::commands_at(run, &base), run.commands_for(&Work::Prepare));
-    let reservation = shop.pool.reserve(run, None);
+    let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
         branch.create(&base)?;
         if setup.is_empty() && commands.is_empty() {
@@ -28,16 +28,16 @@ pub(super) fn prepare(shop: &Shop, run: &Run) -> Option<Errand> {
     })
 }
 
-pub(super) fn check(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+pub(super) fn check(shared: &SharedResources, run: &Run, task: &Task) -> Option<JobBody> {
     let attempt = task.latest()?;
     let snapshot = landing::in_git(attempt.snapshot.as_ref()?);
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
     let trial = Trial::against(run, &snapshot.base);
     let message = landing::commit_message(run, task);
     let commits = !attempt.inspection.files.is_empty();
-    let reservation = shop.pool.reserve(run, Some(task.id()));
+    let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
-        let hooked = commits && !cx.shop.repo.hooks()?.is_empty();
+        let hooked = commits && !cx.shared.repo.hooks()?.is_empty();
         if commands.is_empty() && trial.setup.is_empty() && !hooked {
             return Ok(Outcome::Checked(Vec::new()));
         }
@@ -69,18 +69,21 @@ fn run_hooks(
     }
     if let Some(last) = results.last_mut() {
         let edited = lease.workspace.message_after_hooks()?;
-        last.commit_message = edited.map(|text| shortened(&cx.shop.clean(&text), LONGEST_MESSAGE));
+        last.commit_message =
+            edited.map(|text| shortened(&cx.shared.clean(&text), LONGEST_MESSAGE));
     }
     Ok(results)
 }
 
 /// Runs beside [`check`], in another workspace, so that it adds little to a task's time.
-pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+pub(super) fn test_old_code(shared: &SharedResources, run: &Run, task: &Task) -> Option<JobBody> {
     let attempt = task.latest()?;
     let (snapshot, tests) = (attempt.snapshot.clone()?, attempt.inspection.tests.separate.clone());
-    let mut commands = run.commands_for(&Work::Bite { task: task.spec.id.clone() });
+    let mut commands = run.commands_for(&Work::TestOldCode { task: task.spec.id.clone() });
     commands.retain(|command| !command.excused);
-    let not_shown = |reason: &str| Ok(Outcome::Bitten(Bite::NotShown { reason: reason.into() }));
+    let not_shown = |reason: &str| {
+        Ok(Outcome::TestedOldCode(OldCodeResult::NotShown { reason: reason.into() }))
+    };
     let pointless = [
         (commands.is_empty(), "no gate or check runs them"),
         (run.settings.new_project && snapshot.base == run.base, "there is no earlier code"),
@@ -93,9 +96,9 @@ pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         return boxed(move |_| not_shown(reason));
     }
     let setup = run.brief.setup.clone();
-    let reservation = shop.pool.reserve(run, None);
+    let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        let old_code = cx.shop.repo.overlay(&snapshot.base, &snapshot.commit, &tests)?;
+        let old_code = cx.shared.repo.overlay(&snapshot.base, &snapshot.commit, &tests)?;
         let mut lease = cx.open(reservation)?;
         lease.check_out(&snapshot.base, Some(&old_code))?;
         if cx.set_up(&mut lease, &snapshot.base, &setup)?.is_some() {
@@ -103,30 +106,31 @@ pub(super) fn bite(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
         }
         // A test of a hang would hang here, and the review waits for this job.
         let manner =
-            Manner { timeout: Some(cx.shop.config.limits.idle_timeout), ..Manner::default() };
+            Manner { timeout: Some(cx.shared.config.limits.idle_timeout), ..Manner::default() };
         for command in &commands {
             let result = cx.run_command(&lease, command, &manner)?;
             match result.failure.as_deref() {
                 None => {}
                 Some(TIMED_OUT) => return not_shown("they timed out on the old code"),
                 Some(_) => {
-                    return Ok(Outcome::Bitten(Bite::Failed {
+                    return Ok(Outcome::TestedOldCode(OldCodeResult::Failed {
                         command: result.command,
                         log: result.log,
                     }));
                 }
             }
         }
-        Ok(Outcome::Bitten(Bite::Passed))
+        Ok(Outcome::TestedOldCode(OldCodeResult::Passed))
     })
 }
 
-pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
+pub(super) fn gate(shared: &SharedResources, run: &Run, depth: usize) -> Option<JobBody> {
     let batch = run.batch.as_ref()?;
     let commit = batch.commit_at(depth).to_owned();
     let (trial, commands) =
         (Trial::against(run, &batch.base), run.commands_for(&Work::Gate { depth }));
-    let reservation = shop.pool.reserve(run, Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
+    let reservation =
+        shared.pool.reserve(run, Some(&batch.entries.get(depth.checked_sub(1)?)?.task));
     boxed(move |cx| {
         let mut lease = cx.open(reservation)?;
         lease.check_out(&commit, None)?;
@@ -137,12 +141,12 @@ pub(super) fn gate(shop: &Shop, run: &Run, depth: usize) -> Option<Errand> {
     })
 }
 
-pub(super) fn verify(shop: &Shop, run: &Run) -> Option<Errand> {
-    let branch = shop.branch(run)?;
+pub(super) fn verify(shared: &SharedResources, run: &Run) -> Option<JobBody> {
+    let branch = shared.branch(run)?;
     let mut trial = Trial::against(run, &run.base);
     trial.setup = setup::commands_at(run, &run.tip);
     let commands = run.commands_for(&Work::Verify);
-    let reservation = shop.pool.reserve(run, None);
+    let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
         let commit = branch.adopt()?;
         let results = run_all_clean(cx, reservation, &commit, &trial, &commands)?;

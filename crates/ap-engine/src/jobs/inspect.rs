@@ -9,20 +9,24 @@ use ap_git::{Blob, Mode, Repository, Version};
 use ap_guard::{Base, Content, FileChange, MAX_FILE_BYTES, dependency_folder};
 use ap_import::{CommitFiles, read_text};
 
-use super::{Done, Shop};
+use super::{Done, SharedResources};
 
 /// A folder of dependencies that slipped in must not swell the state.
 const LISTED_FILES: usize = 500;
 
-pub(super) fn snapshot(shop: &Shop, snapshot: &Snapshot, commands: &[Command]) -> Done<Inspection> {
-    let changes = shop.repo.changes(&snapshot.base, &snapshot.commit)?;
-    let base = BaseCommit { repo: &shop.repo, commit: &snapshot.base, files: OnceCell::new() };
+pub(super) fn snapshot(
+    shared: &SharedResources,
+    snapshot: &Snapshot,
+    commands: &[Command],
+) -> Done<Inspection> {
+    let changes = shared.repo.changes(&snapshot.base, &snapshot.commit)?;
+    let base = BaseCommit { repo: &shared.repo, commit: &snapshot.base, files: OnceCell::new() };
     let worth_reading =
         |path: &str| dependency_folder(path).is_none_or(|folder| base.tracks(folder));
     let versions = changes.iter().filter(|change| worth_reading(&change.path));
     let versions = versions.flat_map(|change| change.old.iter().chain(&change.new));
     let ids: Vec<&str> = versions.filter(|v| v.mode != Mode::Submodule).map(|v| &*v.id).collect();
-    let blobs = shop.repo.read_blobs(&ids, MAX_FILE_BYTES)?;
+    let blobs = shared.repo.read_blobs(&ids, MAX_FILE_BYTES)?;
     let blobs: HashMap<&str, Blob> =
         ids.into_iter().zip(blobs).filter_map(|(id, blob)| Some((id, blob?))).collect();
 
@@ -36,8 +40,8 @@ pub(super) fn snapshot(shop: &Shop, snapshot: &Snapshot, commands: &[Command]) -
     let found = ap_guard::inspect(&ap_guard::Change {
         files: &changes.iter().map(describe).collect::<Vec<_>>(),
         commands: &commands.iter().map(|command| command.line.clone()).collect::<Vec<_>>(),
-        prefix: &shop.prefix(),
-        secrets: &shop.secrets,
+        prefix: &shared.prefix(),
+        secrets: &shared.secrets,
         base: &base,
     });
 

@@ -5,17 +5,17 @@ use ap_files::text::{one_line, shortened};
 use ap_guard::printable;
 use ap_store::crash;
 
-use super::{Errand, Shop, boxed};
+use super::{JobBody, SharedResources, boxed};
 
-pub(super) fn stack(shop: &Shop, run: &Run, tasks: &[TaskId]) -> Option<Errand> {
-    let branch = shop.branch(run)?;
+pub(super) fn stack(shared: &SharedResources, run: &Run, tasks: &[TaskId]) -> Option<JobBody> {
+    let branch = shared.branch(run)?;
     let candidate = |id: &TaskId| {
         let task = run.task(id)?;
         Some((id.clone(), in_git(task.latest()?.snapshot.as_ref()?), final_message(run, task)))
     };
     let candidates = tasks.iter().map(candidate).collect::<Option<Vec<_>>>()?;
     boxed(move |cx| {
-        let repo = &cx.shop.repo;
+        let repo = &cx.shared.repo;
         let base = branch.adopt()?;
         let changes: Vec<_> =
             candidates.iter().map(|(_, snapshot, message)| (snapshot, &**message)).collect();
@@ -43,8 +43,8 @@ pub(super) fn stack(shop: &Shop, run: &Run, tasks: &[TaskId]) -> Option<Errand> 
     })
 }
 
-pub(super) fn land(shop: &Shop, run: &Run) -> Option<Errand> {
-    let (branch, batch) = (shop.branch(run)?, run.batch.clone()?);
+pub(super) fn land(shared: &SharedResources, run: &Run) -> Option<JobBody> {
+    let (branch, batch) = (shared.branch(run)?, run.batch.clone()?);
     boxed(move |_| {
         crash::point("before-land");
         let landed = branch.land(&batch.base, batch.commit_at(batch.entries.len()));
@@ -57,8 +57,8 @@ pub(super) fn land(shop: &Shop, run: &Run) -> Option<Errand> {
     })
 }
 
-pub(super) fn deliver(shop: &Shop, run: &Run) -> Option<Errand> {
-    let (branch, merge) = (shop.branch(run)?, run.settings.merge);
+pub(super) fn deliver(shared: &SharedResources, run: &Run) -> Option<JobBody> {
+    let (branch, merge) = (shared.branch(run)?, run.settings.merge);
     boxed(move |_| {
         let delivery = if merge {
             match branch.merge_into_checkout() {

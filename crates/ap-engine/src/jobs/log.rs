@@ -9,27 +9,27 @@ use ap_process::BoundedLog;
 use ap_store::At;
 use ap_store::logs::LOG_BYTES;
 
-use super::{Done, Shop};
+use super::{Done, SharedResources};
 
 pub(super) struct Log<'a> {
-    shop: &'a Shop,
+    shared: &'a SharedResources,
     file: BoundedLog,
     masker: LineMasker,
 }
 
 impl<'a> Log<'a> {
     /// `name` is a path under `logs/`.
-    pub(super) fn create(shop: &'a Shop, name: &str) -> Done<Self> {
-        let path = shop.log_path(name);
+    pub(super) fn create(shared: &'a SharedResources, name: &str) -> Done<Self> {
+        let path = shared.log_path(name);
         let file = BoundedLog::create(&path, LOG_BYTES).at(&path)?;
-        Ok(Self { shop, file, masker: LineMasker::default() })
+        Ok(Self { shared, file, masker: LineMasker::default() })
     }
 
     /// A log that cannot be written is no reason to stop the work.
     pub(super) fn write(&mut self, text: &str) {
         let mut lines = String::with_capacity(text.len() + 1);
         for line in printable(text).split('\n') {
-            lines += &self.masker.mask(&self.shop.secrets, line);
+            lines += &self.masker.mask(&self.shared.secrets, line);
             lines.push('\n');
         }
         let _ = self.file.write(&lines);

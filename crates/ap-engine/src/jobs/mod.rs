@@ -14,7 +14,7 @@ mod log;
 mod plan;
 mod review;
 mod setup;
-mod shop;
+mod shared;
 mod survey;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -25,13 +25,13 @@ use ap_process::Cancel;
 use ap_workspaces::{Lease, Reservation};
 
 pub(crate) use implement::salvage;
-pub(crate) use shop::Shop;
+pub(crate) use shared::SharedResources;
 
 use ap_store::Error;
 
 /// One running job.
 struct Context {
-    shop: Arc<Shop>,
+    shared: Arc<SharedResources>,
     job: Job,
     cancel: Cancel,
     budget_usd: Option<f64>,
@@ -47,7 +47,7 @@ struct Context {
 struct Stop(Setback);
 
 type Done<T = Outcome> = Result<T, Stop>;
-type Errand = Box<dyn FnOnce(&mut Context) -> Done + Send>;
+type JobBody = Box<dyn FnOnce(&mut Context) -> Done + Send>;
 
 impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
@@ -91,15 +91,15 @@ impl Stop {
 
 /// Starts `job`, which calls `report` exactly once, after it has given its workspace back.
 pub(crate) fn spawn(
-    shop: &Arc<Shop>,
+    shared: &Arc<SharedResources>,
     run: &Run,
     job: &Job,
     report: impl FnOnce(JobResult) + Send + 'static,
 ) -> Cancel {
-    let errand = errand(shop, run, job.work());
+    let body = body(shared, run, job.work());
     let cancel = Cancel::new();
     let mut context = Context {
-        shop: shop.clone(),
+        shared: shared.clone(),
         job: job.clone(),
         cancel: cancel.clone(),
         budget_usd: run.budget_left(),
@@ -109,39 +109,39 @@ pub(crate) fn spawn(
         agents_asked: 0,
     };
     std::thread::spawn(move || {
-        let outcome = match errand {
-            Some(errand) => catch_unwind(AssertUnwindSafe(|| errand(&mut context))).ok(),
+        let outcome = match body {
+            Some(body) => catch_unwind(AssertUnwindSafe(|| body(&mut context))).ok(),
             None => None,
         };
         let outcome = outcome
             .unwrap_or_else(|| Err(Stop::needs_user("a fault in ap itself; please report it")));
-        let Context { shop, job, spend, snapshot, .. } = context;
-        shop.clear_activity(job.id);
-        let outcome = outcome.map_err(|Stop(setback)| shop.clean_setback(setback));
+        let Context { shared, job, spend, snapshot, .. } = context;
+        shared.clear_activity(job.id);
+        let outcome = outcome.map_err(|Stop(setback)| shared.clean_setback(setback));
         report(JobResult { outcome, spend, snapshot });
     });
     cancel
 }
 
 /// `None` if the run lacks what the work needs, which `ap-core` never allows.
-fn errand(shop: &Shop, run: &Run, work: &Work) -> Option<Errand> {
+fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
     match work {
-        Work::Survey { aspect } => survey::errand(shop, run, aspect),
-        Work::Plan => plan::errand(shop, run),
-        Work::Prepare => gates::prepare(shop, run),
-        Work::Implement { task } => implement::errand(shop, run, run.task(task)?),
-        Work::Check { task } => gates::check(shop, run, run.task(task)?),
-        Work::Bite { task } => gates::bite(shop, run, run.task(task)?),
-        Work::Review { task } => review::review(shop, run, run.task(task)?),
-        Work::Stack { tasks } => landing::stack(shop, run, tasks),
-        Work::Gate { depth } => gates::gate(shop, run, *depth),
-        Work::Land => landing::land(shop, run),
-        Work::Verify => gates::verify(shop, run),
-        Work::Audit => review::audit(shop, run),
-        Work::Deliver => landing::deliver(shop, run),
+        Work::Survey { aspect } => survey::body(shared, run, aspect),
+        Work::Plan => plan::body(shared, run),
+        Work::Prepare => gates::prepare(shared, run),
+        Work::Implement { task } => implement::body(shared, run, run.task(task)?),
+        Work::Check { task } => gates::check(shared, run, run.task(task)?),
+        Work::TestOldCode { task } => gates::test_old_code(shared, run, run.task(task)?),
+        Work::Review { task } => review::review(shared, run, run.task(task)?),
+        Work::Stack { tasks } => landing::stack(shared, run, tasks),
+        Work::Gate { depth } => gates::gate(shared, run, *depth),
+        Work::Land => landing::land(shared, run),
+        Work::Verify => gates::verify(shared, run),
+        Work::Audit => review::audit(shared, run),
+        Work::Deliver => landing::deliver(shared, run),
     }
 }
 
-fn boxed(errand: impl FnOnce(&mut Context) -> Done + Send + 'static) -> Option<Errand> {
-    Some(Box::new(errand))
+fn boxed(body: impl FnOnce(&mut Context) -> Done + Send + 'static) -> Option<JobBody> {
+    Some(Box::new(body))
 }

@@ -4,29 +4,30 @@ use ap_core::{Outcome, Purpose, Run};
 use ap_import::CommitFiles;
 
 use super::implement::LOG_EXCERPT_BYTES;
-use super::{Errand, Shop, Stop, answer, boxed, log};
+use super::{JobBody, SharedResources, Stop, answer, boxed, log};
 use crate::prompts;
 use crate::start::branch_for;
 
-pub(super) fn errand(shop: &Shop, run: &Run) -> Option<Errand> {
+pub(super) fn body(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let planning = run.planning.as_ref()?;
-    let read_log = |name: &str| log::excerpt(&shop.log_path(name), LOG_EXCERPT_BYTES);
+    let read_log = |name: &str| log::excerpt(&shared.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::architect(run, planning, &read_log);
     let (tip, goal, attempt) = (run.tip.clone(), run.goal.clone(), planning.tries.count + 1);
-    let branch = shop.branch(run).filter(|_| planning.purpose != Purpose::Start);
-    let reservation = shop.pool.reserve(run, None);
+    let branch = shared.branch(run).filter(|_| planning.purpose != Purpose::Start);
+    let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        let shop = cx.shop.clone();
+        let shared = cx.shared.clone();
         let tip = branch.map(|branch| branch.with_additions(&tip)).transpose()?.unwrap_or(tip);
         let mut lease = cx.open(reservation)?;
         lease.check_out(&tip, None)?;
-        let files = prompts::listing(CommitFiles::new(&shop.repo, &tip)?.below(&shop.prefix()));
-        let prompt = briefing.with("files", files).render(&shop.notes, &lease.workspace)?;
-        let plan = answer::plan(&shop, cx.ask(&lease, &prompt, attempt)?).map_err(Stop::failed)?;
+        let files = prompts::listing(CommitFiles::new(&shared.repo, &tip)?.below(&shared.prefix()));
+        let prompt = briefing.with("files", files).render(&shared.notes, &lease.workspace)?;
+        let plan =
+            answer::plan(&shared, cx.ask(&lease, &prompt, attempt)?).map_err(Stop::failed)?;
 
         let to_read = plan.tasks.iter().flat_map(|task| &task.read_first);
         let folder = lease.workspace.project_dir();
         let absent = to_read.filter(|file| !folder.join(file).exists()).cloned().collect();
-        Ok(Outcome::Planned { branch: branch_for(&shop.repo, &plan, &goal)?, plan, absent })
+        Ok(Outcome::Planned { branch: branch_for(&shared.repo, &plan, &goal)?, plan, absent })
     })
 }

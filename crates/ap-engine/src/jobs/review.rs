@@ -1,68 +1,71 @@
 //! The jobs of the Reviewer and the Auditor, who each judge a diff.
 
-use ap_core::{Bite, Outcome, Review, Run, Snapshot, Task};
+use ap_core::{OldCodeResult, Outcome, Review, Run, Snapshot, Task};
 use ap_files::text::shortened;
 use ap_import::read_text;
 use ap_store::notes;
 use ap_workspaces::Lease;
 
-use super::{Context, Done, Errand, Shop, Stop, answer, boxed, diff_parts, log};
+use super::{Context, Done, JobBody, SharedResources, Stop, answer, boxed, diff_parts, log};
 use crate::prompts::{self, Briefing};
 
 /// About 40,000 tokens, which leaves most models room to read files as well.
 const PART_BYTES: usize = 150 << 10;
 const MOST_PARTS: usize = 30;
 const SINCE_LAST_REVIEW_BYTES: usize = 30 << 10;
-const BITE_LOG_BYTES: u64 = 2 << 10;
+const OLD_CODE_LOG_BYTES: u64 = 2 << 10;
 
-pub(super) fn review(shop: &Shop, run: &Run, task: &Task) -> Option<Errand> {
+pub(super) fn review(shared: &SharedResources, run: &Run, task: &Task) -> Option<JobBody> {
     let attempt = task.latest()?;
     let (snapshot, number) = (attempt.snapshot.clone()?, attempt.number);
     let changed = attempt.inspection.files.clone();
     let last_reviewed = task.earlier().find(|earlier| earlier.review.is_some());
     let last_reviewed = last_reviewed.and_then(|earlier| earlier.snapshot.clone());
-    let bite_log = match &attempt.bite {
-        Some(Bite::Failed { log, .. }) => log::excerpt(&shop.log_path(log), BITE_LOG_BYTES),
+    let old_code_log = match &attempt.old_code {
+        Some(OldCodeResult::Failed { log, .. }) => {
+            log::excerpt(&shared.log_path(log), OLD_CODE_LOG_BYTES)
+        }
         _ => String::new(),
     };
-    let briefing = prompts::reviewer(run, task, &shop.prefix())?.with("bite_log", bite_log);
-    let reservation = shop.pool.reserve(run, Some(task.id()));
+    let briefing =
+        prompts::reviewer(run, task, &shared.prefix())?.with("old_code_log", old_code_log);
+    let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
         let mut lease = cx.open(reservation)?;
         lease.check_out(&snapshot.base, Some(&snapshot.commit))?;
-        let mut instructions = instructions_at(&cx.shop, &lease, &snapshot.commit);
+        let mut instructions = instructions_at(&cx.shared, &lease, &snapshot.commit);
         // Or a change could write the rules by which it is judged.
         if changed.iter().any(|file| notes::bears_on(&instructions, &file.path)) {
             lease.check_out(&snapshot.base, None)?;
-            instructions = instructions_at(&cx.shop, &lease, &snapshot.base);
+            instructions = instructions_at(&cx.shared, &lease, &snapshot.base);
             lease.check_out(&snapshot.base, Some(&snapshot.commit))?;
         }
         let since =
-            last_reviewed.map(|old| changes_since(&cx.shop, &old, &snapshot)).transpose()?;
+            last_reviewed.map(|old| changes_since(&cx.shared, &old, &snapshot)).transpose()?;
         let briefing = briefing.with("instructions", instructions).with("since_last_review", since);
         judge(cx, &lease, briefing, [&snapshot.base, &snapshot.commit], number)
             .map(Outcome::Reviewed)
     })
 }
 
-pub(super) fn audit(shop: &Shop, run: &Run) -> Option<Errand> {
+pub(super) fn audit(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let (base, tip, round) =
         (run.base.clone(), run.tip.clone(), run.ending.audits.len() as u32 + 1);
     let briefing = prompts::auditor(run);
-    let reservation = shop.pool.reserve(run, None);
+    let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
         let mut lease = cx.open(reservation)?;
         lease.check_out(&tip, None)?;
-        let briefing = briefing.with("instructions", instructions_at(&cx.shop, &lease, &tip));
+        let briefing = briefing.with("instructions", instructions_at(&cx.shared, &lease, &tip));
         judge(cx, &lease, briefing, [&base, &tip], round).map(Outcome::Audited)
     })
 }
 
 /// Without ignored files other than the user's copies: an Implementer may have left them there.
-fn instructions_at(shop: &Shop, lease: &Lease, commit: &str) -> String {
+fn instructions_at(shared: &SharedResources, lease: &Lease, commit: &str) -> String {
     prompts::instructions(&lease.workspace, &|path| {
-        shop.config.copy.iter().any(|name| path.starts_with(shop.repo.prefix().join(name)))
-            || read_text(&shop.repo, commit, &path.to_string_lossy()).is_some()
+        shared.config.copy.iter().any(|name| path.starts_with(shared.repo.prefix().join(name)))
+            || read_text(&shared.repo, commit, &path.to_string_lossy()).is_some()
     })
 }
 
@@ -74,8 +77,8 @@ fn judge(
     [from, to]: [&str; 2],
     attempt: u32,
 ) -> Done<Vec<Review>> {
-    let shop = cx.shop.clone();
-    let parts = diff_parts::split(&shop.repo.diff(from, to)?, PART_BYTES);
+    let shared = cx.shared.clone();
+    let parts = diff_parts::split(&shared.repo.diff(from, to)?, PART_BYTES);
     if parts.len() > MOST_PARTS {
         let (parts, most) = (parts.len(), MOST_PARTS);
         return Err(Stop::failed(format!(
@@ -91,8 +94,8 @@ fn judge(
             .with("part", index + 1)
             .with("parts", parts.len())
             .with("found_in_other_parts", found.collect::<Vec<_>>())
-            .render(&shop.notes, &lease.workspace)?;
-        let mut review = answer::review(&shop, cx.ask(lease, &prompt, attempt)?, &prompt)
+            .render(&shared.notes, &lease.workspace)?;
+        let mut review = answer::review(&shared, cx.ask(lease, &prompt, attempt)?, &prompt)
             .map_err(Stop::failed)?;
         if index + 1 < parts.len() {
             // It was not asked about these, and could not know.
@@ -105,8 +108,9 @@ fn judge(
 }
 
 /// What the Implementer changed between two attempts, without what landed meanwhile.
-fn changes_since(shop: &Shop, old: &Snapshot, new: &Snapshot) -> Done<String> {
-    let rebased = shop.repo.carry(&old.base, &old.commit, &new.base)?;
-    let diff = diff_parts::split(&shop.repo.diff(&rebased.tree, &new.commit)?, usize::MAX).concat();
+fn changes_since(shared: &SharedResources, old: &Snapshot, new: &Snapshot) -> Done<String> {
+    let rebased = shared.repo.carry(&old.base, &old.commit, &new.base)?;
+    let diff =
+        diff_parts::split(&shared.repo.diff(&rebased.tree, &new.commit)?, usize::MAX).concat();
     Ok(shortened(&diff, SINCE_LAST_REVIEW_BYTES))
 }

@@ -43,14 +43,14 @@ impl Context {
         if due.is_empty() {
             return Ok(None);
         }
-        let fingerprint = detect::fingerprint(lease.workspace.files(), &self.shop.prefix(), &due);
+        let fingerprint = detect::fingerprint(lease.workspace.files(), &self.shared.prefix(), &due);
         let intact = |done: &SetUp| done.folders.iter().all(|name| folder.join(name).exists());
         if lease.last_setup().is_some_and(|done| done.fingerprint == fingerprint && intact(done)) {
             return Ok(None);
         }
 
         lease.record_setup(None)?;
-        let before = lease.workspace.snapshot(base, &self.shop.config.copy)?;
+        let before = lease.workspace.snapshot(base, &self.shared.config.copy)?;
         for command in setup {
             // An earlier command may have made this one's manifest.
             if detect::has_manifest(command, &folder) {
@@ -79,7 +79,7 @@ impl Context {
         setup: &[String],
     ) -> Done<()> {
         let Some(result) = self.set_up(lease, base, setup)? else { return Ok(()) };
-        let path = self.shop.log_path(&result.log);
+        let path = self.shared.log_path(&result.log);
         Err(Stop::broken(format!(
             "the setup command `{}` failed ({}); `ap plan edit` can change it.\n{}",
             result.command,
@@ -109,22 +109,22 @@ impl Context {
     /// Puts back the files that have changed since `before`, which would pass for an agent's work,
     /// and lists the new ones, relative to the project.
     fn tidy(&self, lease: &Lease, before: &ap_git::Snapshot) -> Done<Vec<String>> {
-        let shop = &self.shop;
-        let after = lease.workspace.snapshot(&before.base, &shop.config.copy)?;
+        let shared = &self.shared;
+        let after = lease.workspace.snapshot(&before.base, &shared.config.copy)?;
         if after.tree == before.tree {
             return Ok(Vec::new());
         }
-        let changes = shop.repo.changes(&before.commit, &after.commit)?;
+        let changes = shared.repo.changes(&before.commit, &after.commit)?;
         let rewritten = changes.iter().filter(|change| change.old.is_some());
         let rewritten: Vec<_> = rewritten.map(|change| &change.path).collect();
         if !rewritten.is_empty() {
-            let restored = shop.repo.overlay(&after.commit, &before.commit, &rewritten)?;
+            let restored = shared.repo.overlay(&after.commit, &before.commit, &rewritten)?;
             lease.workspace.reset(&before.base, Some(&restored))?;
         }
         let added = changes.iter().filter(|change| change.old.is_none()).map(|change| &change.path);
         let grouped = added.map(|path| ap_guard::dependency_folder(path).unwrap_or(path));
         let inside =
-            grouped.filter_map(|path| Path::new(path).strip_prefix(shop.repo.prefix()).ok());
+            grouped.filter_map(|path| Path::new(path).strip_prefix(shared.repo.prefix()).ok());
         let litter: BTreeSet<String> = inside.map(|path| path.to_string_lossy().into()).collect();
         Ok(litter.into_iter().collect())
     }

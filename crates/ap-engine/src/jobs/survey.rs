@@ -6,43 +6,43 @@ use ap_core::{Outcome, Run};
 use ap_import::CommitFiles;
 use ap_store::notes::Section;
 
-use super::{Errand, Shop, Stop, boxed};
+use super::{JobBody, SharedResources, Stop, boxed};
 use crate::prompts;
 
-pub(super) fn errand(shop: &Shop, run: &Run, aspect: &str) -> Option<Errand> {
+pub(super) fn body(shared: &SharedResources, run: &Run, aspect: &str) -> Option<JobBody> {
     let section = Section::SURVEYED.into_iter().find(|section| section.title() == aspect)?;
     let (base, briefing) = (run.base.clone(), prompts::surveyor(run, section));
-    let reservation = shop.pool.reserve(run, None);
+    let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        let shop = cx.shop.clone();
+        let shared = cx.shared.clone();
         // Notes on another goal are no help, and the commit of old notes may be gone.
-        let since = shop.notes.surveyed_at(section)?.filter(|_| section != Section::GoalArea);
-        let changed = since.and_then(|commit| changed_in_project(&shop, &commit, &base));
-        let briefing = match changed.zip(shop.notes.section(section)?) {
+        let since = shared.notes.surveyed_at(section)?.filter(|_| section != Section::GoalArea);
+        let changed = since.and_then(|commit| changed_in_project(&shared, &commit, &base));
+        let briefing = match changed.zip(shared.notes.section(section)?) {
             Some((changed, _)) if changed.is_empty() => return Ok(Outcome::Surveyed),
             Some((changed, notes)) => briefing
                 .with("old_notes", notes)
                 .with("files", prompts::listing(changed.iter().map(String::as_str))),
             None => {
-                let files = CommitFiles::new(&shop.repo, &base)?;
-                briefing.with("files", prompts::listing(files.below(&shop.prefix())))
+                let files = CommitFiles::new(&shared.repo, &base)?;
+                briefing.with("files", prompts::listing(files.below(&shared.prefix())))
             }
         };
         let mut lease = cx.open(reservation)?;
         lease.check_out(&base, None)?;
-        let answer = cx.ask(&lease, &briefing.render(&shop.notes, &lease.workspace)?, 1)?;
+        let answer = cx.ask(&lease, &briefing.render(&shared.notes, &lease.workspace)?, 1)?;
         if answer.text.trim().is_empty() {
             return Err(Stop::failed("the Surveyor wrote no notes"));
         }
-        shop.notes.update(section, &shop.clean(&answer.text), Some(&base))?;
+        shared.notes.update(section, &shared.clean(&answer.text), Some(&base))?;
         Ok(Outcome::Surveyed)
     })
 }
 
 /// Relative to the project, which may be one folder of a large repository.
-fn changed_in_project(shop: &Shop, from: &str, to: &str) -> Option<Vec<String>> {
+fn changed_in_project(shared: &SharedResources, from: &str, to: &str) -> Option<Vec<String>> {
     let inside = |path: &String| {
-        Some(Path::new(path).strip_prefix(shop.repo.prefix()).ok()?.to_string_lossy().into())
+        Some(Path::new(path).strip_prefix(shared.repo.prefix()).ok()?.to_string_lossy().into())
     };
-    Some(shop.repo.changed_paths(from, to).ok()?.iter().filter_map(inside).collect())
+    Some(shared.repo.changed_paths(from, to).ok()?.iter().filter_map(inside).collect())
 }

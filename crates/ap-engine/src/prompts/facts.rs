@@ -131,7 +131,7 @@ pub(crate) fn reviewer(run: &Run, task: &Task, prefix: &str) -> Option<Briefing>
         .with("results", results.collect::<Vec<_>>())
         .with("strays", files.filter(|path| !listed(path)).collect::<Vec<_>>())
         .with("flags", attempt.inspection.flags.iter().map(ToString::to_string).collect::<Vec<_>>())
-        .with("bite", &attempt.bite)
+        .with("old_code", &attempt.old_code)
         .with("inline_tests", &attempt.inspection.tests.inline)
         .with("earlier_findings", task.earlier().find_map(Attempt::objections))
         .with("faults", &attempt.review_tries.faults);

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 const LOG_BYTES: u64 = 256 << 10;
 
 /// Delivers on a thread of its own. Dropping it waits for what has been asked of it.
-pub struct Courier {
+pub struct NotifierThread {
     calls: Option<Sender<Call>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -54,7 +54,7 @@ struct Told {
     failure: Option<String>,
 }
 
-impl Courier {
+impl NotifierThread {
     /// Begins with whatever an earlier process left untold.
     pub fn start(home: &Home, project: &Project, state: &State) -> Self {
         let Some(notifier) = Notifier::new(home, project, state) else {
@@ -90,7 +90,7 @@ impl Courier {
     }
 }
 
-impl Drop for Courier {
+impl Drop for NotifierThread {
     fn drop(&mut self) {
         self.calls = None;
         let _ = self.thread.take().map(JoinHandle::join);
@@ -101,7 +101,7 @@ impl Drop for Courier {
 pub(crate) fn catch_up(home: &Home, project: &Project, state: &State) {
     let told = Told::read(project);
     if told.run == state.run.id && told.seq < state.run.issued.entry && !state.needs_runner() {
-        drop(Courier::start(home, project, state));
+        drop(NotifierThread::start(home, project, state));
     }
 }
 

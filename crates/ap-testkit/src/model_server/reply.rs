@@ -9,7 +9,7 @@ use serde_json::Value;
 pub struct Reply {
     pub(super) content: Content,
     pub(super) stop: Stop,
-    pub(super) ending: Ending,
+    pub(super) ending: ReplyEnd,
     pub(super) headers: Vec<(String, String)>,
     pub(super) delay: Duration,
 }
@@ -44,7 +44,7 @@ pub(super) enum Stop {
 
 /// What follows the content of a turn.
 #[derive(Debug, Clone, Default)]
-pub(super) enum Ending {
+pub(super) enum ReplyEnd {
     #[default]
     Proper,
     Cut,
@@ -128,17 +128,17 @@ impl Reply {
 
     /// The connection breaks after the content, before the events that close the stream.
     pub fn cut(self) -> Self {
-        Self { ending: Ending::Cut, ..self }
+        Self { ending: ReplyEnd::Cut, ..self }
     }
 
     /// Nothing follows the content, and the connection stays open.
     pub fn stalled(self) -> Self {
-        Self { ending: Ending::Stall, ..self }
+        Self { ending: ReplyEnd::Stall, ..self }
     }
 
     /// An error event follows the content, though the status was 200.
     pub fn then_error(self, kind: &str, message: impl Into<String>) -> Self {
-        Self { ending: Ending::Failure(Failure::new(500, kind, message)), ..self }
+        Self { ending: ReplyEnd::Failure(Failure::new(500, kind, message)), ..self }
     }
 
     /// Sends nothing, not even the status, for this long.

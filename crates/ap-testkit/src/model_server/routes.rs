@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 
 use super::cache::CacheUse;
 use super::prompt::{Prompt, required};
-use super::reply::{Content, Ending, Failure};
+use super::reply::{Content, Failure, ReplyEnd};
 use super::wire::Turn;
 use super::{Api, Options, Reply, Request, Shared, rules};
 
@@ -163,14 +163,14 @@ fn deliver(shared: &Arc<Shared>, request: &Request, prompt: &Prompt, reply: Repl
     let written = (dialect.write)(&Turn::new(request, prompt, cache, pieces, stop));
     let (kind, opening, closing) = match &ending {
         _ if request.body["stream"] == true => (EVENTS, written.opening, written.closing),
-        Ending::Failure(failure) => return fail(request.api, failure, &headers),
+        ReplyEnd::Failure(failure) => return fail(request.api, failure, &headers),
         _ => (JSON, Vec::new(), vec![written.whole.to_string()]),
     };
     let rest = match ending {
-        Ending::Proper => stream::iter(closing).map(Ok).boxed(),
-        Ending::Failure(failure) => stream::iter([Ok((dialect.error_event)(&failure))]).boxed(),
-        Ending::Cut => stream::once(break_connection()).boxed(),
-        Ending::Stall => stream::once(stall(HangUp(Arc::clone(shared)))).boxed(),
+        ReplyEnd::Proper => stream::iter(closing).map(Ok).boxed(),
+        ReplyEnd::Failure(failure) => stream::iter([Ok((dialect.error_event)(&failure))]).boxed(),
+        ReplyEnd::Cut => stream::once(break_connection()).boxed(),
+        ReplyEnd::Stall => stream::once(stall(HangUp(Arc::clone(shared)))).boxed(),
     };
     respond(200, kind, &headers, Body::from_stream(stream::iter(opening).map(Ok).chain(rest)))
 }

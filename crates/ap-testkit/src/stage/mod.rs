@@ -15,7 +15,7 @@ use signal_hook::consts::SIGHUP;
 use toml::Table;
 
 pub use agent::Call;
-pub use process::{Outcome, Running, wait_until};
+pub use process::{CommandOutput, Running, wait_until};
 
 use crate::Scratch;
 
@@ -80,7 +80,7 @@ impl Stage {
 
     /// Runs `ap ARGS` to its end.
     #[track_caller]
-    pub fn ap(&self, args: &[&str]) -> Outcome {
+    pub fn ap(&self, args: &[&str]) -> CommandOutput {
         self.spawn(args).wait()
     }
 
@@ -98,7 +98,7 @@ impl Stage {
 
     /// Runs `ap setup --yes --plan PLAN FLAGS` to its end.
     #[track_caller]
-    pub fn run_plan(&self, plan: &Value, flags: &[&str]) -> Outcome {
+    pub fn run_plan(&self, plan: &Value, flags: &[&str]) -> CommandOutput {
         self.spawn_plan(plan, flags).wait()
     }
 

@@ -77,15 +77,15 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn wait(mut self) -> Outcome {
+    pub fn wait(mut self) -> CommandOutput {
         assert!(comes_true(|| !self.is_alive()), "it never ended: {}", self.outcome(None));
         let status = self.child.wait().expect("our own child");
         self.outcome(status.code())
     }
 
-    fn outcome(&self, code: Option<i32>) -> Outcome {
+    fn outcome(&self, code: Option<i32>) -> CommandOutput {
         let (stdout, stderr) = (text_of(&self.stdout), text_of(&self.stderr));
-        Outcome { command: self.command.clone(), code, stdout, stderr }
+        CommandOutput { command: self.command.clone(), code, stdout, stderr }
     }
 }
 
@@ -106,7 +106,7 @@ fn text_of(file: &NamedTempFile) -> String {
 
 /// How a command ended. The checks panic with all that it printed, and can be chained.
 #[derive(Debug, Clone)]
-pub struct Outcome {
+pub struct CommandOutput {
     command: String,
     /// `None` if a signal ended it.
     pub code: Option<i32>,
@@ -114,7 +114,7 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-impl Outcome {
+impl CommandOutput {
     /// Both streams.
     pub fn text(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)
@@ -144,7 +144,7 @@ impl Outcome {
     }
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for CommandOutput {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "`{}`:\n{}", self.command, self.text())
     }

@@ -1,6 +1,6 @@
 //! What one task did, and the evidence for it.
 
-use ap_core::{Attempt, Bite, ChangedFile, Flag, Review, Task, TaskId, TaskStatus};
+use ap_core::{Attempt, ChangedFile, Flag, OldCodeResult, Review, Task, TaskId, TaskStatus};
 use serde::Serialize;
 
 use super::{Check, Cleaner, Spent};
@@ -172,10 +172,12 @@ fn flags(
 }
 
 fn proof(attempt: &Attempt, clean: Cleaner) -> Option<Proof> {
-    Some(match &attempt.bite {
-        Some(Bite::Failed { command, .. }) => Proof::Failed { command: clean.text(command) },
-        Some(Bite::Passed) => Proof::Passed,
-        Some(Bite::NotShown { reason }) => Proof::NotShown { reason: clean.text(reason) },
+    Some(match &attempt.old_code {
+        Some(OldCodeResult::Failed { command, .. }) => {
+            Proof::Failed { command: clean.text(command) }
+        }
+        Some(OldCodeResult::Passed) => Proof::Passed,
+        Some(OldCodeResult::NotShown { reason }) => Proof::NotShown { reason: clean.text(reason) },
         None if attempt.inspection.tests.separate.is_empty() => return None,
         None => Proof::NotShown { reason: "they were not run there".into() },
     })

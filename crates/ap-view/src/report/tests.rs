@@ -180,7 +180,7 @@ fn each_gap_in_the_checks_is_named_and_only_then() {
         ("share a file", |run| {
             run.tasks[0].history[0].inspection.tests.inline.push("lib.rs".into())
         }),
-        ("not shown to fail", |run| run.tasks[0].history[0].bite = None),
+        ("not shown to fail", |run| run.tasks[0].history[0].old_code = None),
     ];
     let whole = run(vec![landed("a", "x", json!({}))]);
     assert_eq!(report(&whole).not_checked, []);

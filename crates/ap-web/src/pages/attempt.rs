@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use ap_core::{
-    Attempt, Bite, CommandResult, Finding, Rejection, Review, Severity, Task, TaskStatus, Verdict,
-    words,
+    Attempt, CommandResult, Finding, OldCodeResult, Rejection, Review, Severity, Task, TaskStatus,
+    Verdict, words,
 };
 use ap_store::logs::{LogFile, LogKind};
 use maud::{Markup, html};
@@ -88,8 +88,8 @@ fn record(view: &View, task: &Task, attempt: &Attempt, is_latest: bool) -> Marku
         @if let Some(Rejection::FailedTogether { failures }) = &attempt.rejection {
             (commands(view, "Together with landed work", failures))
         }
-        @if let Some(bite) = &attempt.bite {
-            h3 { "New tests on the old code" } p { (on_old_code(bite)) }
+        @if let Some(old_code) = &attempt.old_code {
+            h3 { "New tests on the old code" } p { (on_old_code(old_code)) }
         }
         (flags(attempt))
         @if let Some(review) = &attempt.review {
@@ -157,13 +157,17 @@ pub fn output(tail: &Window) -> Markup {
     html! { div.output tabindex="0" { pre { (tail.text.trim_end()) } } }
 }
 
-fn on_old_code(bite: &Bite) -> Markup {
-    match bite {
-        Bite::Failed { command, .. } => html! { code { (command) } " failed there, as it should." },
-        Bite::Passed => {
+fn on_old_code(old_code: &OldCodeResult) -> Markup {
+    match old_code {
+        OldCodeResult::Failed { command, .. } => {
+            html! { code { (command) } " failed there, as it should." }
+        }
+        OldCodeResult::Passed => {
             html! { "They passed there too, so they do not show that the change was needed." }
         }
-        Bite::NotShown { reason } => html! { "Not shown to fail: " (with_commands(reason)) },
+        OldCodeResult::NotShown { reason } => {
+            html! { "Not shown to fail: " (with_commands(reason)) }
+        }
     }
 }
 

@@ -16,7 +16,7 @@ pub fn subject(run: &Run, job: &Job) -> String {
     match job.work() {
         Work::Implement { task }
         | Work::Check { task }
-        | Work::Bite { task }
+        | Work::TestOldCode { task }
         | Work::Review { task } => run.task(task).map_or(task, |task| &task.spec.title).clone(),
         Work::Survey { aspect } => format!("Surveying: {aspect}"),
         Work::Plan => "Making the plan".into(),

@@ -94,7 +94,7 @@ impl World {
             Work::Plan => planned(self.plan(run)),
             Work::Prepare => Outcome::Prepared(self.prepare(run)),
             Work::Check { .. } => Outcome::Checked(self.run_commands(run, work)),
-            Work::Bite { .. } => Outcome::Bitten(Bite::Passed),
+            Work::TestOldCode { .. } => Outcome::TestedOldCode(OldCodeResult::Passed),
             Work::Review { task } => Outcome::Reviewed(self.review(run.task(task).unwrap())),
             Work::Stack { tasks } => self.stack(run, tasks),
             Work::Gate { .. } => Outcome::Gated(self.run_commands(run, work)),

@@ -15,7 +15,7 @@ use ap_store::notes::Notes;
 use ap_store::{Activity, Home, Live, Project, Result, State};
 use ap_workspaces::Pool;
 
-pub(crate) struct Shop {
+pub(crate) struct SharedResources {
     pub(crate) home: Home,
     pub(crate) project: Project,
     pub(crate) config: Config,
@@ -33,7 +33,7 @@ pub(crate) struct Shop {
     live: Mutex<Live>,
 }
 
-impl Shop {
+impl SharedResources {
     pub(crate) fn open(home: &Home, project: &Project, state: &State) -> Result<Self> {
         let config = config::load(home.path(), Some(project.root()))?.config;
         let env = state.launch.restore(&Environment::inherited());
