@@ -72,7 +72,7 @@ fn lines(entry: &Entry, secrets: &Secrets) -> Vec<Line> {
     if let Some(task) = &entry.task {
         start = start.then(Tone::Accent, format!("{task}: "));
     }
-    start.hanging(Tone::Plain, &secrets.mask(&entry.text), terminal::width())
+    start.hanging(Tone::Plain, &secrets.mask(&ap_view::event_text(&entry.event)), terminal::width())
 }
 
 /// The logs of one task, or of the run's other jobs, each under a heading.

@@ -41,7 +41,7 @@ fn commands(project: &Project, state: &State) -> Vec<(String, &'static str)> {
         _ => Vec::new(),
     };
     if let Some(pause) = run.pause {
-        commands.push((pause.way_on().into(), "go on"));
+        commands.push((ap_view::way_on(pause).into(), "go on"));
     } else if state.needs_runner() {
         let alive = project.runner_is_alive();
         let purpose =

@@ -40,7 +40,7 @@ pub(super) fn standing(project: &Project, state: &State) -> (Line, Option<&'stat
     match (run.status, run.pause) {
         (Status::Completed, _) => (Line::of(Tone::Good, "completed"), None),
         (Status::Failed, _) => (Line::of(Tone::Bad, "failed"), Some("report")),
-        (_, Some(pause)) => (attention("paused"), Some(pause.way_on())),
+        (_, Some(pause)) => (attention("paused"), Some(ap_view::way_on(pause))),
         (Status::AwaitingApproval, _) => (attention("awaiting approval"), Some("interact")),
         (Status::WaitingForUser, _) => (attention("waiting for you"), Some("interact")),
         _ if !project.runner_is_alive() => (attention("interrupted"), Some("resume")),

@@ -61,7 +61,11 @@ pub fn show_receipt(project: &Project, state: &State, what_happened: &str) {
 pub(super) fn question_lines(question: &Question) -> Vec<Line> {
     let about = question.task().map(|task| format!(", about {task}")).unwrap_or_default();
     let title = Line::of(Tone::Attention, format!("Question {}{about}", question.id));
-    [vec![title], Line::plain("  ").hanging(Tone::Plain, &question.text, width())].concat()
+    [
+        vec![title],
+        Line::plain("  ").hanging(Tone::Plain, &ap_view::question_text(question), width()),
+    ]
+    .concat()
 }
 
 fn show_paragraphs<const N: usize>(paragraphs: [Vec<Line>; N]) {

@@ -106,14 +106,14 @@ impl<'a> View<'a> {
 fn lines(entry: &Entry) -> Vec<Line> {
     const MOST: usize = 4;
     let task = entry.task.as_ref().map(|task| format!("{task}: ")).unwrap_or_default();
-    let (mark, tone) = match entry.kind {
+    let (mark, tone) = match ap_view::event_kind(&entry.event) {
         EntryKind::Progress => (' ', Tone::Plain),
         EntryKind::Landed | EntryKind::Completed => ('✓', Tone::Good),
         EntryKind::Setback | EntryKind::Waiting | EntryKind::Paused => ('!', Tone::Attention),
         EntryKind::NeedsUser => ('?', Tone::Attention),
         EntryKind::Failed => ('✗', Tone::Bad),
     };
-    let (text, width) = (task + &entry.text, width());
+    let (text, width) = (task + &ap_view::event_text(&entry.event), width());
     if width == usize::MAX {
         return vec![Line::plain(format!("{} {text}", times::date_and_clock(entry.at)))];
     }

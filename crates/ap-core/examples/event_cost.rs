@@ -27,7 +27,7 @@ fn main() {
         let until = NOW + SignedDuration::from_hours(1);
         held.holds.insert(
             run.settings.cast.implementer.name.clone(),
-            Hold { until, cause: String::new(), setbacks: 1 },
+            Hold { until, cause: HoldCause::UsageLimit { agent: "agent".into() }, setbacks: 1 },
         );
         time("an event while the agent is held", || {
             apply(&mut held, Event::Worked(Default::default()), NOW);

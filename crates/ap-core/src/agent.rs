@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
+use crate::{CommandResult, is_default};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -198,7 +198,12 @@ pub enum Setback {
     Failed {
         cause: String,
     },
-    /// The machine's failure, not an agent's: git, the disk, a `setup` command.
+    /// A `setup` command failed. `output` is a short excerpt of its log.
+    SetupFailed {
+        failure: Box<CommandResult>,
+        output: String,
+    },
+    /// The machine's failure, not an agent's: git or the disk.
     Broken {
         cause: String,
     },

@@ -66,7 +66,7 @@ pub(crate) fn line_up(gates: &[String], excused: &[String], checks: &[&String]) 
     commands
 }
 
-pub(crate) fn describe_failures(failures: &[CommandResult]) -> String {
+pub fn describe_failures(failures: &[CommandResult]) -> String {
     let describe = |result: &CommandResult| {
         format!("`{}` failed ({})", result.command, result.failure.as_deref().unwrap_or_default())
     };

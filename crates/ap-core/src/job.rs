@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentRef, CommandResult, Inspection, OldCodeResult, Plan, Report, Review, Role, Setback,
-    Snapshot, Spend, Stacked, TaskId, Usage, is_default,
+    Snapshot, Spend, Stacked, StartingPoint, TaskId, Usage, is_default,
 };
 
 pub type JobId = u64;
@@ -19,6 +19,10 @@ pub enum Work {
     Plan,
     /// Creates the branch, sets a workspace up and runs the gates on the starting commit.
     Prepare,
+    /// Runs `setup` alone, to learn whether a change is to blame for its failure.
+    TrySetup {
+        commit: String,
+    },
     Implement {
         task: TaskId,
     },
@@ -56,6 +60,9 @@ pub struct Assignment {
     /// Set exactly when the work has a role.
     #[serde(default, skip_serializing_if = "is_default")]
     pub agent: Option<AgentRef>,
+    /// The ledger does not keep it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub start: StartingPoint,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -100,6 +107,7 @@ pub enum Outcome {
         branch: String,
     },
     Prepared(Vec<CommandResult>),
+    SetupPassed,
     Implemented {
         report: Report,
         inspection: Inspection,
@@ -171,6 +179,7 @@ impl Work {
             Self::Survey { .. } => "survey",
             Self::Plan => "plan",
             Self::Prepare => "prepare",
+            Self::TrySetup { .. } => "setup",
             Self::Implement { .. } => "implement",
             Self::Check { .. } => "check",
             Self::TestOldCode { .. } => "old_code",

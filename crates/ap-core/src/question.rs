@@ -2,16 +2,89 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::TaskId;
+use crate::{CommandResult, HoldCause, Rejection, Shortfall, TaskId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub id: String,
     #[serde(flatten)]
     pub subject: Subject,
-    pub text: String,
+    #[serde(flatten)]
+    pub reason: Reason,
     /// The answers that make sense, the usual one first.
     pub actions: Vec<Action>,
+}
+
+/// Why the user is asked. `ap-view` puts it into words.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Reason {
+    SurveyKeepsFailing {
+        aspect: String,
+        cause: String,
+    },
+    /// `shortfall` is what the plan was to mend, if it was a plan of fixes.
+    NoUsablePlan {
+        faults: Vec<String>,
+        shortfall: Option<Shortfall>,
+    },
+    /// These gates cannot run on the starting commit.
+    ToolMissing {
+        failures: Vec<CommandResult>,
+    },
+    /// The plan leaves this step to the user.
+    UserStep {
+        title: String,
+        description: String,
+        branch: String,
+    },
+    ImplementerAsks {
+        question: String,
+    },
+    ReplanningFailed {
+        rejection: Rejection,
+    },
+    /// `disputed` holds the Reviewer's objections when the same change came back in spite of them.
+    OutOfAttempts {
+        attempts: u32,
+        last: Rejection,
+        disputed: Vec<String>,
+    },
+    /// With review off, only the user can rule on a change that may weaken the tests.
+    FlaggedWithoutReview {
+        rejection: Rejection,
+    },
+    NoUsableReview {
+        fault: String,
+    },
+    NoUsableAudit {
+        fault: String,
+    },
+    OutOfFixRounds {
+        shortfall: Shortfall,
+        rounds: u32,
+    },
+    NoAccess {
+        name: String,
+        cause: String,
+        remedy: String,
+    },
+    AgentKeepsFailing {
+        cause: HoldCause,
+        times: u32,
+    },
+    /// The agent is at its limit again after every reset.
+    LimitNeverLifts {
+        cause: HoldCause,
+    },
+    MachineBroken {
+        cause: String,
+    },
+    /// A question of format 1, which stored only its text.
+    #[serde(untagged)]
+    Worded {
+        text: String,
+    },
 }
 
 /// What waits for the answer.

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::command::line_up;
 use crate::{
-    Batch, Brief, Command, CommandResult, Delivery, Entry, FinishedJob, Graph, Job, JobId, Plan,
-    Question, Receipt, Review, Settings, Subject, Task, TaskId, TaskSpec, TaskStatus, Tries, Usage,
-    Work,
+    Batch, Brief, Command, CommandResult, Entry, FinishedJob, Graph, Hold, Job, JobId, Plan,
+    Question, Receipt, RunEnding, Settings, SetupInquiry, Subject, Task, TaskId, TaskSpec,
+    TaskStatus, Tries, Usage, Work,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,7 @@ pub struct Run {
     pub should_run: bool,
     /// Why `should_run` is false.
     pub pause: Option<Pause>,
+    /// What happened last, in words. The store writes it at each save, and no rule reads it.
     pub orchestrator_notes: String,
     pub phase: Phase,
     /// Empty when the run only surveys, or began with a plan alone.
@@ -55,6 +56,9 @@ pub struct Run {
     pub breakdowns: u32,
     /// Set once they are too many to try again at once. No job starts before its end.
     pub machine_hold: Option<Hold>,
+    /// Failed `setup` commands for which it is not yet known who is to blame.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub setup_inquiries: Vec<SetupInquiry>,
     pub jobs: Vec<Job>,
     pub ledger: Vec<FinishedJob>,
     pub receipts: Vec<Receipt>,
@@ -127,29 +131,6 @@ pub enum Purpose {
     Fix,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct RunEnding {
-    pub fix_rounds: u32,
-    /// The gates and final gates on the tip; `None` until they have run.
-    pub results: Option<Vec<CommandResult>>,
-    pub audit_tries: Tries,
-    /// Every round, oldest first.
-    pub audits: Vec<Review>,
-    /// The user accepted the result without the Auditor's consent.
-    pub accepted_by_user: bool,
-    pub aborted: bool,
-    pub delivery: Option<Delivery>,
-}
-
-/// An agent, or the machine, that gets no job before `until`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Hold {
-    pub until: Timestamp,
-    pub cause: String,
-    /// Waits since it last worked.
-    pub setbacks: u32,
-}
-
 /// The last number given to each kind of thing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Issued {
@@ -191,6 +172,7 @@ impl Run {
             holds: BTreeMap::new(),
             breakdowns: 0,
             machine_hold: None,
+            setup_inquiries: Vec::new(),
             jobs: Vec::new(),
             ledger: Vec::new(),
             receipts: Vec::new(),
@@ -257,7 +239,12 @@ impl Run {
         let gates = &self.brief.gates;
         match work {
             Work::Prepare if !self.settings.new_project => line_up(gates, gates, &[]),
-            Work::Check { task } | Work::TestOldCode { task } => {
+            Work::TestOldCode { task } => {
+                let mut commands = self.commands_for(&Work::Check { task: task.clone() });
+                commands.retain(|command| !command.excused);
+                commands
+            }
+            Work::Check { task } => {
                 let Some(task) = self.task(task) else { return Vec::new() };
                 let excused = task.latest().map_or(&[][..], |attempt| &attempt.excused_gates);
                 line_up(gates, excused, &task.spec.checks.iter().collect::<Vec<_>>())
@@ -305,30 +292,6 @@ impl Status {
             Self::WaitingForUser => "waiting_for_user",
             Self::Completed => "completed",
             Self::Failed => "failed",
-        }
-    }
-}
-
-impl Pause {
-    /// The arguments to `ap` that end it.
-    pub fn way_on(self) -> &'static str {
-        match self {
-            Self::CostCap => "resume --max-cost USD",
-            Self::TimeCap => "resume --max-time DURATION",
-            Self::User | Self::LowDisk => "resume",
-        }
-    }
-
-    /// The cause and the next step.
-    pub fn explain(self) -> &'static str {
-        match self {
-            Self::User => "Paused; `ap resume` goes on",
-            Self::CostCap => "Paused at the cost cap; `ap resume --max-cost USD` raises it",
-            Self::TimeCap => "Paused at the time cap; `ap resume --max-time DURATION` raises it",
-            Self::LowDisk => {
-                "Paused because the disk is nearly full; free some space (`ap clean` may help), \
-                 then `ap resume`"
-            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Cast;
+use crate::{Cast, Preset};
 
 /// Frozen when the run starts; only an [`crate::Adjustment`] changes them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -56,15 +56,6 @@ pub struct CommandChoice {
     pub setup: Option<Vec<String>>,
     pub gates: Option<Vec<String>>,
     pub final_gates: Option<Vec<String>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Preset {
-    Setup,
-    Adopt,
-    /// A few small tasks, strictly in order.
-    Dispatch,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -283,6 +283,12 @@ impl Attempt {
     }
 }
 
+impl OldCodeResult {
+    pub fn not_shown(reason: &str) -> Self {
+        Self::NotShown { reason: reason.into() }
+    }
+}
+
 impl Tries {
     /// Counts one more, and says whether that was the last allowed.
     pub(crate) fn spend(&mut self, faults: Vec<String>) -> bool {

@@ -1,20 +1,144 @@
-//! What happened, in words, for people and notifiers.
+//! What has happened in a run. `ap-view` puts each event into words.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::TaskId;
+use crate::{Delivery, HoldCause, Pause, Purpose, Question, Rejection, Shortfall, TaskId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     /// Counts from 1 without gaps.
     pub seq: u64,
     pub at: Timestamp,
-    pub kind: EntryKind,
     pub task: Option<TaskId>,
-    pub text: String,
+    #[serde(flatten)]
+    pub event: TimelineEvent,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum TimelineEvent {
+    SurveyStarted,
+    Surveyed {
+        aspect: String,
+    },
+    PlanningStarted {
+        purpose: Purpose,
+    },
+    PlanSentBack {
+        faults: Vec<String>,
+    },
+    PlanAwaitsApproval {
+        tasks: usize,
+    },
+    /// The plan needed no approval.
+    PlanStarted {
+        tasks: usize,
+    },
+    PlanApproved,
+    PlanEdited,
+    /// The Architect added or changed this many tasks.
+    PlanRepaired {
+        tasks: usize,
+    },
+    TasksAdded {
+        tasks: usize,
+    },
+    GateFailsAtStart {
+        gate: String,
+    },
+
+    AttemptStarted {
+        number: u32,
+        title: String,
+    },
+    ReviewStarted {
+        gates: GatesResult,
+    },
+    ReviewAskedAgain {
+        fault: String,
+    },
+    Rejected {
+        rejection: Rejection,
+    },
+    TaskFailed {
+        attempts: u32,
+    },
+    RetriedByUser,
+    SkippedByUser,
+    AcceptedByUser,
+    DoneByUser,
+    Landed {
+        commit: String,
+    },
+    /// The task's change was on the branch before the task landed.
+    AlreadyLanded,
+    VerifiedWithoutChange,
+    UserCommitsAdopted,
+
+    Asked {
+        question: Question,
+    },
+    Noted {
+        note: String,
+    },
+    Paused {
+        pause: Pause,
+    },
+    Resumed,
+    /// An agent gets no job until its usage limit resets.
+    WaitingForReset {
+        cause: HoldCause,
+        until: Timestamp,
+    },
+    /// An agent or the machine is tried again after `wait`. `earlier` counts the waits before it.
+    BackingOff {
+        cause: HoldCause,
+        wait: SignedDuration,
+        earlier: u32,
+    },
+    /// The machine failed, and the work is tried again at once.
+    TryingAgain {
+        cause: String,
+    },
+
+    VerificationStarted,
+    AuditStarted,
+    FellShort {
+        shortfall: Shortfall,
+    },
+    /// A run with no goal ends when its survey is written.
+    SurveyCompleted,
+    Completed {
+        tasks: usize,
+        branch: String,
+        delivery: Delivery,
+    },
+    EndedUndone {
+        undone: usize,
+        tasks: usize,
+    },
+    Aborted,
+
+    /// An entry of format 1, which stored only a sentence.
+    #[serde(untagged)]
+    Worded {
+        kind: EntryKind,
+        text: String,
+    },
+}
+
+/// How an attempt that goes to review did at its gates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GatesResult {
+    NoGates,
+    Passed,
+    /// It fails only gates that failed before the work began.
+    FailedAsBefore,
+}
+
+/// The broad sort of an event, by which it is coloured and notified.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EntryKind {

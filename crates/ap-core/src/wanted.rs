@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use crate::casting::{Availability, cast};
+use crate::start::starting_point;
 use crate::{Assignment, JobId, Phase, Preset, Run, Stage, Subject, Task, TaskStatus, Work};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -83,6 +84,10 @@ impl<'a> Offer<'a> {
         if self.run.live_jobs().any(|job| *job.work() == work) {
             return false;
         }
+        if let Some(inquiry) = self.run.setup_inquiry(&work).filter(|it| !it.passed_on_earlier) {
+            let trial = Work::TrySetup { commit: inquiry.earlier.clone() };
+            return !self.wanted.start.iter().any(|job| job.work == trial) && self.work(trial);
+        }
         let agent = match work.role().map(|role| cast(self.run, &work, role, self.now)) {
             None => None,
             Some(Availability::Now(agent)) => Some(agent.clone()),
@@ -92,7 +97,8 @@ impl<'a> Offer<'a> {
             }
             Some(Availability::AfterAnswer) => return false,
         };
-        self.wanted.start.push(Assignment { work, agent });
+        let start = starting_point(self.run, &work);
+        self.wanted.start.push(Assignment { work, agent, start });
         true
     }
 

@@ -93,13 +93,33 @@ pub enum Line {
 #[serde(remote = "Setback", tag = "kind", rename_all = "snake_case")]
 enum SetbackFields {
     Interrupted,
-    Crashed { cause: String },
-    UsageLimit { resets_at: Option<Timestamp> },
-    Outage { cause: String },
-    NoAccess { cause: String, remedy: String },
-    Failed { cause: String },
-    Broken { cause: String },
-    NeedsUser { cause: String },
+    Crashed {
+        cause: String,
+    },
+    UsageLimit {
+        resets_at: Option<Timestamp>,
+    },
+    Outage {
+        cause: String,
+    },
+    NoAccess {
+        cause: String,
+        remedy: String,
+    },
+    Failed {
+        cause: String,
+    },
+    Broken {
+        cause: String,
+    },
+    NeedsUser {
+        cause: String,
+    },
+    #[serde(skip)]
+    SetupFailed {
+        failure: ap_core::CommandResult,
+        output: String,
+    },
 }
 
 pub(super) fn command() -> Result<Spec, Setback> {

@@ -17,6 +17,7 @@ mod driver;
 mod endpoint;
 mod job;
 mod login;
+mod objects;
 mod profile;
 mod protocol;
 
@@ -27,6 +28,7 @@ mod tests;
 pub use ap_model::{Api, Prices};
 pub use definition::{Definition, Kind};
 pub use job::{AgentJob, AgentResult, Answer, Progress};
+pub use objects::{Candidate, find_objects};
 pub use profile::{Billing, Unavailable};
 pub use roster::{Resolved, Roster};
 

@@ -2,6 +2,7 @@
 //!
 //! [`start`] saves a new run in a project, and a [`Runner`] drives it.
 
+mod answers;
 mod jobs;
 mod prompts;
 mod runner;

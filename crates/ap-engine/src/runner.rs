@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use ap_core::{Assignment, Event, JobId, JobResult, Request, Work};
+use ap_core::{Assignment, Event, JobId, JobResult, Request, Wanted, Work};
 use ap_ops::{NotifierThread, cleaning, waking};
 use ap_process::{Cancel, KeepAwake};
 use ap_store::{Home, Live, Project, Result, State, Store, crash};
@@ -168,7 +168,7 @@ impl Runner {
 
     /// Stops and starts jobs, and returns when to look again.
     fn reconcile(&mut self) -> Result<Option<Timestamp>> {
-        let wanted = if self.stopping { Default::default() } else { self.store.state().wanted() };
+        let wanted = if self.stopping { Default::default() } else { self.wanted() };
         let unwanted = self.running.iter().filter(|(id, _)| !wanted.keep.contains(id));
         unwanted.for_each(|(_, cancel)| cancel.cancel());
 
@@ -187,6 +187,20 @@ impl Runner {
             self.running.insert(id, jobs::spawn(&self.shared, run, job, report));
         }
         Ok(wanted.wake_at)
+    }
+
+    /// Before an agent gets a job, the core hears whether another project has found it at its limit.
+    fn wanted(&mut self) -> Wanted {
+        loop {
+            let wanted = self.store.state().wanted();
+            let mut agents = wanted.start.iter().flat_map(|job| &job.agent);
+            let limited = agents.find_map(|agent| {
+                let resets_at = self.shared.home.limit_of(&agent.name)?;
+                Some(Event::LimitedElsewhere { agent: agent.name.clone(), resets_at })
+            });
+            let Some(event) = limited else { return wanted };
+            self.store.apply(event);
+        }
     }
 
     /// Waits for a message, takes all that have come, and says whether there was one.

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ap_core::{
-    AgentRef, Cast, CommandChoice, Event, OnFailure, Plan, Preset, Role, Run, Settings, apply,
-    faults, limits,
+    AgentRef, Cast, CommandChoice, Event, Plan, Preset, Role, Run, Settings, apply, faults, limits,
 };
 use ap_drivers::{Resolved, Roster, Unavailable};
 use ap_git::{Git, Repository};
@@ -92,7 +91,7 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
     settings.detected = detected(&files, &repo);
 
     let notes = Notes::new(project.root());
-    let surveys = surveys_due(&start, &notes, &base)?;
+    let surveys = undescribed_aspects(&start, &notes, &base)?;
     let branch = |plan: &Plan| branch_for(&repo, plan, &start.goal);
     let plan = start.plan.map(|plan| branch(&plan).map(|branch| (plan, branch))).transpose()?;
     let now = Timestamp::now();
@@ -130,7 +129,7 @@ fn check_input(start: &Start) -> Result<()> {
     }
     match &start.plan {
         Some(plan) => faults(&plan.tasks).first().map_or(Ok(()), |fault| Err(refusal(fault))),
-        None if start.goal.trim().is_empty() && start.preset != Preset::Adopt => {
+        None if start.goal.trim().is_empty() && !start.preset.surveys_first() => {
             Err(refusal("there is no goal; give one in quotes, or with --file or --plan"))
         }
         None => Ok(()),
@@ -179,15 +178,14 @@ fn cast(
 }
 
 fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Settings {
-    let dispatch = start.preset == Preset::Dispatch;
-    Settings {
+    let configured = Settings {
         preset: start.preset,
         cast,
-        jobs: start.jobs.unwrap_or(if dispatch { 1 } else { config.jobs }),
-        attempts: if dispatch { 2 } else { config.limits.attempts },
-        review: config.review && !start.no_review && !dispatch,
+        jobs: config.jobs,
+        attempts: config.limits.attempts,
+        review: config.review && !start.no_review,
         eco: start.eco || config.eco,
-        on_failure: if dispatch { OnFailure::Skip } else { config.on_failure },
+        on_failure: config.on_failure,
         auto_approve: start.approve,
         merge: start.merge,
         new_project: false,
@@ -200,7 +198,8 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
             final_gates: config.final_gates.clone(),
         },
         detected: CommandChoice::default(),
-    }
+    };
+    configured.under_preset(start.jobs)
 }
 
 fn detected(files: &CommitFiles, repo: &Repository) -> CommandChoice {
@@ -213,10 +212,10 @@ fn detected(files: &CommitFiles, repo: &Repository) -> CommandChoice {
     }
 }
 
-/// A second `ap adopt` passes over what is already described as of this commit.
-fn surveys_due(start: &Start, notes: &Notes, base: &str) -> Result<Vec<String>> {
+/// The aspects of the codebase that the notes do not describe as of this commit.
+fn undescribed_aspects(start: &Start, notes: &Notes, base: &str) -> Result<Vec<String>> {
     let mut due = Vec::new();
-    for section in Section::SURVEYED.into_iter().filter(|_| start.preset == Preset::Adopt) {
+    for section in Section::SURVEYED {
         let needed = match section {
             Section::GoalArea => !start.goal.trim().is_empty(),
             _ => notes.surveyed_at(section)?.as_deref() != Some(base),

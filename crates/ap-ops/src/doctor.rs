@@ -270,8 +270,8 @@ impl Doctor<'_> {
                 self.note(Level::Warning, "the run has no runner at present; `ap resume` goes on");
             }
             Ok(Some(state)) => match state.run.pause.filter(|_| !state.run.is_finished()) {
-                Some(pause @ Pause::User) => self.note(Level::Ok, pause.explain()),
-                Some(pause) => self.note(Level::Warning, pause.explain()),
+                Some(pause @ Pause::User) => self.note(Level::Ok, ap_view::pause_text(pause)),
+                Some(pause) => self.note(Level::Warning, ap_view::pause_text(pause)),
                 None => self.note(
                     Level::Ok,
                     format!("its run is {}", state.run.status.name().replace('_', " ")),

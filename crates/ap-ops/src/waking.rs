@@ -27,6 +27,8 @@ pub struct WakeUp {
     pub failure: Option<String>,
 }
 
+impl stored::Stored for WakeUp {}
+
 /// What one wake-up did.
 pub struct Tick {
     pub listing: Vec<ListedProject>,

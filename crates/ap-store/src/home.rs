@@ -22,16 +22,22 @@ struct Registry {
     projects: BTreeSet<PathBuf>,
 }
 
+impl stored::Stored for Registry {}
+
 /// Usage limits by agent name, so that one project's limit holds back the others.
 #[derive(Default, Serialize, Deserialize)]
 struct Limits {
     resets: BTreeMap<String, Timestamp>,
 }
 
+impl stored::Stored for Limits {}
+
 #[derive(Deserialize)]
 struct Dashboard {
     url: String,
 }
+
+impl stored::Stored for Dashboard {}
 
 const REGISTRY: &str = "registry.json";
 const LIMITS: &str = "limits.json";
@@ -98,7 +104,7 @@ impl Home {
         Some(stored::read::<Dashboard>(&path, String::new).ok()??.url)
     }
 
-    fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+    fn read<T: stored::Stored + DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
         let way_out = || "Delete it; each project adds itself again on `ap resume`".into();
         Ok(stored::read(&self.path.join(name), way_out)?.unwrap_or_default())
     }
@@ -106,7 +112,7 @@ impl Home {
     /// `change` says whether it changed anything.
     fn update<T>(&self, name: &str, change: impl FnOnce(&mut T) -> bool) -> Result<()>
     where
-        T: Serialize + DeserializeOwned + Default,
+        T: Serialize + stored::Stored + DeserializeOwned + Default,
     {
         let lock_path = self.path.join("lock");
         let _turn = durable::wait_for_lock(&lock_path).at(&lock_path)?;

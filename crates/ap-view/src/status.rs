@@ -76,7 +76,8 @@ impl From<&Task> for TaskView {
 
 impl From<&Question> for QuestionView {
     fn from(question: &Question) -> Self {
-        let Question { id, text, actions, .. } = question.clone();
+        let Question { id, actions, .. } = question.clone();
+        let text = crate::question_text(question);
         Self { id, task: question.task().map(Into::into), text, actions }
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Record {
     copies: BTreeSet<PathBuf>,
 }
 
+impl stored::Stored for Record {}
+
 /// What is known of the last time that the `setup` commands passed in a workspace.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SetUp {

@@ -75,7 +75,7 @@ impl Board<'_> {
         if let [first, ..] = &self.run.questions[..] {
             let count = words::counted(self.run.questions.len(), "question");
             let line = Line::of(Tone::Attention, format!("{count} for `ap interact`: "));
-            lines.push(line.then(Tone::Plain, &first.text));
+            lines.push(line.then(Tone::Plain, ap_view::question_text(first)));
         }
         if let Some(at) = self.wake_at {
             let broken = self.run.machine_hold.as_ref().is_some_and(|hold| hold.until == at);
@@ -114,6 +114,7 @@ fn describe(work: &Work) -> (&'static str, &str) {
         Work::Survey { aspect } => ("Surveyor", aspect),
         Work::Plan => ("Architect", "Writing the plan"),
         Work::Prepare => ("run", "Setup and baseline"),
+        Work::TrySetup { .. } => ("run", "Finding out why setup failed"),
         Work::Verify => ("run", "The whole result"),
         Work::Audit => ("Auditor", "The whole result"),
         Work::Deliver => ("run", "Handing over"),

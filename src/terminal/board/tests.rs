@@ -19,7 +19,7 @@ fn busy(running: u64) -> (Run, Live) {
         let task = Task::new(TaskSpec::new(format!("t{id}"), title));
         let work = Work::Implement { task: task.id().into() };
         run.tasks.push(Task { status: TaskStatus::InProgress, attempts: id as u32, ..task });
-        let assignment = Assignment { work, agent: None };
+        let assignment = Assignment { start: Default::default(), work, agent: None };
         run.jobs.push(Job { id, assignment, started_at: at(0), stale: false });
     }
     let todos = [TodoStatus::Completed, TodoStatus::Pending]
@@ -68,7 +68,12 @@ fn it_fits_a_terminal_of_any_size() {
 fn questions_and_a_wait_are_shown_below_the_progress() {
     let mut busy = busy(0);
     let (id, text) = ("q1".into(), "Which port?".into());
-    busy.0.questions.push(Question { id, subject: Subject::Machine, text, actions: Vec::new() });
+    busy.0.questions.push(Question {
+        id,
+        subject: Subject::Machine,
+        reason: ap_core::Reason::ImplementerAsks { question: text },
+        actions: Vec::new(),
+    });
     let lines = texts(&Board { wake_at: Some(at(7865)), ..board(&busy) }, 22, 79);
     assert_eq!(lines[1], "1 question for `ap interact`: Which port?");
     assert!(lines[2].contains("next try in 2h 10m"), "{}", lines[2]);

@@ -129,7 +129,7 @@ fn the_next_run_moves_the_last_to_the_history() {
 fn what_is_said_of_gates_is_what_they_did() {
     let ap = codebase();
     ap.run_plan(&gated("a", "false"), &[]).exits(3).says("a: fails only gates that failed before");
-    let question = ap.state()["questions"][0]["text"].to_string();
+    let question = ap.question();
     assert_has(&question, "The Architect gave no usable plan");
     assert_has(&question, "The final verification failed: `false` failed");
 

@@ -84,7 +84,7 @@ fn a_cut_off_state_is_reported_and_the_advice_restores_the_run() {
 #[test]
 fn a_state_from_a_newer_ap_is_left_alone() {
     let stage = halfway();
-    let newer = stage.read(".ap/state.json").replacen(r#""format": 1"#, r#""format": 99"#, 1);
+    let newer = stage.read(".ap/state.json").replacen(r#""format": 2"#, r#""format": 99"#, 1);
     stage.write(".ap/state.json", &newer);
     stage.ap(&["resume"]).exits(1).says("upgrade ap");
     assert_eq!(stage.read(".ap/state.json"), newer);

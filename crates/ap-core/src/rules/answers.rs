@@ -3,8 +3,8 @@
 use super::Step;
 use super::steering::ENDED;
 use crate::{
-    Action, Answer, EntryKind, Note, Phase, Plan, Planning, Purpose, Question, Rejection, Stage,
-    Status, Subject, TaskStatus, Tries, Work,
+    Action, Answer, Note, Phase, Plan, Planning, Purpose, Question, Rejection, Stage, Status,
+    Subject, TaskStatus, TimelineEvent, Tries, Work,
 };
 
 fn said(text: &str) -> Option<String> {
@@ -91,7 +91,7 @@ impl Step<'_> {
             (Some(Action::Approve), note) => {
                 self.run.notes.extend(note);
                 self.run.phase = Phase::Prepare;
-                self.record(EntryKind::Progress, None, "You approved the plan");
+                self.record(TimelineEvent::PlanApproved);
             }
             (None | Some(Action::Replan | Action::Retry), comment @ Some(_)) => {
                 self.run.phase = Phase::Plan;
@@ -211,7 +211,7 @@ impl Step<'_> {
             Action::Retry => {
                 self.restart_task(at, "you asked for a new attempt");
                 self.run.tasks[at].spec.delegate = true;
-                self.record(EntryKind::Progress, Some(at), "you asked for a new attempt");
+                self.record_at(at, TimelineEvent::RetriedByUser);
             }
             Action::Replan => {
                 self.restart_task(at, "you asked for a replan");
@@ -220,7 +220,7 @@ impl Step<'_> {
             Action::Skip | Action::Abort => {
                 self.stop_task(at, "you skipped it");
                 self.run.tasks[at].status = TaskStatus::Skipped;
-                self.record(EntryKind::Setback, Some(at), "skipped by you");
+                self.record_at(at, TimelineEvent::SkippedByUser);
             }
             Action::Done => self.complete_for_user(at),
         }
@@ -235,6 +235,6 @@ impl Step<'_> {
         task.carry = attempt.snapshot.clone();
         task.status = TaskStatus::InProgress;
         task.stage = Stage::Queue;
-        self.record(EntryKind::Progress, Some(at), "you accepted the change");
+        self.record_at(at, TimelineEvent::AcceptedByUser);
     }
 }

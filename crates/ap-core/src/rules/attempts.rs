@@ -4,9 +4,9 @@ use super::Step;
 use crate::command::blocking;
 use crate::wanted::needs_old_code_test;
 use crate::{
-    Action, Attempt, Claim, CommandResult, EntryKind, Flag, Inspection, Job, OldCodeResult,
-    OnFailure, Rejection, Report, Review, Snapshot, Stage, Subject, Task, TaskStatus, Verdict,
-    Work, limits,
+    Action, Attempt, Claim, CommandResult, Flag, GatesResult, Inspection, Job, OldCodeResult,
+    OnFailure, Reason, Rejection, Report, Review, Snapshot, Stage, Subject, Task, TaskStatus,
+    TimelineEvent, Verdict, Work, limits,
 };
 
 impl Step<'_> {
@@ -18,11 +18,9 @@ impl Step<'_> {
             return;
         };
         task.attempts += 1;
-        let (number, title) = (task.attempts, &task.spec.title);
-        let text =
-            if number == 1 { format!("started: {title}") } else { format!("attempt {number}") };
+        let (number, title) = (task.attempts, task.spec.title.clone());
         task.history.push(Attempt::new(number, job.id, agent.clone(), excused));
-        self.record(EntryKind::Progress, Some(at), text);
+        self.record_at(at, TimelineEvent::AttemptStarted { number, title });
     }
 
     pub(super) fn attempt(&mut self, at: usize) -> Option<&mut Attempt> {
@@ -83,6 +81,7 @@ impl Step<'_> {
             Some(rejection) => self.reject(at, rejection),
             None => {
                 self.run.tasks[at].stage = Stage::Check;
+                self.spare_pointless_old_code_test(at);
                 if let Some(results) = self.earlier_pass(at) {
                     self.checked(at, results);
                 }
@@ -95,9 +94,29 @@ impl Step<'_> {
         let question = report.question.filter(|question| !question.trim().is_empty());
         self.close_attempt(at, &rejection);
         match question {
-            Some(question) => self.ask_about_task(at, question),
-            None => self.replan_or_ask(at, format!("Replanning has not helped: {rejection}")),
+            Some(question) => self.ask_about_task(at, Reason::ImplementerAsks { question }),
+            None => self.replan_or_ask(at, Reason::ReplanningFailed { rejection }),
         }
+    }
+
+    fn spare_pointless_old_code_test(&mut self, at: usize) {
+        let (run, task) = (&*self.run, &self.run.tasks[at]);
+        let Some(attempt) = task.latest().filter(|_| needs_old_code_test(run, task)) else {
+            return;
+        };
+        let Inspection { files, tests, .. } = &attempt.inspection;
+        let on_empty_base = attempt.snapshot.iter().any(|files| files.base == run.base);
+        let reason =
+            if run.commands_for(&Work::TestOldCode { task: task.spec.id.clone() }).is_empty() {
+                "no gate or check runs them"
+            } else if run.settings.new_project && on_empty_base {
+                "there is no earlier code"
+            } else if files.iter().all(|file| tests.separate.contains(&file.path)) {
+                "only tests changed"
+            } else {
+                return;
+            };
+        self.tested_old_code(at, OldCodeResult::not_shown(reason));
     }
 
     /// Results of an earlier attempt with the very same tree, if they still suffice.
@@ -133,23 +152,21 @@ impl Step<'_> {
             return;
         }
         if attempt.inspection.files.is_empty() {
-            self.complete(at, None, "verified; nothing had to change".into());
+            self.complete(at, None, TimelineEvent::VerifiedWithoutChange);
         } else if self.run.settings.review {
-            let text = match attempt.checks.as_deref().unwrap_or_default() {
-                [] => "in review",
-                results if results.iter().all(CommandResult::passed) => {
-                    "passed its gates; in review"
-                }
-                _ => "fails only gates that failed before; in review",
+            let gates = match attempt.checks.as_deref().unwrap_or_default() {
+                [] => GatesResult::NoGates,
+                results if results.iter().all(CommandResult::passed) => GatesResult::Passed,
+                _ => GatesResult::FailedAsBefore,
             };
             self.run.tasks[at].stage = Stage::Review;
-            self.record(EntryKind::Progress, Some(at), text);
+            self.record_at(at, TimelineEvent::ReviewStarted { gates });
         } else if attempt.inspection.flags.is_empty() {
             self.run.tasks[at].stage = Stage::Queue;
         } else {
             let rejection = Rejection::Flagged { flags: in_words(&attempt.inspection.flags) };
             self.close_attempt(at, &rejection);
-            self.ask_about_task(at, format!("Review is off, and this change {rejection}"));
+            self.ask_about_task(at, Reason::FlaggedWithoutReview { rejection });
         }
     }
 
@@ -183,13 +200,9 @@ impl Step<'_> {
     pub(super) fn review_failed(&mut self, at: usize, fault: String) {
         let Some(attempt) = self.attempt(at) else { return };
         if attempt.review_tries.spend(vec![fault.clone()]) {
-            self.ask_about_task(at, format!("The Reviewer gave no usable verdict: {fault}"));
+            self.ask_about_task(at, Reason::NoUsableReview { fault });
         } else {
-            self.record(
-                EntryKind::Setback,
-                Some(at),
-                format!("asking the Reviewer again: {fault}"),
-            );
+            self.record_at(at, TimelineEvent::ReviewAskedAgain { fault });
         }
     }
 
@@ -206,20 +219,20 @@ impl Step<'_> {
     /// Another attempt of the same kind would not help, or none is left.
     fn escalate(&mut self, at: usize, rejection: Rejection) {
         self.close_attempt(at, &rejection);
-        let attempts = super::counted(self.run.tasks[at].attempts as usize, "attempt");
-        let mut text = format!("No success after {attempts}. The last: {rejection}");
+        let task = &self.run.tasks[at];
         // The user cannot settle a dispute without hearing what it is about.
-        if rejection == Rejection::Unchanged
-            && let Some(objections) = self.run.tasks[at].earlier().find_map(Attempt::objections)
-        {
-            text += &format!(" for this: {}", objections.join("; "));
-        }
+        let disputed = task
+            .earlier()
+            .find_map(Attempt::objections)
+            .filter(|_| rejection == Rejection::Unchanged);
+        let (attempts, disputed) = (task.attempts, disputed.unwrap_or_default());
+        let reason = Reason::OutOfAttempts { attempts, last: rejection, disputed };
         match self.run.settings.on_failure {
-            OnFailure::Ask => self.ask_about_task(at, text),
-            OnFailure::Replan => self.replan_or_ask(at, text),
+            OnFailure::Ask => self.ask_about_task(at, reason),
+            OnFailure::Replan => self.replan_or_ask(at, reason),
             OnFailure::Skip => {
                 self.run.tasks[at].status = TaskStatus::Failed;
-                self.record(EntryKind::Setback, Some(at), format!("failed after {attempts}"));
+                self.record_at(at, TimelineEvent::TaskFailed { attempts });
             }
         }
     }
@@ -231,35 +244,35 @@ impl Step<'_> {
         if let Some(attempt) = self.attempt(at) {
             attempt.rejection = Some(rejection.clone());
         }
-        self.record(EntryKind::Setback, Some(at), rejection.to_string());
+        self.record_at(at, TimelineEvent::Rejected { rejection: rejection.clone() });
     }
 
-    fn replan_or_ask(&mut self, at: usize, question: String) {
+    fn replan_or_ask(&mut self, at: usize, reason: Reason) {
         let task = &mut self.run.tasks[at];
         if task.replans >= limits::REPLANS_PER_TASK || self.run.replans >= limits::REPLANS {
-            return self.ask_about_task(at, question);
+            return self.ask_about_task(at, reason);
         }
         task.replans += 1;
         task.status = TaskStatus::Pending;
         task.stage = Stage::Replan;
     }
 
-    fn ask_about_task(&mut self, at: usize, text: String) {
+    fn ask_about_task(&mut self, at: usize, reason: Reason) {
         let task = &mut self.run.tasks[at];
         task.status = TaskStatus::WaitingForUser;
         let mut actions = vec![Action::Retry, Action::Replan, Action::Skip, Action::Done];
         actions.extend(can_be_accepted(task).then_some(Action::Approve));
         actions.push(Action::Abort);
         let subject = Subject::Task { task: task.spec.id.clone() };
-        self.ask(subject, text, &actions);
+        self.ask(subject, reason, &actions);
     }
 
-    pub(super) fn complete(&mut self, at: usize, commit: Option<String>, text: String) {
+    pub(super) fn complete(&mut self, at: usize, commit: Option<String>, event: TimelineEvent) {
         let task = &mut self.run.tasks[at];
         task.status = TaskStatus::Completed;
         task.commit = commit;
         task.carry = None;
-        self.record(EntryKind::Landed, Some(at), text);
+        self.record_at(at, event);
     }
 }
 

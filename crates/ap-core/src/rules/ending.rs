@@ -1,11 +1,11 @@
 //! The final verification, the audit, rounds of fixes, and the end of a run.
 
+use super::Step;
 use super::attempts::whole_review;
-use super::{Step, counted};
-use crate::command::{blocking, describe_failures};
+use crate::command::blocking;
 use crate::{
-    Action, CommandResult, Delivery, EntryKind, Phase, Purpose, Review, Status, Subject,
-    TaskStatus, Tries, Verdict, Work, limits,
+    Action, CommandResult, Delivery, Phase, Purpose, Reason, Review, Shortfall, Status, Subject,
+    TaskStatus, TimelineEvent, Tries, Verdict, Work, limits,
 };
 
 impl Step<'_> {
@@ -13,11 +13,10 @@ impl Step<'_> {
         let total = self.run.tasks.len();
         let undone = total - self.run.count(TaskStatus::Completed);
         if undone > 0 {
-            let text = format!("Ended with {undone} of {} undone", counted(total, "task"));
-            return self.end(EntryKind::Failed, text);
+            return self.end(Status::Failed, TimelineEvent::EndedUndone { undone, tasks: total });
         }
         self.run.phase = Phase::Verify;
-        self.record(EntryKind::Progress, None, "Verifying the whole result");
+        self.record(TimelineEvent::VerificationStarted);
     }
 
     pub(super) fn verified(&mut self, commit: String, results: Vec<CommandResult>) {
@@ -29,7 +28,7 @@ impl Step<'_> {
         } else if self.run.settings.review {
             self.run.phase = Phase::Audit;
             self.run.ending.audit_tries = Tries::default();
-            self.record(EntryKind::Progress, None, "The Auditor is reading the result");
+            self.record(TimelineEvent::AuditStarted);
         } else {
             self.run.phase = Phase::Deliver;
         }
@@ -51,32 +50,28 @@ impl Step<'_> {
 
     pub(super) fn audit_failed(&mut self, fault: String) {
         if self.run.ending.audit_tries.spend(vec![fault.clone()]) {
-            let text = format!("The Auditor gave no usable verdict: {fault}");
-            self.ask(Subject::Ending, text, self.ending_actions());
+            self.ask(Subject::Ending, Reason::NoUsableAudit { fault }, self.ending_actions());
         }
     }
 
     /// What the last verification or, if that passed, the last audit held against the result.
-    pub(super) fn shortfall(&self) -> Option<String> {
+    pub(super) fn shortfall(&self) -> Option<Shortfall> {
         let failures = blocking(self.run.ending.results.as_ref()?);
         if !failures.is_empty() {
-            return Some(format!(
-                "The final verification failed: {}",
-                describe_failures(&failures)
-            ));
+            return Some(Shortfall::Verification { failures });
         }
         let audit = self.run.ending.audits.last().filter(|audit| audit.verdict != Verdict::Pass)?;
-        Some(format!("The Auditor found the goal unmet: {}", audit.objections().join("; ")))
+        Some(Shortfall::Audit { objections: audit.objections() })
     }
 
     fn fall_short(&mut self) {
-        let text = self.shortfall().unwrap_or_default();
-        if self.run.ending.fix_rounds >= limits::FIX_ROUNDS {
-            let rounds = counted(self.run.ending.fix_rounds as usize, "round");
-            let text = format!("{text} (after {rounds} of fixes)");
-            return self.ask(Subject::Ending, text, self.ending_actions());
+        let Some(shortfall) = self.shortfall() else { return };
+        let rounds = self.run.ending.fix_rounds;
+        if rounds >= limits::FIX_ROUNDS {
+            let reason = Reason::OutOfFixRounds { shortfall, rounds };
+            return self.ask(Subject::Ending, reason, self.ending_actions());
         }
-        self.record(EntryKind::Setback, None, text);
+        self.record(TimelineEvent::FellShort { shortfall });
         self.plan_fixes(None);
     }
 
@@ -112,15 +107,9 @@ impl Step<'_> {
     }
 
     pub(super) fn delivered(&mut self, delivery: Delivery) {
-        let tasks = counted(self.run.tasks.len(), "task");
-        let branch = self.run.branch.as_deref().unwrap_or_default();
-        let text = match &delivery {
-            Delivery::OnBranch => format!("Completed: {tasks} on {branch}"),
-            Delivery::Merged => format!("Completed: {tasks}, now in your checkout"),
-            Delivery::Held { cause } => format!("Completed: {tasks} for {branch}, but {cause}"),
-        };
-        self.run.ending.delivery = Some(delivery);
-        self.end(EntryKind::Completed, text);
+        let (tasks, branch) = (self.run.tasks.len(), self.run.branch.clone().unwrap_or_default());
+        self.run.ending.delivery = Some(delivery.clone());
+        self.end(Status::Completed, TimelineEvent::Completed { tasks, branch, delivery });
     }
 
     pub(super) fn abort(&mut self) -> Result<(), String> {
@@ -138,18 +127,17 @@ impl Step<'_> {
             }
         }
         self.run.ending.aborted = true;
-        self.end(EntryKind::Failed, "Aborted".into());
+        self.end(Status::Failed, TimelineEvent::Aborted);
         Ok(())
     }
 
-    pub(super) fn end(&mut self, kind: EntryKind, text: String) {
+    pub(super) fn end(&mut self, status: Status, event: TimelineEvent) {
         self.drop_jobs(|_| true);
         self.run.planning = None;
         self.run.questions.clear();
         self.run.phase = Phase::Ended;
         self.run.ended_at = Some(self.now);
-        self.run.status =
-            if kind == EntryKind::Completed { Status::Completed } else { Status::Failed };
-        self.record(kind, None, text);
+        self.run.status = status;
+        self.record(event);
     }
 }

@@ -7,21 +7,21 @@ mod planning;
 mod queue;
 mod setbacks;
 mod settle;
+mod setup;
 mod steering;
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::words::counted;
 use crate::{
-    Action, Assignment, Entry, EntryKind, FinishedJob, Job, JobId, JobResult, Outcome, Pause, Plan,
-    Question, Request, Run, Snapshot, Subject, Work,
+    Action, Assignment, Entry, FinishedJob, Job, JobId, JobResult, Outcome, Pause, Plan, Question,
+    Reason, Request, Run, Snapshot, StartingPoint, Subject, TimelineEvent, Work,
 };
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
-    /// The first event: what to survey, and a checked plan with its branch if the user brought one.
+    /// The first event: the aspects of the codebase that the notes lack, and a checked plan with its branch if the user brought one.
     Began {
         surveys: Vec<String>,
         plan: Option<(Plan, String)>,
@@ -41,6 +41,11 @@ pub enum Event {
     /// Jobs have run for this much longer.
     Worked(Duration),
     DiskLow,
+    /// Another project of the same user has found this agent at its usage limit.
+    LimitedElsewhere {
+        agent: String,
+        resets_at: Timestamp,
+    },
 }
 
 pub fn apply(run: &mut Run, event: Event, now: Timestamp) {
@@ -51,6 +56,7 @@ pub fn apply(run: &mut Run, event: Event, now: Timestamp) {
         Event::Finished { job, result } => step.finish(job, *result),
         Event::Requested { id, request } => step.receive(id, request),
         Event::Worked(time) => step.run.worked_millis += time.as_millis() as u64,
+        Event::LimitedElsewhere { agent, resets_at } => step.wait_for_limit(&agent, resets_at),
         Event::DiskLow => step.pause(Pause::LowDisk),
     }
     step.settle();
@@ -74,7 +80,7 @@ impl Step<'_> {
 
     fn finish(&mut self, id: JobId, result: JobResult) {
         let Some(at) = self.run.jobs.iter().position(|job| job.id == id) else { return };
-        let job = self.run.jobs.remove(at);
+        let mut job = self.run.jobs.remove(at);
         let JobResult { outcome, spend, snapshot } = result;
         self.note_health(&job, &outcome, spend.quota);
         if job.stale {
@@ -82,10 +88,11 @@ impl Step<'_> {
         } else {
             match outcome {
                 Ok(outcome) => self.conclude(job.work(), outcome, snapshot),
-                Err(setback) => self.set_back(job.work(), setback, snapshot),
+                Err(setback) => self.set_back(&job, setback, snapshot),
             }
         }
         if job.assignment.agent.is_some() || self.now.duration_since(job.started_at).as_secs() > 0 {
+            job.assignment.start = StartingPoint::default();
             let (model, usage) = (spend.model, spend.usage);
             self.run.ledger.push(FinishedJob { job, ended_at: self.now, model, usage });
         }
@@ -93,7 +100,9 @@ impl Step<'_> {
 
     fn conclude(&mut self, work: &Work, outcome: Outcome, snapshot: Option<Snapshot>) {
         let task = work.task().and_then(|id| self.position(id));
+        self.run.setup_inquiries.retain(|inquiry| inquiry.suspect != *work);
         match (outcome, work, task) {
+            (Outcome::SetupPassed, Work::TrySetup { commit }, _) => self.setup_passed_on(commit),
             (Outcome::Surveyed, Work::Survey { aspect }, _) => self.surveyed(aspect),
             (Outcome::Planned { plan, absent, branch }, ..) => self.planned(plan, &absent, branch),
             (Outcome::Prepared(results), ..) => self.prepared(results),
@@ -123,26 +132,31 @@ impl Step<'_> {
     fn drop_jobs(&mut self, unwanted: impl Fn(&Work) -> bool) {
         let jobs = self.run.jobs.iter_mut().filter(|job| unwanted(job.work()));
         jobs.for_each(|job| job.stale = true);
+        self.run.setup_inquiries.retain(|inquiry| !unwanted(&inquiry.suspect));
     }
 
-    fn record(&mut self, kind: EntryKind, task: Option<usize>, text: impl Into<String>) {
+    fn record(&mut self, event: TimelineEvent) {
+        self.record_at(None, event);
+    }
+
+    /// Records an event about the task at this position, or with `None` about the run.
+    fn record_at(&mut self, task: impl Into<Option<usize>>, event: TimelineEvent) {
         self.run.issued.entry += 1;
-        let task = task.map(|at| self.run.tasks[at].spec.id.clone());
-        let (seq, at, text) = (self.run.issued.entry, self.now, text.into());
-        self.run.timeline.push(Entry { seq, at, kind, task, text });
+        let task = task.into().map(|at| self.run.tasks[at].spec.id.clone());
+        self.run.timeline.push(Entry { seq: self.run.issued.entry, at: self.now, task, event });
     }
 
     /// Asks once for each subject, however many jobs run into it.
-    fn ask(&mut self, subject: Subject, text: String, actions: &[Action]) {
+    fn ask(&mut self, subject: Subject, reason: Reason, actions: &[Action]) {
         if self.run.is_asking(&subject) {
             return;
         }
         self.run.issued.question += 1;
         let id = format!("q{}", self.run.issued.question);
-        let question = Question { id, subject, text: text.clone(), actions: actions.to_vec() };
+        let question = Question { id, subject, reason, actions: actions.to_vec() };
         let task = question.task().and_then(|id| self.position(id));
-        self.run.questions.push(question);
-        self.record(EntryKind::NeedsUser, task, text);
+        self.run.questions.push(question.clone());
+        self.record_at(task, TimelineEvent::Asked { question });
     }
 
     fn withdraw(&mut self, subject: &Subject) {
@@ -153,8 +167,7 @@ impl Step<'_> {
         if self.run.should_run && !self.run.is_finished() {
             self.run.should_run = false;
             self.run.pause = Some(reason);
-            let kind = if reason == Pause::User { EntryKind::Paused } else { EntryKind::NeedsUser };
-            self.record(kind, None, reason.explain());
+            self.record(TimelineEvent::Paused { pause: reason });
         }
     }
 }

@@ -1,18 +1,20 @@
 //! From the goal to an approved plan and a working baseline, and repairs of the plan later on.
 
-use super::{Step, counted};
-use crate::command::describe_failures;
+use super::Step;
+use crate::words::counted;
 use crate::{
-    Action, CommandResult, EntryKind, Graph, Phase, Plan, Planning, Preset, Purpose, Stage,
-    Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, Tries, faults, weaknesses,
+    Action, CommandResult, Graph, Phase, Plan, Planning, Preset, Purpose, Reason, Stage, Status,
+    Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Tries, faults, weaknesses,
 };
 
 impl Step<'_> {
     pub(super) fn begin(&mut self, aspects: Vec<String>, plan: Option<(Plan, String)>) {
         let survey = |aspect| Survey { aspect, done: false, tries: Tries::default() };
-        self.run.surveys = aspects.into_iter().map(survey).collect();
+        if self.run.settings.preset.surveys_first() {
+            self.run.surveys = aspects.into_iter().map(survey).collect();
+        }
         if !self.run.surveys.is_empty() {
-            self.record(EntryKind::Progress, None, "Surveying the codebase");
+            self.record(TimelineEvent::SurveyStarted);
         }
         if let Some((mut plan, branch)) = plan {
             self.choose_commands(&mut plan);
@@ -23,15 +25,15 @@ impl Step<'_> {
     pub(super) fn surveyed(&mut self, aspect: &str) {
         let surveys = self.run.surveys.iter_mut();
         surveys.filter(|survey| survey.aspect == aspect).for_each(|survey| survey.done = true);
-        self.record(EntryKind::Progress, None, format!("Surveyed: {aspect}"));
+        self.record(TimelineEvent::Surveyed { aspect: aspect.into() });
     }
 
     pub(super) fn survey_failed(&mut self, aspect: &str, cause: String) {
         let mut surveys = self.run.surveys.iter_mut();
         let survey = surveys.find(|survey| survey.aspect == aspect);
         if survey.is_some_and(|survey| survey.tries.spend(vec![cause.clone()])) {
-            let text = format!("The survey of {aspect} keeps failing: {cause}");
-            self.ask(Subject::Survey, text, &[Action::Retry, Action::Skip, Action::Abort]);
+            let reason = Reason::SurveyKeepsFailing { aspect: aspect.into(), cause };
+            self.ask(Subject::Survey, reason, &[Action::Retry, Action::Skip, Action::Abort]);
         }
     }
 
@@ -40,7 +42,7 @@ impl Step<'_> {
         if !self.run.tasks.is_empty() {
             self.propose();
         } else if self.run.goal.is_empty() {
-            self.end(EntryKind::Completed, "The survey is in .ap/context/architecture.md".into());
+            self.end(Status::Completed, TimelineEvent::SurveyCompleted);
         } else {
             self.run.phase = Phase::Plan;
             self.commission(Purpose::Start, None);
@@ -48,14 +50,7 @@ impl Step<'_> {
     }
 
     pub(super) fn commission(&mut self, purpose: Purpose, comment: Option<String>) {
-        let text = match &purpose {
-            Purpose::Start => "The Architect is planning".into(),
-            Purpose::Replan { tasks } => {
-                format!("The Architect is replanning {}", tasks.join(", "))
-            }
-            Purpose::Fix => "The Architect is planning fixes".into(),
-        };
-        self.record(EntryKind::Progress, None, text);
+        self.record(TimelineEvent::PlanningStarted { purpose: purpose.clone() });
         let comments = comment.into_iter().collect();
         self.run.planning = Some(Planning { comments, ..Planning::new(purpose) });
     }
@@ -128,12 +123,12 @@ impl Step<'_> {
     }
 
     fn propose(&mut self) {
-        let tasks = counted(self.run.tasks.len(), "task");
+        let tasks = self.run.tasks.len();
         if self.run.settings.auto_approve {
-            self.record(EntryKind::Progress, None, format!("Starting a plan of {tasks}"));
+            self.record(TimelineEvent::PlanStarted { tasks });
             self.run.phase = Phase::Prepare;
         } else {
-            self.record(EntryKind::NeedsUser, None, format!("A plan of {tasks} awaits approval"));
+            self.record(TimelineEvent::PlanAwaitsApproval { tasks });
             self.run.phase = Phase::Approval;
         }
     }
@@ -155,9 +150,9 @@ impl Step<'_> {
         let forgotten = forgotten.filter_map(|id| self.run.task(id));
         let waiting: Vec<_> = forgotten.map(|task| self.behind(&task.spec, &changes)).collect();
         changes.extend(waiting);
-        let text = format!("The Architect added or changed {}", counted(changes.len(), "task"));
+        let tasks = changes.len();
         self.change_tasks(changes, &[])?;
-        self.record(EntryKind::Progress, None, text);
+        self.record(TimelineEvent::PlanRepaired { tasks });
         Ok(())
     }
 
@@ -179,21 +174,19 @@ impl Step<'_> {
 
     pub(super) fn send_plan_back(&mut self, faults: Vec<String>, draft: Option<Plan>) {
         let Some(planning) = &mut self.run.planning else { return };
-        let reasons = faults.join("; ");
         planning.draft = draft;
-        if !planning.tries.spend(faults) {
-            return self.record(EntryKind::Setback, None, format!("Plan sent back: {reasons}"));
+        if !planning.tries.spend(faults.clone()) {
+            return self.record(TimelineEvent::PlanSentBack { faults });
         }
         let actions: &[Action] = match planning.purpose {
             Purpose::Replan { .. } => &[Action::Retry, Action::Skip, Action::Abort],
             Purpose::Start => &[Action::Retry, Action::Abort],
             Purpose::Fix => self.ending_actions(),
         };
-        let mut text = format!("The Architect gave no usable plan: {reasons}");
-        if self.run.planning.as_ref().is_some_and(|planning| planning.purpose == Purpose::Fix) {
-            text.extend(self.shortfall().map(|shortfall| format!(".\n{shortfall}")));
-        }
-        self.ask(Subject::Planning, text, actions);
+        let for_fixes = self.run.planning.iter().any(|planning| planning.purpose == Purpose::Fix);
+        let reason =
+            Reason::NoUsablePlan { faults, shortfall: self.shortfall().filter(|_| for_fixes) };
+        self.ask(Subject::Planning, reason, actions);
     }
 
     /// Brings the Architect back for stuck tasks, and sends it away once none is stuck.
@@ -224,25 +217,15 @@ impl Step<'_> {
         if unable.is_empty() {
             return self.start_building();
         }
-        let text = format!(
-            "A tool or dependency is missing in the workspace: {}. Its output is in \
-             .ap/logs/{}. Install it, or mend `setup` or the gate with `ap plan edit`, then \
-             retry; approve to go on if a task will provide it",
-            describe_failures(&unable),
-            unable[0].log
-        );
-        self.ask(Subject::Baseline, text, &[Action::Retry, Action::Approve, Action::Abort]);
+        let reason = Reason::ToolMissing { failures: unable };
+        self.ask(Subject::Baseline, reason, &[Action::Retry, Action::Approve, Action::Abort]);
     }
 
     pub(super) fn start_building(&mut self) {
         let failing = self.run.baseline.iter().filter(|result| !result.passed());
         self.run.failing_gates = failing.map(|result| result.command.clone()).collect();
         for gate in self.run.failing_gates.clone() {
-            let text = format!(
-                "`{gate}` already fails on the starting commit; it blocks tasks once it has \
-                 passed, and must pass at the end"
-            );
-            self.record(EntryKind::Setback, None, text);
+            self.record(TimelineEvent::GateFailsAtStart { gate });
         }
         self.run.phase = Phase::Build;
     }

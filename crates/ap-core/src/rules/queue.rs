@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::command::blocking;
-use crate::{Batch, CommandResult, Conflict, EntryKind, Rejection, Stacked, TaskId, Work};
+use crate::{Batch, CommandResult, Conflict, Rejection, Stacked, TaskId, TimelineEvent, Work};
 
 impl Step<'_> {
     pub(super) fn stacked(
@@ -35,11 +35,7 @@ impl Step<'_> {
 
     pub(super) fn adopt(&mut self, tip: String) {
         if self.run.tip != tip {
-            self.record(
-                EntryKind::Progress,
-                None,
-                "Took in the commits that you added to the branch",
-            );
+            self.record(TimelineEvent::UserCommitsAdopted);
             self.run.tip = tip;
         }
     }
@@ -81,10 +77,10 @@ impl Step<'_> {
         for entry in batch.entries {
             let Some(at) = self.position(&entry.task) else { continue };
             if entry.adds_nothing {
-                self.complete(at, None, "its change was already on the branch".into());
+                self.complete(at, None, TimelineEvent::AlreadyLanded);
             } else {
-                let text = format!("landed as {}", crate::words::short_id(&entry.commit));
-                self.complete(at, Some(entry.commit), text);
+                let event = TimelineEvent::Landed { commit: entry.commit.clone() };
+                self.complete(at, Some(entry.commit), event);
             }
         }
     }

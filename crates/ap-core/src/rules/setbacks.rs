@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Step;
 use crate::{
-    Action, Delivery, EntryKind, Hold, Job, OldCodeResult, Outcome, Pause, Quota, Rejection,
-    Setback, Snapshot, Subject, Work, limits,
+    Action, Delivery, Hold, HoldCause, Job, OldCodeResult, Outcome, Pause, Quota, Reason,
+    Rejection, Setback, Snapshot, Subject, TimelineEvent, Work, limits,
 };
 
 impl Step<'_> {
@@ -26,82 +26,93 @@ impl Step<'_> {
             return;
         }
         match outcome {
-            Err(Setback::UsageLimit { resets_at }) => match *resets_at {
-                Some(reset) if reset > self.now => {
-                    self.wait_for_reset(agent, reset, "is at its usage limit")
+            Err(Setback::UsageLimit { resets_at }) => {
+                let cause = HoldCause::UsageLimit { agent: agent.into() };
+                match *resets_at {
+                    Some(reset) if reset > self.now => self.wait_for_reset(agent, reset, cause),
+                    // It passed while the job was ending, or the provider's clock is behind ours.
+                    Some(_) => self.back_off(agent, cause, 1_000, limits::WAITS),
+                    None => self.back_off(agent, cause, 60_000, limits::WAITS),
                 }
-                // It passed while the job was ending, or the provider's clock is behind ours.
-                Some(_) => self.back_off(agent, "is at its usage limit", 1_000, limits::WAITS),
-                None => self.back_off(agent, "is at its usage limit", 60_000, limits::WAITS),
-            },
+            }
             Err(Setback::Outage { cause }) => {
-                self.back_off(agent, &format!("is unavailable ({cause})"), 5_000, limits::WAITS);
+                let cause = HoldCause::Outage { agent: agent.into(), cause: cause.clone() };
+                self.back_off(agent, cause, 5_000, limits::WAITS);
             }
             Err(Setback::Crashed { cause }) => {
-                self.back_off(agent, &format!("crashed ({cause})"), 100, limits::CRASHES);
+                let cause = HoldCause::Crash { agent: agent.into(), cause: cause.clone() };
+                self.back_off(agent, cause, 100, limits::CRASHES);
             }
             Err(Setback::NoAccess { cause, remedy }) => {
-                self.ask_about_agent(agent, format!("{agent} cannot work: {cause}. {remedy}"));
+                let (name, cause, remedy) = (agent.into(), cause.clone(), remedy.clone());
+                self.ask_about_agent(agent, Reason::NoAccess { name, cause, remedy });
             }
-            Err(Setback::Interrupted | Setback::Broken { .. } | Setback::NeedsUser { .. }) => {}
+            Err(
+                Setback::Interrupted
+                | Setback::SetupFailed { .. }
+                | Setback::Broken { .. }
+                | Setback::NeedsUser { .. },
+            ) => {}
             Ok(_) | Err(Setback::Failed { .. }) => {
                 self.run.holds.retain(|name, hold| name != agent || hold.until > self.now);
                 let reserve = self.run.settings.quota_reserve;
                 let low = |quota: &Quota| 1.0 - quota.used < reserve && quota.resets_at > self.now;
                 if let Some(quota) = quota.filter(|quota| reserve > 0.0 && low(quota)) {
-                    self.wait_for_reset(agent, quota.resets_at, "has only your reserve left");
+                    let cause = HoldCause::Reserve { agent: agent.into() };
+                    self.wait_for_reset(agent, quota.resets_at, cause);
                 }
             }
         }
     }
 
-    fn wait_for_reset(&mut self, agent: &str, until: Timestamp, state: &str) {
+    pub(super) fn wait_for_limit(&mut self, agent: &str, resets_at: Timestamp) {
+        self.wait_for_reset(agent, resets_at, HoldCause::UsageLimit { agent: agent.into() });
+    }
+
+    fn wait_for_reset(&mut self, agent: &str, until: Timestamp, cause: HoldCause) {
         let hold = self.run.holds.get(agent);
         if hold.is_some_and(|hold| hold.until >= until) {
             return;
         }
-        let cause = format!("{agent} {state}");
         let known = hold.is_some_and(|hold| hold.until > self.now && hold.cause == cause);
         let setbacks = hold.map_or(0, |hold| hold.setbacks) + u32::from(!known);
         if setbacks > limits::WAITS {
-            return self.ask_about_agent(agent, format!("{cause}, reset after reset"));
+            return self.ask_about_agent(agent, Reason::LimitNeverLifts { cause });
         }
         if !known {
-            let time = until.strftime("%Y-%m-%d %H:%M:%S UTC");
-            self.record(EntryKind::Waiting, None, format!("{cause} until {time}"));
+            self.record(TimelineEvent::WaitingForReset { cause: cause.clone(), until });
         }
         self.run.holds.insert(agent.into(), Hold { until, cause, setbacks });
     }
 
-    fn back_off(&mut self, agent: &str, state: &str, first_millis: i64, allowed: u32) {
+    fn back_off(&mut self, agent: &str, cause: HoldCause, first_millis: i64, allowed: u32) {
         let hold = self.run.holds.get(agent);
         // Parallel jobs that hit the same trouble count as one.
         if hold.is_some_and(|hold| hold.until > self.now) {
             return;
         }
         let earlier = hold.map_or(0, |hold| hold.setbacks);
-        let cause = format!("{agent} {state}");
         if earlier >= allowed {
-            return self.ask_about_agent(agent, format!("{cause}, {earlier} times in a row"));
+            return self
+                .ask_about_agent(agent, Reason::AgentKeepsFailing { cause, times: earlier });
         }
         let wait = doubled(first_millis, earlier);
-        let kind = if earlier == 0 && first_millis >= 60_000 {
-            EntryKind::Waiting
-        } else {
-            EntryKind::Setback
-        };
-        self.record(kind, None, format!("{cause}; trying again in {wait:#}"));
+        self.record(TimelineEvent::BackingOff { cause: cause.clone(), wait, earlier });
         self.run
             .holds
             .insert(agent.into(), Hold { until: self.now + wait, cause, setbacks: earlier + 1 });
     }
 
-    fn ask_about_agent(&mut self, agent: &str, text: String) {
-        self.ask(Subject::Agent { agent: agent.into() }, text, &[Action::Retry, Action::Abort]);
+    fn ask_about_agent(&mut self, agent: &str, reason: Reason) {
+        self.ask(Subject::Agent { agent: agent.into() }, reason, &[Action::Retry, Action::Abort]);
     }
 
     /// What a job's setback means for the work itself.
-    pub(super) fn set_back(&mut self, work: &Work, setback: Setback, snapshot: Option<Snapshot>) {
+    pub(super) fn set_back(&mut self, job: &Job, setback: Setback, snapshot: Option<Snapshot>) {
+        if let Setback::SetupFailed { failure, output } = setback {
+            return self.setup_failed(job, *failure, &output);
+        }
+        let work = job.work();
         let task = work.task().and_then(|id| self.position(id));
         if let (Work::Implement { .. }, Some(at)) = (work, task) {
             self.keep_files(at, snapshot);
@@ -158,20 +169,22 @@ impl Step<'_> {
         if !retried || asking || waits >= limits::MACHINE_WAITS || !self.an_implementer_has_run() {
             return self.retry_or_ask(cause);
         }
-        let wait = doubled(5_000, waits);
-        self.record(EntryKind::Setback, None, format!("Trying again in {wait:#}: {cause}"));
-        let cause = cause.lines().next().unwrap_or_default().into();
+        let (wait, cause) = (doubled(5_000, waits), HoldCause::Machine { cause });
+        self.record(TimelineEvent::BackingOff { cause: cause.clone(), wait, earlier: waits });
         self.run.machine_hold = Some(Hold { until: self.now + wait, cause, setbacks: waits + 1 });
     }
 
     pub(super) fn retry_or_ask(&mut self, cause: String) {
         self.run.breakdowns += 1;
         if self.run.breakdowns < limits::BREAKDOWNS {
-            self.record(EntryKind::Setback, None, format!("Trying again: {cause}"));
+            self.record(TimelineEvent::TryingAgain { cause });
         } else {
             self.run.machine_hold = None;
-            let text = format!("The run cannot go on until this is mended: {cause}");
-            self.ask(Subject::Machine, text, &[Action::Retry, Action::Abort]);
+            self.ask(
+                Subject::Machine,
+                Reason::MachineBroken { cause },
+                &[Action::Retry, Action::Abort],
+            );
         }
     }
 
@@ -195,7 +208,8 @@ fn describe(setback: &Setback) -> String {
     match setback {
         Setback::Interrupted => "the run was stopped".into(),
         Setback::UsageLimit { .. } => "the agent reached its usage limit".into(),
-        Setback::Crashed { cause }
+        Setback::SetupFailed { output: cause, .. }
+        | Setback::Crashed { cause }
         | Setback::Outage { cause }
         | Setback::NoAccess { cause, .. }
         | Setback::Failed { cause }

@@ -1,8 +1,8 @@
 //! What follows from the state itself, worked out again after every event.
 
-use super::{Step, counted};
+use super::Step;
 use crate::wanted::{due_tasks, is_out_of_money, possible};
-use crate::{Action, Pause, Phase, Run, Status, Subject, TaskId, TaskStatus};
+use crate::{Action, Pause, Phase, Reason, Status, Subject, TaskId, TaskStatus};
 
 impl Step<'_> {
     pub(super) fn settle(&mut self) {
@@ -20,9 +20,6 @@ impl Step<'_> {
         }
         if !self.run.is_finished() {
             self.settle_status();
-        }
-        if let Some(notes) = notes(self.run) {
-            self.run.orchestrator_notes = notes;
         }
     }
 
@@ -52,14 +49,13 @@ impl Step<'_> {
             let Some(at) = self.position(&id) else { continue };
             let task = &mut self.run.tasks[at];
             task.status = TaskStatus::WaitingForUser;
-            let step = format!("{}\n{}", task.spec.title, task.spec.description);
-            let text = format!(
-                "This step is yours: {}\nIf later tasks need files from it, commit them to {}",
-                step.trim_end(),
-                self.run.branch.as_deref().unwrap_or_default()
-            );
+            let reason = Reason::UserStep {
+                title: task.spec.title.clone(),
+                description: task.spec.description.clone(),
+                branch: self.run.branch.clone().unwrap_or_default(),
+            };
             let actions = [Action::Done, Action::Skip, Action::Retry, Action::Abort];
-            self.ask(Subject::Task { task: id }, text, &actions);
+            self.ask(Subject::Task { task: id }, reason, &actions);
         }
     }
 
@@ -86,34 +82,4 @@ impl Step<'_> {
             self.pause(Pause::TimeCap);
         }
     }
-}
-
-/// What happened last and where the run stands, if anything has happened since the last save.
-fn notes(run: &Run) -> Option<String> {
-    const LONGEST: usize = 200;
-    let entry = run.timeline.last()?;
-    let first_line = entry.text.lines().next().unwrap_or_default();
-    let mut notes = entry.task.as_ref().map_or(String::new(), |task| format!("{task}: "));
-    let mut sentence = first_line.trim_end_matches('.').chars();
-    notes.extend(sentence.by_ref().take(LONGEST));
-    if sentence.next().is_some() {
-        notes.push('…');
-    } else if !notes.ends_with(['?', '!']) {
-        notes.push('.');
-    }
-    if run.phase == Phase::Build {
-        let (done, all) = (run.count(TaskStatus::Completed), counted(run.tasks.len(), "task"));
-        let (active, asking) = (run.count(TaskStatus::InProgress), run.questions.len());
-        notes += &format!(" {done} of {all} completed");
-        // A pause is recorded before its agents have stopped.
-        if run.should_run {
-            notes += &format!(", {active} in progress");
-        }
-        notes += &if asking > 0 {
-            format!(", {} open.", counted(asking, "question"))
-        } else {
-            ".".into()
-        };
-    }
-    Some(notes)
 }

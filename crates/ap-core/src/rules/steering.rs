@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Step;
 use super::planning::refuse_any;
-use super::{Step, counted};
 use crate::{
-    Adjustment, Brief, EntryKind, FreshStart, Note, Pause, Phase, Plan, Receipt, Request, Run,
-    Stage, Subject, Task, TaskId, TaskSpec, TaskStatus, Work, faults, limits,
+    Adjustment, Brief, FreshStart, Note, Pause, Phase, Plan, Receipt, Request, Run, Stage, Subject,
+    Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Work, faults, limits,
 };
 
 pub(super) const LANDING: &str =
@@ -46,7 +46,7 @@ impl Step<'_> {
             Request::Resume => {
                 if !std::mem::replace(&mut self.run.should_run, true) {
                     self.run.pause = None;
-                    self.record(EntryKind::Progress, None, "Resumed");
+                    self.record(TimelineEvent::Resumed);
                 }
             }
             Request::AnswerPlan { shown, action, text } => {
@@ -84,7 +84,7 @@ impl Step<'_> {
             return Err("the note is empty".into());
         }
         let at = task.map(|id| self.unfinished(&id)).transpose()?;
-        self.record(EntryKind::Progress, at, format!("Your note: {text}"));
+        self.record_at(at, TimelineEvent::Noted { note: text.clone() });
         match at {
             Some(at) => self.run.tasks[at].notes.push(Note { text, answers: None }),
             None => self.run.notes.push(text),
@@ -118,9 +118,9 @@ impl Step<'_> {
         if let Some(taken) = tasks.iter().find(|spec| known.contains_key(&spec.id)) {
             return Err(format!("there is already a task {:?}; choose another id", taken.id));
         }
-        let text = format!("You added {}", counted(tasks.len(), "task"));
+        let count = tasks.len();
         self.change_tasks(tasks, &[]).map_err(|faults| faults.join("; "))?;
-        self.record(EntryKind::Progress, None, text);
+        self.record(TimelineEvent::TasksAdded { tasks: count });
         Ok(())
     }
 
@@ -143,7 +143,7 @@ impl Step<'_> {
             self.replace_brief(after.brief);
         }
         self.run.plan_weaknesses.clear();
-        self.record(EntryKind::Progress, None, "You edited the plan");
+        self.record(TimelineEvent::PlanEdited);
         Ok(())
     }
 
@@ -152,6 +152,7 @@ impl Step<'_> {
         self.run.failing_gates.retain(|gate| brief.gates.contains(gate));
         self.run.brief = brief;
         self.drop_jobs(|work| matches!(work, Work::Prepare | Work::Check { .. }));
+        self.run.setup_inquiries.clear();
         self.withdraw(&Subject::Baseline);
         self.unstack();
         self.reopen();
@@ -225,6 +226,6 @@ impl Step<'_> {
     pub(super) fn complete_for_user(&mut self, at: usize) {
         self.stop_task(at, "you did it yourself");
         self.run.tasks[at].completed_by_user = true;
-        self.complete(at, None, "done by you".into());
+        self.complete(at, None, TimelineEvent::DoneByUser);
     }
 }

@@ -40,7 +40,15 @@ fn a_limit_is_announced_once_even_during_an_outage() {
     story.set_back("implement a", Setback::Outage { cause: "overloaded".into() });
     story.set_back("implement b", limit(3_600));
     story.set_back("implement c", limit(3_601));
-    assert_eq!(story.run.timeline.iter().filter(|e| e.kind == EntryKind::Waiting).count(), 1);
+    assert_eq!(
+        story
+            .run
+            .timeline
+            .iter()
+            .filter(|e| matches!(e.event, TimelineEvent::WaitingForReset { .. }))
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -86,7 +94,8 @@ fn an_expired_login_is_one_question_for_all_jobs() {
         story
             .set_back(&job, Setback::NoAccess { cause: "expired".into(), remedy: "Log in".into() });
     }
-    assert_eq!(story.question().text, "strong cannot work: expired. Log in");
+    let (name, cause, remedy) = ("strong".into(), "expired".into(), "Log in".into());
+    assert_eq!(story.question().reason, Reason::NoAccess { name, cause, remedy });
     story.request(answer(Action::Retry)).unwrap();
     assert_eq!(story.running(), ["implement a", "implement b"]);
 }

@@ -19,7 +19,7 @@ fn cheap_checks_keep_bad_work_from_the_reviewer_until_attempts_run_out() {
     assert_eq!(*rejection(&story, 0), Rejection::NoChange);
     assert!(matches!(rejection(&story, 1), Rejection::Screen { .. }));
     assert!(story.started("review").is_empty());
-    assert!(story.question().text.starts_with("No success after 3 attempts"));
+    assert!(matches!(story.question().reason, Reason::OutOfAttempts { attempts: 3, .. }));
     assert!(story.request(answer(Action::Approve)).is_err());
 }
 
@@ -95,7 +95,8 @@ fn with_review_off_a_flagged_change_goes_back_once_and_then_needs_the_user() {
         story.implement("a", Inspection { flags: vec![flag()], ..change(digest) });
     }
     story.pass("check a");
-    assert!(story.question().text.contains("a test is skipped"));
+    let rejection = Rejection::Flagged { flags: vec![flag().to_string()] };
+    assert_eq!(story.question().reason, Reason::FlaggedWithoutReview { rejection });
     story.request(answer(Action::Approve)).unwrap();
     story.pass_all();
     assert_eq!(story.run.status, Status::Completed);

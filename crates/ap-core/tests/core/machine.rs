@@ -91,3 +91,26 @@ fn what_only_the_user_can_mend_is_not_waited_for() {
     }
     assert_eq!((&story.question().subject, seconds_to_wait(&story)), (&Subject::Machine, None));
 }
+
+fn setup_failure() -> Setback {
+    let failure = result(&Command { line: "install".into(), excused: false }, false);
+    Setback::SetupFailed { failure: Box::new(failure), output: "no network".into() }
+}
+
+#[test]
+fn a_change_is_blamed_for_setup_only_if_it_fails_twice_and_passes_without_it() {
+    let mut story = Story::independent(settings(), &["a"]);
+    story.pass("implement a");
+    story.set_back("check a", setup_failure());
+    assert_eq!(story.job("setup").assignment.start.commit, "base");
+
+    story.set_back("setup", setup_failure());
+    assert_eq!((story.running(), story.run.breakdowns), (strings(&["setup"]), 1));
+    story.pass("setup");
+    assert!(story.run.setup_for(&story.job("check a").assignment).afresh);
+    assert_eq!(story.task("a").latest().unwrap().rejection, None);
+
+    story.set_back("check a", setup_failure());
+    assert_eq!(story.task("a").attempts, 2);
+    assert!(story.run.setup_for(&story.job("implement a").assignment).may_fail);
+}

@@ -43,7 +43,8 @@ fn a_faulty_plan_goes_back_with_reasons_and_then_the_user_is_asked() {
         assert!(story.run.planning.as_ref().unwrap().tries.faults[0].contains("cycle"));
     }
     assert_eq!(story.run.status, Status::WaitingForUser);
-    assert!(story.question().text.contains("cycle") && story.run.tasks.is_empty());
+    let Reason::NoUsablePlan { faults, .. } = &story.question().reason else { panic!() };
+    assert!(faults[0].contains("cycle") && story.run.tasks.is_empty());
 }
 
 #[test]
@@ -133,5 +134,5 @@ fn replanning_one_task_is_bounded() {
         story.finish("plan", planned(plan(vec![task("a", &[])])));
     }
     story.block("a", None);
-    assert!(story.question().text.starts_with("Replanning has not helped"));
+    assert!(matches!(story.question().reason, Reason::ReplanningFailed { .. }));
 }

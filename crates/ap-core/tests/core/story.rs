@@ -154,6 +154,7 @@ impl Story {
                 return self.implemented(Report::default(), change(&job.id.to_string()));
             }
             Work::Prepare => Outcome::Prepared(results),
+            Work::TrySetup { .. } => Outcome::SetupPassed,
             Work::Check { .. } => Outcome::Checked(results),
             Work::Review { .. } => Outcome::Reviewed(pass),
             Work::Stack { tasks } => self.stacked(tasks),

@@ -1,5 +1,6 @@
 mod accounts;
 mod jobs;
+mod objects;
 mod recordings;
 
 use std::collections::BTreeMap;

@@ -49,7 +49,9 @@ impl Replay {
             Err(Setback::Outage { .. }) => "outage".into(),
             Err(Setback::NoAccess { .. }) => "no access".into(),
             Err(Setback::Failed { .. }) => "failed".into(),
-            Err(Setback::Broken { .. } | Setback::NeedsUser { .. }) => "broken".into(),
+            Err(
+                Setback::SetupFailed { .. } | Setback::Broken { .. } | Setback::NeedsUser { .. },
+            ) => "broken".into(),
         }
     }
 

@@ -17,10 +17,6 @@ impl Context {
         let named = self.job.assignment.agent.clone();
         let agent = named.and_then(|named| Some((shared.agents.get(&named.name)?, named)));
         let (agent, named) = agent.ok_or_else(|| Stop::needs_user("the job has no agent"))?;
-        if let Some(reset) = shared.home.limit_of(&named.name) {
-            return Err(Stop(Setback::UsageLimit { resets_at: Some(reset) }));
-        }
-
         let mut log = self.open_logs(&shared, prompt)?;
 
         let role = prompt.role;

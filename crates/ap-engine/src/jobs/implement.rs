@@ -3,16 +3,15 @@
 use ap_core::{Job, JobId, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
 use ap_store::{Result, crash};
 
-use super::{JobBody, SharedResources, answer, boxed, inspect, log, setup};
-use crate::prompts;
+use super::{JobBody, SharedResources, boxed, inspect, log};
+use crate::{answers, prompts};
 
 /// The most of one failed command's output that goes into a prompt.
 pub(super) const LOG_EXCERPT_BYTES: u64 = 8 << 10;
 
 pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<JobBody> {
     let (id, branch) = (task.spec.id.clone(), shared.branch(run)?);
-    let (tip, carry, attempt) = (run.tip.clone(), task.carry.clone(), task.attempts);
-    let setup = setup::commands_at(run, carry.as_ref().map_or(&tip, |carry| &carry.commit));
+    let attempt = task.attempts;
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
     let read_log = |name: &str| log::excerpt(&shared.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::implementer(run, task, &read_log);
@@ -20,7 +19,7 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
         let shared = cx.shared.clone();
-        let tip = branch.with_additions(&tip)?;
+        let (tip, carry) = (branch.with_additions(&cx.start.commit)?, cx.start.files.clone());
         let mut lease = cx.open(reservation)?;
         let carry = match stranded {
             Some(pin) => {
@@ -32,12 +31,7 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
         let carried =
             carry.map(|old| shared.repo.carry(&old.base, &old.commit, &tip)).transpose()?;
         lease.check_out(&tip, carried.as_ref().map(|carried| &*carried.tree))?;
-        if carried.is_some() {
-            // If the earlier attempt broke it, this one is here to mend that.
-            cx.set_up(&mut lease, &tip, &setup)?;
-        } else {
-            cx.require_setup(&mut lease, &tip, &setup)?;
-        }
+        cx.set_up(&mut lease, &tip)?;
         let conflicts = carried.map(|carried| carried.conflicts).unwrap_or_default();
         let prompt =
             briefing.with("conflicts", conflicts).render(&shared.notes, &lease.workspace)?;
@@ -47,7 +41,7 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
         let answer = cx.ask(&lease, &prompt, attempt);
         crash::point("after-agent");
         cx.snapshot = lease.pin()?;
-        let report = answer::report(&shared, answer?, &prompt);
+        let report = answers::report(answer?, &prompt, &|text| shared.clean(text));
         let inspection =
             cx.snapshot.as_ref().map(|files| inspect::snapshot(&shared, files, &commands));
         Ok(Outcome::Implemented { report, inspection: inspection.transpose()?.unwrap_or_default() })

@@ -3,7 +3,6 @@
 //! A job copies what it needs from the run before it starts, and never sees the run again.
 
 mod agent;
-mod answer;
 mod commands;
 mod diff_parts;
 mod gates;
@@ -20,7 +19,7 @@ mod survey;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use ap_core::{Job, JobResult, Outcome, Run, Setback, Snapshot, Spend, Work};
+use ap_core::{Job, JobResult, Outcome, Run, Setback, Setup, Snapshot, Spend, StartingPoint, Work};
 use ap_process::Cancel;
 use ap_workspaces::{Lease, Reservation};
 
@@ -34,6 +33,8 @@ struct Context {
     shared: Arc<SharedResources>,
     job: Job,
     cancel: Cancel,
+    start: StartingPoint,
+    setup: Setup,
     budget_usd: Option<f64>,
     /// These two are reported however the job ends.
     spend: Spend,
@@ -70,6 +71,19 @@ impl<E: Into<Error>> From<E> for Stop {
 }
 
 impl Context {
+    /// Opens the workspace, and puts the files of the job's starting point into it.
+    fn check_out(&self, reservation: Reservation) -> Done<Lease> {
+        let mut lease = self.open(reservation)?;
+        self.restore(&mut lease)?;
+        Ok(lease)
+    }
+
+    /// Puts the files of the job's starting point into the workspace, whatever it held.
+    fn restore(&self, lease: &mut Lease) -> Done<()> {
+        let files = self.start.files.as_ref().map(|files| files.commit.as_str());
+        Ok(lease.check_out(&self.start.commit, files)?)
+    }
+
     fn open(&self, reservation: Reservation) -> Done<Lease> {
         reservation.open(&self.cancel)?.ok_or(Stop(Setback::Interrupted))
     }
@@ -102,6 +116,8 @@ pub(crate) fn spawn(
         shared: shared.clone(),
         job: job.clone(),
         cancel: cancel.clone(),
+        start: job.assignment.start.clone(),
+        setup: run.setup_for(&job.assignment),
         budget_usd: run.budget_left(),
         spend: Spend::default(),
         snapshot: None,
@@ -129,6 +145,7 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
         Work::Survey { aspect } => survey::body(shared, run, aspect),
         Work::Plan => plan::body(shared, run),
         Work::Prepare => gates::prepare(shared, run),
+        Work::TrySetup { .. } => gates::try_setup(shared, run),
         Work::Implement { task } => implement::body(shared, run, run.task(task)?),
         Work::Check { task } => gates::check(shared, run, run.task(task)?),
         Work::TestOldCode { task } => gates::test_old_code(shared, run, run.task(task)?),

@@ -6,7 +6,8 @@ use ap_import::read_text;
 use ap_store::notes;
 use ap_workspaces::Lease;
 
-use super::{Context, Done, JobBody, SharedResources, Stop, answer, boxed, diff_parts, log};
+use super::{Context, Done, JobBody, SharedResources, Stop, boxed, diff_parts, log};
+use crate::answers;
 use crate::prompts::{self, Briefing};
 
 /// About 40,000 tokens, which leaves most models room to read files as well.
@@ -31,8 +32,7 @@ pub(super) fn review(shared: &SharedResources, run: &Run, task: &Task) -> Option
         prompts::reviewer(run, task, &shared.prefix())?.with("old_code_log", old_code_log);
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
-        let mut lease = cx.open(reservation)?;
-        lease.check_out(&snapshot.base, Some(&snapshot.commit))?;
+        let mut lease = cx.check_out(reservation)?;
         let mut instructions = instructions_at(&cx.shared, &lease, &snapshot.commit);
         // Or a change could write the rules by which it is judged.
         if changed.iter().any(|file| notes::bears_on(&instructions, &file.path)) {
@@ -49,13 +49,11 @@ pub(super) fn review(shared: &SharedResources, run: &Run, task: &Task) -> Option
 }
 
 pub(super) fn audit(shared: &SharedResources, run: &Run) -> Option<JobBody> {
-    let (base, tip, round) =
-        (run.base.clone(), run.tip.clone(), run.ending.audits.len() as u32 + 1);
+    let (base, round) = (run.base.clone(), run.ending.audits.len() as u32 + 1);
     let briefing = prompts::auditor(run);
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        let mut lease = cx.open(reservation)?;
-        lease.check_out(&tip, None)?;
+        let (lease, tip) = (cx.check_out(reservation)?, cx.start.commit.clone());
         let briefing = briefing.with("instructions", instructions_at(&cx.shared, &lease, &tip));
         judge(cx, &lease, briefing, [&base, &tip], round).map(Outcome::Audited)
     })
@@ -95,8 +93,9 @@ fn judge(
             .with("parts", parts.len())
             .with("found_in_other_parts", found.collect::<Vec<_>>())
             .render(&shared.notes, &lease.workspace)?;
-        let mut review = answer::review(&shared, cx.ask(lease, &prompt, attempt)?, &prompt)
-            .map_err(Stop::failed)?;
+        let mut review =
+            answers::review(cx.ask(lease, &prompt, attempt)?, &prompt, &|text| shared.clean(text))
+                .map_err(Stop::failed)?;
         if index + 1 < parts.len() {
             // It was not asked about these, and could not know.
             review.criteria.clear();

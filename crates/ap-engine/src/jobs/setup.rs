@@ -3,35 +3,37 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ap_core::{CommandResult, Run};
+use ap_core::{CommandResult, Setback, Setup};
 use ap_import::detect::{self, CACHE_FOLDERS};
 use ap_workspaces::{Lease, SetUp};
 
 use super::commands::{Manner, required};
 use super::{Context, Done, Stop, log};
 
-/// The `setup` commands for a workspace that holds `files`. A new project has nothing to set up.
-pub(super) fn commands_at(run: &Run, files: &str) -> Vec<String> {
-    if run.settings.new_project && files == run.base { Vec::new() } else { run.brief.setup.clone() }
-}
-
-/// The `setup` commands, and a commit that lacks the work on which they are to be tried.
-pub(super) struct Trial {
-    pub(super) setup: Vec<String>,
-    earlier: String,
-    earlier_setup: Vec<String>,
-}
-
-impl Trial {
-    pub(super) fn against(run: &Run, earlier: &str) -> Self {
-        let earlier_setup = commands_at(run, earlier);
-        Self { setup: run.brief.setup.clone(), earlier: earlier.into(), earlier_setup }
-    }
-}
+/// How much of a failed command's output the user is shown.
+const FAILURE_BYTES: u64 = 800;
 
 impl Context {
-    /// Returns the command that failed, if one did. `base` is the workspace's HEAD.
-    pub(super) fn set_up(
+    /// Ends the job if a command fails, unless the core allows that. `base` is the workspace's HEAD.
+    pub(super) fn set_up(&mut self, lease: &mut Lease, base: &str) -> Done<()> {
+        let Setup { commands, afresh, may_fail } = self.setup.clone();
+        if afresh {
+            lease.record_setup(None)?;
+        }
+        match self.run_setup(lease, base, &commands)? {
+            Some(failure) if !may_fail => {
+                let output = log::excerpt(&self.shared.log_path(&failure.log), FAILURE_BYTES);
+                Err(Stop(Setback::SetupFailed {
+                    failure: Box::new(failure),
+                    output: output.trim_end().into(),
+                }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns the command that failed, if one did.
+    fn run_setup(
         &mut self,
         lease: &mut Lease,
         base: &str,
@@ -69,41 +71,6 @@ impl Context {
             lease.record_setup(Some(SetUp { fingerprint, folders }))?;
         }
         Ok(None)
-    }
-
-    /// For files that have already passed, where a failure can only be the machine's.
-    pub(super) fn require_setup(
-        &mut self,
-        lease: &mut Lease,
-        base: &str,
-        setup: &[String],
-    ) -> Done<()> {
-        let Some(result) = self.set_up(lease, base, setup)? else { return Ok(()) };
-        let path = self.shared.log_path(&result.log);
-        Err(Stop::broken(format!(
-            "the setup command `{}` failed ({}); `ap plan edit` can change it.\n{}",
-            result.command,
-            result.failure.unwrap_or_default(),
-            log::excerpt(&path, 800).trim_end(),
-        )))
-    }
-
-    /// Like [`Self::set_up`], for `files` that are being judged. Nothing in a failure says whose it
-    /// is, so it is theirs only if `setup` passes on the earlier commit and then fails on them again.
-    pub(super) fn judge_setup(
-        &mut self,
-        lease: &mut Lease,
-        (base, files): (&str, Option<&str>),
-        trial: &Trial,
-    ) -> Done<Option<CommandResult>> {
-        if self.set_up(lease, base, &trial.setup)?.is_none() {
-            return Ok(None);
-        }
-        lease.check_out(&trial.earlier, None)?;
-        self.require_setup(lease, &trial.earlier, &trial.earlier_setup)?;
-        lease.record_setup(None)?;
-        lease.check_out(base, files)?;
-        self.set_up(lease, base, &trial.setup)
     }
 
     /// Puts back the files that have changed since `before`, which would pass for an agent's work,

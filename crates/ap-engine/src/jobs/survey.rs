@@ -11,10 +11,10 @@ use crate::prompts;
 
 pub(super) fn body(shared: &SharedResources, run: &Run, aspect: &str) -> Option<JobBody> {
     let section = Section::SURVEYED.into_iter().find(|section| section.title() == aspect)?;
-    let (base, briefing) = (run.base.clone(), prompts::surveyor(run, section));
+    let briefing = prompts::surveyor(run, section);
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        let shared = cx.shared.clone();
+        let (shared, base) = (cx.shared.clone(), cx.start.commit.clone());
         // Notes on another goal are no help, and the commit of old notes may be gone.
         let since = shared.notes.surveyed_at(section)?.filter(|_| section != Section::GoalArea);
         let changed = since.and_then(|commit| changed_in_project(&shared, &commit, &base));
@@ -28,8 +28,7 @@ pub(super) fn body(shared: &SharedResources, run: &Run, aspect: &str) -> Option<
                 briefing.with("files", prompts::listing(files.below(&shared.prefix())))
             }
         };
-        let mut lease = cx.open(reservation)?;
-        lease.check_out(&base, None)?;
+        let lease = cx.check_out(reservation)?;
         let answer = cx.ask(&lease, &briefing.render(&shared.notes, &lease.workspace)?, 1)?;
         if answer.text.trim().is_empty() {
             return Err(Stop::failed("the Surveyor wrote no notes"));

@@ -1,6 +1,5 @@
-//! Reads plans without a model: `ap`'s own, other tools', and the one in an Architect's answer.
+//! Reads plans without a model: `ap`'s own, and those of other tools.
 
-mod answer;
 mod documents;
 mod draft;
 mod json;
@@ -11,12 +10,11 @@ mod tests;
 use std::fmt;
 use std::path::Path;
 
-pub use answer::{AnswerError, Candidate, find_objects, plan_in};
 use ap_core::{Plan, limits};
-use draft::{Draft, Fault};
-
 use ap_files::outline::Outline;
 use ap_files::user_file::{self, FileError, line_at};
+
+use draft::{Draft, Fault};
 
 /// The start of a large Markdown file is read first, so that a flood of tiny tasks is refused
 /// before it fills the memory.

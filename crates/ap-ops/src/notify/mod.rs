@@ -54,6 +54,8 @@ struct Told {
     failure: Option<String>,
 }
 
+impl stored::Stored for Told {}
+
 impl NotifierThread {
     /// Begins with whatever an earlier process left untold.
     pub fn start(home: &Home, project: &Project, state: &State) -> Self {
@@ -76,7 +78,7 @@ impl NotifierThread {
 
     /// `entries` have just been saved.
     pub fn hear(&self, entries: &[Entry]) {
-        if entries.iter().any(|entry| is_noteworthy(entry.kind)) {
+        if entries.iter().any(|entry| is_noteworthy(ap_view::event_kind(&entry.event))) {
             self.call(Call::News);
         }
     }

@@ -1,10 +1,10 @@
 //! What a notification says. Its fields are documented in `docs/operations.md`.
 
-use ap_core::{Delivery, Entry, EntryKind, Phase, Run};
+use ap_core::{Delivery, Entry, EntryKind, Phase, Run, TimelineEvent};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::{Notifier, is_noteworthy};
+use super::Notifier;
 
 /// A wait that began earlier than this, and was never told, is no longer news.
 const NEWS: SignedDuration = SignedDuration::from_mins(10);
@@ -25,6 +25,8 @@ pub(super) struct Notice {
     url: Option<String>,
 }
 
+impl ap_store::stored::Stored for Notice {}
+
 impl Notice {
     /// For a desktop, which shows only a few lines.
     pub(super) fn body(&self) -> String {
@@ -37,37 +39,44 @@ impl Notice {
 impl Notifier {
     /// `None` for an entry that is routine, or has been dealt with since.
     pub(super) fn notice_of(&self, run: &Run, entry: &Entry) -> Option<Notice> {
-        if !is_noteworthy(entry.kind) {
-            return None;
-        }
-        let task = entry.task.as_deref();
-        let question = run.questions.iter().find(|it| it.text == entry.text && it.task() == task);
-        let pause = run.pause.filter(|pause| pause.explain() == entry.text);
-        let (news, next) = match (entry.kind, question, pause) {
-            (EntryKind::NeedsUser, Some(question), _) => {
-                ("needs you", format!("interact --question {}", question.id))
+        let (kind, task) = (ap_view::event_kind(&entry.event), entry.task.as_deref());
+        let mut question = None;
+        let (news, next) = match (&entry.event, kind) {
+            (TimelineEvent::Asked { question: asked }, _) if run.questions.contains(asked) => {
+                question = Some(asked.id.clone());
+                ("needs you", format!("interact --question {}", asked.id))
             }
-            (EntryKind::NeedsUser, _, Some(pause)) => ("is paused", pause.way_on().into()),
-            (EntryKind::NeedsUser, ..) if run.phase == Phase::Approval => {
+            (TimelineEvent::Paused { pause }, EntryKind::NeedsUser)
+                if run.pause == Some(*pause) =>
+            {
+                ("is paused", ap_view::way_on(*pause).into())
+            }
+            (TimelineEvent::PlanAwaitsApproval { .. }, _) if run.phase == Phase::Approval => {
                 ("needs you", "interact".into())
             }
-            (EntryKind::Waiting, ..) if entry.at.duration_until(Timestamp::now()) < NEWS => {
+            // An entry of format 1 does not say what it asks, only that something does.
+            (TimelineEvent::Worded { .. }, EntryKind::NeedsUser)
+                if entry.seq == run.issued.entry =>
+            {
+                ("needs you", "status".into())
+            }
+            (_, EntryKind::Waiting) if entry.at.duration_until(Timestamp::now()) < NEWS => {
                 ("is waiting", "status".into())
             }
-            (EntryKind::Completed, ..) => {
+            (_, EntryKind::Completed) => {
                 let unmerged = run.ending.delivery == Some(Delivery::OnBranch);
                 ("is done", if unmerged { "merge" } else { "report" }.into())
             }
-            (EntryKind::Failed, ..) => ("ended with work undone", "report".into()),
+            (_, EntryKind::Failed) => ("ended with work undone", "report".into()),
             _ => return None,
         };
         Some(Notice {
-            event: entry.kind,
+            event: kind,
             at: entry.at,
             task: entry.task.clone(),
-            question: question.map(|question| question.id.clone()),
+            question,
             url: self.link(task),
-            ..self.notice(run, news, &entry.text, &next)
+            ..self.notice(run, news, &ap_view::event_text(&entry.event), &next)
         })
     }
 

@@ -65,6 +65,8 @@ struct Record {
     before_proposal: Option<Written>,
 }
 
+impl stored::Stored for Record {}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Written {
     text: String,

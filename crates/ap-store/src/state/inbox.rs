@@ -20,6 +20,8 @@ struct Letter {
     request: Request,
 }
 
+impl stored::Stored for Letter {}
+
 impl Project {
     /// Returns the state once the request has been applied to it, or why it was refused.
     pub fn post(&self, request: Request) -> Result<State> {

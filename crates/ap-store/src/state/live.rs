@@ -14,6 +14,8 @@ pub struct Live {
     pub jobs: BTreeMap<JobId, Activity>,
 }
 
+impl stored::Stored for Live {}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     /// One line, already masked and printable.

@@ -30,6 +30,10 @@ pub struct State {
     pub launch: Launch,
 }
 
+impl stored::Stored for State {
+    const FORMAT: u32 = 2;
+}
+
 impl State {
     /// What a runner would do now.
     pub fn wanted(&self) -> Wanted {

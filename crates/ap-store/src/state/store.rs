@@ -123,6 +123,9 @@ impl Store {
 
     /// Returns what has happened since the last save.
     pub fn save(&mut self) -> Result<Vec<Entry>> {
+        if let Some(news) = ap_view::latest_news(self.run()) {
+            self.state.run.orchestrator_notes = news;
+        }
         // Derived files come first: whoever sees the new state may go and read them.
         self.write_derived()?;
         let folder = self.project.current();

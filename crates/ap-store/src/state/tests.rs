@@ -4,15 +4,16 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::{RunFolder, State, stored};
+use crate::{RunFolder, State};
 
 /// Reads a fixture as `ap` would, and proves that saving it again loses nothing.
 fn open_whole(name: &str) -> State {
     let folder = RunFolder(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/states").join(name));
     let state = folder.state().unwrap().unwrap();
-    let saved: Value =
+    let mut saved: Value =
         serde_json::from_slice(&std::fs::read(folder.state_path()).unwrap()).unwrap();
-    assert_kept(&saved, &serde_json::to_value(stored::versioned(&state)).unwrap(), "");
+    saved.as_object_mut().unwrap().remove("format");
+    assert_kept(&saved, &serde_json::to_value(&state).unwrap(), "");
     state
 }
 

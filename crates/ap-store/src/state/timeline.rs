@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use ap_core::Entry;
+use ap_core::{Entry, EntryKind, TimelineEvent};
+use serde::Serialize;
 
 use crate::error::{At, Result};
 use crate::{RunFolder, stored};
@@ -33,6 +34,37 @@ impl Timeline {
     }
 }
 
+/// A line of the file. A typed event has its words beside it, for people who read the file.
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    #[serde(flatten)]
+    words: Option<Words>,
+}
+
+#[derive(Serialize)]
+struct Words {
+    kind: EntryKind,
+    text: String,
+}
+
+impl stored::Stored for Line<'_> {
+    const FORMAT: u32 = 2;
+}
+
+impl<'a> Line<'a> {
+    fn of(entry: &'a Entry) -> Self {
+        let words = match &entry.event {
+            TimelineEvent::Worded { .. } => None,
+            event => {
+                Some(Words { kind: ap_view::event_kind(event), text: ap_view::event_text(event) })
+            }
+        };
+        Self { entry, words }
+    }
+}
+
 pub(super) struct TimelineWriter {
     path: PathBuf,
     file: File,
@@ -54,7 +86,8 @@ impl TimelineWriter {
         let mut lines = Vec::new();
         for entry in entries {
             if entry.seq > self.last_seq {
-                let written = serde_json::to_writer(&mut lines, &stored::versioned(entry));
+                let written =
+                    serde_json::to_writer(&mut lines, &stored::versioned(&Line::of(entry)));
                 written.map_err(std::io::Error::from).at(&self.path)?;
                 lines.push(b'\n');
                 self.last_seq = entry.seq;

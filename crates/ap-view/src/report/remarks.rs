@@ -74,10 +74,13 @@ pub(super) fn look_first(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
 /// What stands between the run and a delivered result.
 fn open_matters(run: &Run, remarks: &mut Remarks) {
     if let Some(pause) = run.pause.filter(|_| !run.is_finished()) {
-        remarks.say(None, pause.explain());
+        remarks.say(None, crate::pause_text(pause));
     }
     for question in &run.questions {
-        remarks.say(question.task(), format!("Question {}: {}", question.id, question.text));
+        remarks.say(
+            question.task(),
+            format!("Question {}: {}", question.id, crate::question_text(question)),
+        );
     }
     for failed in run.ending.results.iter().flatten().filter(|result| !result.passed()) {
         remarks.say(None, format!("`{}` fails on the result", failed.command));

@@ -47,7 +47,7 @@ fn standstill(view: &View) -> Markup {
             forms::raise_cap(view, "max_time", "New cap for the whole run, such as 10h"),
         ),
         Some(pause @ Pause::LowDisk) => {
-            ("The disk is nearly full", html! { p { (with_commands(pause.explain())) } })
+            ("The disk is nearly full", html! { p { (with_commands(ap_view::pause_text(pause))) } })
         }
         None if is_stranded(view) => ("Nothing is running", html! { p { (STRANDED) } }),
         Some(Pause::User) | None => return html! {},
@@ -80,7 +80,7 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
                     }
                 }
             }
-            p.text { (with_commands(&question.text)) }
+            p.text { (with_commands(&ap_view::question_text(question))) }
             @if let Some(link) = task_link {
                 p.aside { a href=(link) { "See the task and its attempts" } }
             }

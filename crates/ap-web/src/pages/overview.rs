@@ -125,14 +125,16 @@ fn need(view: &View) -> Markup {
     let run = view.run();
     let (text, verb) = match (run.questions.first(), run.pause) {
         (Some(question), _) => match question.task().and_then(|id| run.task(id)) {
-            Some(task) => (format!("{}: {}", task.spec.title, question.text), "Answer"),
-            None => (question.text.clone(), "Answer"),
+            Some(task) => {
+                (format!("{}: {}", task.spec.title, ap_view::question_text(question)), "Answer")
+            }
+            None => (ap_view::question_text(question), "Answer"),
         },
         _ if run.phase == Phase::Approval => {
             let tasks = words::counted(run.tasks.len(), "task");
             (format!("A plan of {tasks} is ready for you to read."), "Read the plan")
         }
-        (None, Some(pause)) => (pause.explain().into(), "Open"),
+        (None, Some(pause)) => (ap_view::pause_text(pause).into(), "Open"),
         (None, None) => (super::asks::STRANDED.into(), "Open"),
     };
     html! {

@@ -57,7 +57,8 @@ pub fn entries(view: &View, entries: &[Entry]) -> Markup {
     html! { ol.entries { @for one in entries.iter().rev() { (entry(view, one)) } } }
 }
 
-fn entry(view: &View, Entry { seq, at, kind, task, text }: &Entry) -> Markup {
+fn entry(view: &View, Entry { seq, at, task, event }: &Entry) -> Markup {
+    let (kind, text) = (ap_view::event_kind(event), &ap_view::event_text(event));
     let tone = match kind {
         EntryKind::Progress => Tone::Idle,
         EntryKind::Landed | EntryKind::Completed => Tone::Good,

@@ -21,6 +21,7 @@ pub fn subject(run: &Run, job: &Job) -> String {
         Work::Survey { aspect } => format!("Surveying: {aspect}"),
         Work::Plan => "Making the plan".into(),
         Work::Prepare => "Trying the gates on the starting commit".into(),
+        Work::TrySetup { .. } => "Finding out why `setup` failed".into(),
         Work::Stack { tasks } => format!("Stacking {}", words::counted(tasks.len(), "task")),
         Work::Gate { depth } => {
             format!("Testing {} before landing", words::counted(*depth, "task"))
@@ -62,7 +63,7 @@ pub fn countdown(view: &View) -> Option<Markup> {
     Some(html! {
         p.countdown {
             "Goes on in " b { (until(wake_at)) } ", at " (clock(wake_at))
-            @if let Some(hold) = hold { span.quiet { " · " (with_commands(&hold.cause)) } }
+            @if let Some(hold) = hold { span.quiet { " · " (with_commands(&ap_view::hold_text(&hold.cause))) } }
         }
     })
 }

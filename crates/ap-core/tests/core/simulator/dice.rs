@@ -31,7 +31,7 @@ impl Dice {
             fallback: self.percent(30).then(|| "spare".into()),
             ..Cast::of_one("strong".into())
         };
-        Settings {
+        let configured = Settings {
             preset: self.pick(&[Preset::Setup, Preset::Setup, Preset::Adopt, Preset::Dispatch]),
             cast,
             jobs: self.pick(&[1, 2, 4, 4]),
@@ -45,7 +45,8 @@ impl Dice {
             max_seconds: self.percent(15).then_some(30),
             quota_reserve: self.pick(&[0.0, 0.2]),
             ..support::settings()
-        }
+        };
+        configured.under_preset(self.percent(30).then_some(2))
     }
 
     /// A task that depends on some of `earlier`.

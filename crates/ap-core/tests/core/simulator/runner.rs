@@ -7,16 +7,10 @@ use ap_core::*;
 use jiff::{SignedDuration, Timestamp};
 
 use super::dice::Dice;
+use super::rare_paths::{Mark, Story};
 use super::world::World;
 use super::{promises, user};
 use crate::support::{answer, steer, strings};
-
-pub const BISECTED: &str = "<bisected>";
-pub const FELL_BACK: &str = "<fell back>";
-pub const LANDED_AGAIN: &str = "<landing repeated after a crash>";
-pub const REOPENED: &str = "<reopened>";
-pub const REPEATED_REQUEST: &str = "<repeated request>";
-pub const STALE_RESULT: &str = "<stale result>";
 
 /// Steps that a run may take with no word from the user.
 const LONGEST_ALONE: usize = 2_000;
@@ -39,12 +33,12 @@ struct Runner {
     whims: usize,
     through_json: bool,
     verbose: bool,
-    story: String,
+    story: Story,
     entries: u64,
 }
 
 /// Plays one run to its end and returns its story.
-pub fn play(seed: u64, verbose: bool) -> String {
+pub fn play(seed: u64, verbose: bool) -> Story {
     let mut runner = Runner::new(Dice::new(seed), verbose);
     runner.begin();
     while runner.step() {
@@ -73,15 +67,14 @@ impl Runner {
             whims: dice.pick(&[0, 3, 15]),
             through_json: dice.percent(10),
             verbose,
-            story: String::new(),
+            story: Story::default(),
             entries: 0,
             world: World::new(dice),
         }
     }
 
     fn begin(&mut self) {
-        let adopts = self.run.settings.preset == Preset::Adopt;
-        let surveys = strings(if adopts { &["layout", "tests", "style"] } else { &[] });
+        let surveys = strings(&["layout", "tests", "style"]);
         let dice = &mut self.world.dice;
         let plan = dice.percent(40).then(|| (dice.plan(), "ap/work".into()));
         self.apply(Event::Began { surveys, plan });
@@ -131,15 +124,15 @@ impl Runner {
         }
     }
 
-    fn mark(&mut self, happened: bool, mark: &str) {
-        self.story.extend(happened.then_some(mark));
+    fn mark(&mut self, happened: bool, mark: Mark) {
+        self.story.marks.extend(happened.then_some(mark));
     }
 
     fn save(&mut self) {
         for entry in self.run.timeline.drain(..) {
             self.entries += 1;
             assert_eq!(entry.seq, self.entries);
-            self.story += &entry.text;
+            self.story.events.push(entry.event);
         }
         if self.crashes > 0 {
             self.saved = self.run.clone();
@@ -166,12 +159,12 @@ impl Runner {
     fn start(&mut self, assignment: Assignment) {
         promises::may_start(&self.run, &assignment, self.now);
         let work = assignment.work.clone();
-        self.mark(assignment.agent.iter().any(|agent| agent.name == "spare"), FELL_BACK);
+        self.mark(assignment.agent.iter().any(|agent| agent.name == "spare"), Mark::FellBack);
         if let Some(batch) = &self.run.batch {
             let (height, top) = (batch.entries.len(), batch.entries.last().unwrap().clone());
             let again = work == Work::Land && self.world.branch.holds(&top.commit);
-            self.mark(again && !top.adds_nothing, LANDED_AGAIN);
-            self.mark(matches!(work, Work::Gate { depth } if depth < height), BISECTED);
+            self.mark(again && !top.adds_nothing, Mark::LandingRepeatedAfterCrash);
+            self.mark(matches!(work, Work::Gate { depth } if depth < height), Mark::Bisected);
         }
         let repeated = self.pass_sought(&work).filter(|pass| self.known_passes.contains(pass));
         assert_eq!(repeated, None, "{work:?} repeats a pass");
@@ -224,7 +217,7 @@ impl Runner {
     fn report(&mut self, job: &Job, result: JobResult) {
         let finished = |result| Event::Finished { job: job.id, result: Box::new(result) };
         if job.stale {
-            self.mark(result.outcome.is_ok(), STALE_RESULT);
+            self.mark(result.outcome.is_ok(), Mark::StaleResult);
             // It may hand in a stopped attempt's files, and nothing else.
             let decided = |run: &Run| {
                 let mut tasks = run.tasks.clone();
@@ -241,14 +234,33 @@ impl Runner {
             return assert_eq!(before, decided(&self.run));
         }
         self.track_passes(job.work(), &result);
-        let blameless =
-            result.outcome.as_ref().is_err_and(|s| !matches!(s, Setback::Failed { .. }));
+        let cleared = self
+            .run
+            .setup_inquiries
+            .iter()
+            .any(|it| it.suspect == *job.work() && it.passed_on_earlier);
+        let broke_setup = cleared && matches!(result.outcome, Err(Setback::SetupFailed { .. }));
+        self.mark(broke_setup, Mark::SetupBlamedOnChange);
+        let blameless = !broke_setup
+            && result.outcome.as_ref().is_err_and(|s| !matches!(s, Setback::Failed { .. }));
+        let rejections = |run: &Run| {
+            let attempts = run.tasks.iter().flat_map(|task| &task.history);
+            attempts
+                .filter(|attempt| attempt.rejection.is_some() && !attempt.was_interrupted())
+                .count()
+        };
+        let rejected_before = rejections(&self.run);
         let charged = |run: &Run| run.tasks.iter().map(|task| task.attempts).sum::<u32>();
         let refund = u32::from(matches!(job.work(), Work::Implement { .. }));
         let (before, files) = (charged(&self.run), result.snapshot.clone());
         self.apply(finished(result));
         if blameless {
             assert_eq!(charged(&self.run), before - refund, "a setback was charged");
+            assert_eq!(
+                rejections(&self.run),
+                rejected_before,
+                "a setback was held against the work"
+            );
         }
         if let (Some(task), Some(_)) = (job.work().task(), &files) {
             assert_eq!(self.run.task(task).unwrap().latest().unwrap().snapshot, files);
@@ -272,6 +284,11 @@ impl Runner {
         match self.world.dice.below(20) {
             0 => self.apply(Event::DiskLow),
             1 | 2 => self.world.branch.commit_as_user(),
+            4 => {
+                let resets_at = self.now + SignedDuration::from_mins(5);
+                self.apply(Event::LimitedElsewhere { agent: "strong".into(), resets_at });
+                self.mark(true, Mark::LimitedElsewhere);
+            }
             3 if !self.requests.is_empty() => self.repeat_a_request(),
             _ => {
                 let request = user::whim(&mut self.world.dice, &self.run);
@@ -285,7 +302,7 @@ impl Runner {
         let before = self.run.clone();
         self.apply(Event::Requested { id: at.to_string(), request: self.requests[at].clone() });
         assert_eq!(self.run, before);
-        self.mark(true, REPEATED_REQUEST);
+        self.mark(true, Mark::RepeatedRequest);
     }
 
     /// Returns the refusal, if there is one.
@@ -298,7 +315,7 @@ impl Runner {
         if refusal.is_some() {
             assert_eq!(self.run, Run { receipts: self.run.receipts.clone(), ..before });
         } else {
-            self.mark(before.is_finished() && !self.run.is_finished(), REOPENED);
+            self.mark(before.is_finished() && !self.run.is_finished(), Mark::Reopened);
             self.known_passes.clear();
             self.steps_alone = 0;
         }

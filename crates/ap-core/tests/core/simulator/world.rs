@@ -75,6 +75,10 @@ impl World {
         let cause = String::from("trouble");
         match self.dice.below(if work.role().is_some() { 9 } else { 4 }) {
             0 if self.dice.percent(25) => Setback::NeedsUser { cause },
+            0 | 1 if self.dice.percent(60) && runs_setup(work) => {
+                let failure = result(&Command { line: "install".into(), excused: false }, false);
+                Setback::SetupFailed { failure: Box::new(failure), output: cause }
+            }
             0 => Setback::Broken { cause },
             1 => Setback::Crashed { cause },
             2 | 3 => Setback::Failed { cause },
@@ -93,6 +97,7 @@ impl World {
             Work::Survey { .. } => Outcome::Surveyed,
             Work::Plan => planned(self.plan(run)),
             Work::Prepare => Outcome::Prepared(self.prepare(run)),
+            Work::TrySetup { .. } => Outcome::SetupPassed,
             Work::Check { .. } => Outcome::Checked(self.run_commands(run, work)),
             Work::TestOldCode { .. } => Outcome::TestedOldCode(OldCodeResult::Passed),
             Work::Review { task } => Outcome::Reviewed(self.review(run.task(task).unwrap())),
@@ -176,8 +181,10 @@ impl World {
 
     fn run_commands(&mut self, run: &Run, work: &Work) -> Vec<CommandResult> {
         let tree = self.tree_under_test(run, work);
+        // Batches of several tasks are rare, so they fail more often, for bisection to be tried.
+        let clashes = if matches!(work, Work::Gate { depth: 2.. }) { 40 } else { 0 };
         let run_one = |command: &Command| {
-            let passes = !self.dice.percent(self.failures);
+            let passes = !self.dice.percent(self.failures.max(clashes));
             self.passes.extend(passes.then(|| (tree.clone(), command.line.clone())));
             result(command, passes)
         };
@@ -249,4 +256,11 @@ impl World {
         self.audited.extend(passes.then(|| run.tip.clone()));
         parts
     }
+}
+
+fn runs_setup(work: &Work) -> bool {
+    !matches!(
+        work,
+        Work::Survey { .. } | Work::Plan | Work::Stack { .. } | Work::Land | Work::Deliver
+    )
 }

@@ -7,10 +7,7 @@ mod task_master;
 
 use std::path::Path;
 
-use ap_core::Plan;
-
-use native::Author;
-pub use node::Node;
+use node::Node;
 
 use super::draft::{Draft, Fault};
 
@@ -25,10 +22,6 @@ pub fn read(text: &str, path: &Path) -> Result<Draft, Fault> {
     } else if task_master::recognises(&top) {
         task_master::read(&top, path)
     } else {
-        native::read(&top, Author::User)
+        native::read(&top)
     }
-}
-
-pub fn read_answer(text: &str) -> Result<Plan, Fault> {
-    Ok(native::read(&Node::parse(text)?.object()?, Author::Architect)?.plan)
 }

@@ -6,15 +6,8 @@ use super::node::{Node, Object};
 use crate::plans::Format;
 use crate::plans::draft::{Draft, Fault, distinct};
 
-/// A user's unknown key is a typo that would cost them a criterion or a dependency. An Architect's
-/// is chatter, and it has no say in what is done or which files agents are handed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Author {
-    User,
-    Architect,
-}
-
-pub fn read(top: &Object, author: Author) -> Result<Draft, Fault> {
+/// An unknown key is refused: it is a typo that would cost the user a criterion or a dependency.
+pub fn read(top: &Object) -> Result<Draft, Fault> {
     let mut draft = Draft::new(Format::Native);
     let tasks = top.require("tasks")?;
     draft.plan.brief = Brief {
@@ -24,20 +17,18 @@ pub fn read(top: &Object, author: Author) -> Result<Draft, Fault> {
         setup: top.texts("setup")?,
         gates: top.texts("gates")?,
         final_gates: top.texts("final_gates")?,
-        documents: if author == Author::User { top.texts("documents")? } else { Vec::new() },
+        documents: top.texts("documents")?,
     };
-    if author == Author::User {
-        top.deny_unknown()?;
-    }
+    top.deny_unknown()?;
     for (at, node) in tasks.list()?.into_iter().enumerate() {
         let placed =
             |fault: Fault| Fault { cause: format!("task {}: {}", at + 1, fault.cause), ..fault };
-        draft.push(task(node, author).map_err(placed)?, node.offset())?;
+        draft.push(task(node).map_err(placed)?, node.offset())?;
     }
     Ok(draft)
 }
 
-fn task(node: Node, author: Author) -> Result<TaskSpec, Fault> {
+fn task(node: Node) -> Result<TaskSpec, Fault> {
     let object = node.object()?;
     let task = TaskSpec {
         id: object.require("id")?.text()?.trim().into(),
@@ -51,16 +42,8 @@ fn task(node: Node, author: Author) -> Result<TaskSpec, Fault> {
         complexity: object.get("complexity").map(Node::choice).transpose()?.unwrap_or_default(),
         delegate: object.flag("delegate")?.unwrap_or(true),
         verify_only: object.flag("verify_only")?.unwrap_or(false),
-        done: author == Author::User && object.flag("done")?.unwrap_or(false),
+        done: object.flag("done")?.unwrap_or(false),
     };
-    if author == Author::User {
-        object.deny_unknown()?;
-    } else if !object.has("depends_on") {
-        // Ignored, one of these would start the task before the work that it needs.
-        let misnamed = ["dependencies", "dependsOn", "deps"].map(|key| object.get(key));
-        if let Some(node) = misnamed.into_iter().flatten().next() {
-            return Err(node.fault("name this key \"depends_on\""));
-        }
-    }
+    object.deny_unknown()?;
     Ok(task)
 }

@@ -1,11 +1,10 @@
 //! JSON values that know their place in the text, so that a fault can name its line.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::fmt;
 
+use ap_files::json::Members;
 use ap_files::suggest::{self, Unknown};
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::plans::draft::Fault;
@@ -80,13 +79,13 @@ impl<'a> Node<'a> {
     }
 
     pub fn object(self) -> Result<Object<'a>, Fault> {
-        let Members(members) = self.decode("an object in { }")?;
+        let members: Members = self.decode("an object in { }")?;
+        let repeated = members.repeated_key();
         let place =
             |(key, raw): (String, &'a RawValue)| (key, Self { source: raw.get(), key: "", ..self });
-        let members: Vec<_> = members.into_iter().map(place).collect();
-        let mut seen = HashSet::new();
-        if let Some((key, value)) = members.iter().find(|(key, _)| !seen.insert(key)) {
-            return Err(value.fault(&format!("the key {key:?} is given twice in one object")));
+        let members: Vec<_> = members.0.into_iter().map(place).collect();
+        if let Some((at, cause)) = repeated {
+            return Err(members[at].1.fault(&cause));
         }
         Ok(Object { node: Self { key: "", ..self }, members, asked: RefCell::default() })
     }
@@ -163,28 +162,4 @@ fn syntax_fault(document: &str, error: serde_json::Error) -> Fault {
             .unwrap_or_else(|| message.split(" at line ").next().unwrap_or_default()),
     };
     Fault::at(line_start, format!("not valid JSON at column {}: {cause}", error.column()))
-}
-
-/// An object's members in their order, repeated keys included.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
 }

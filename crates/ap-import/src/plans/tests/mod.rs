@@ -1,4 +1,3 @@
-mod answer;
 mod json;
 mod markdown;
 
@@ -94,8 +93,5 @@ fn no_mangled_plan_panics() {
         if let Ok(imported) = try_import(&text) {
             assert_eq!(ap_core::faults(&imported.plan.tasks), [""; 0], "{text}");
         }
-        assert!(
-            find_objects(&text, "tasks").iter().all(|found| text.get(found.span.clone()).is_some())
-        );
     }
 }

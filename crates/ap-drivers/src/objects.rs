@@ -3,10 +3,8 @@
 
 use std::ops::Range;
 
-use ap_core::{Plan, limits};
+use ap_files::json::Members;
 use serde_json::Value;
-
-use super::json::{self, Node};
 
 /// Something in a text that is, or set out to be, a JSON object with the wanted key.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,14 +15,6 @@ pub struct Candidate {
     pub stands_alone: bool,
     /// The object, or why it cannot be read.
     pub value: Result<Value, String>,
-}
-
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum AnswerError {
-    #[error("the answer holds no JSON object with the key \"tasks\"")]
-    Absent,
-    #[error("{0}")]
-    Unreadable(String),
 }
 
 /// The outermost objects that have `key`, in order; empty if there is none. A broken object is
@@ -51,23 +41,6 @@ pub fn find_objects(text: &str, key: &str) -> Vec<Candidate> {
         }
     }
     found
-}
-
-/// The plan in an Architect's answer: the last that stands alone, or else the last. It is not
-/// checked against [`ap_core::faults`], since a repair plan may name tasks that it does not list.
-pub fn plan_in(answer: &str) -> Result<Plan, AnswerError> {
-    if answer.len() > limits::PLAN_BYTES {
-        let limit = limits::PLAN_BYTES >> 20;
-        return Err(AnswerError::Unreadable(format!("the plan is over the limit of {limit} MiB")));
-    }
-    // A quoted `deno.json` has `tasks` too, but not as a list.
-    let rank = |found: &Candidate| {
-        (found.value.as_ref().map_or(true, |plan| plan["tasks"].is_array()), found.stands_alone)
-    };
-    let best = find_objects(answer, "tasks").into_iter().max_by_key(rank);
-    let Candidate { span, value, .. } = best.ok_or(AnswerError::Absent)?;
-    value.map_err(AnswerError::Unreadable)?;
-    json::read_answer(&answer[span]).map_err(|fault| AnswerError::Unreadable(fault.cause))
 }
 
 /// Whether a key follows a brace. A badly quoted one counts, so that its object is known as broken.
@@ -106,7 +79,12 @@ fn extent(text: &str, in_code_span: bool) -> (usize, bool) {
 fn parse(source: &str, closed: bool) -> Result<Value, String> {
     match serde_json::from_str(source) {
         // Of two values for one key, serde would keep the last without a word.
-        Ok(value) => Node::parse(source).and_then(Node::object).map(|_| value).map_err(|f| f.cause),
+        Ok(value) => {
+            match serde_json::from_str::<Members>(source).ok().and_then(|it| it.repeated_key()) {
+                Some((_, cause)) => Err(cause),
+                None => Ok(value),
+            }
+        }
         Err(error) if error.is_eof() => Err("the JSON is cut off before its end".into()),
         Err(error) if !closed => Err(format!("the JSON is cut off or malformed: {error}")),
         Err(error) => Err(format!("the JSON is malformed: {error}")),

@@ -1,0 +1,69 @@
+//! The words of each question that a run asks.
+
+use ap_core::{Question, Reason, Shortfall, counted, describe_failures};
+
+use crate::hold_text;
+
+pub fn question_text(question: &Question) -> String {
+    match &question.reason {
+        Reason::SurveyKeepsFailing { aspect, cause } => {
+            format!("The survey of {aspect} keeps failing: {cause}")
+        }
+        Reason::NoUsablePlan { faults, shortfall } => {
+            let shortfall = shortfall.as_ref().map(|it| format!(".\n{}", shortfall_text(it)));
+            format!(
+                "The Architect gave no usable plan: {}{}",
+                faults.join("; "),
+                shortfall.unwrap_or_default()
+            )
+        }
+        Reason::ToolMissing { failures } => format!(
+            "A tool or dependency is missing in the workspace: {}. Its output is in \
+             .ap/logs/{}. Install it, or mend `setup` or the gate with `ap plan edit`, then \
+             retry; approve to go on if a task will provide it",
+            describe_failures(failures),
+            failures.first().map_or("", |failure| &failure.log)
+        ),
+        Reason::UserStep { title, description, branch } => format!(
+            "This step is yours: {}\nIf later tasks need files from it, commit them to {branch}",
+            format!("{title}\n{description}").trim_end(),
+        ),
+        Reason::ImplementerAsks { question: text } | Reason::Worded { text } => text.clone(),
+        Reason::ReplanningFailed { rejection } => format!("Replanning has not helped: {rejection}"),
+        Reason::OutOfAttempts { attempts, last, disputed } => {
+            let attempts = counted(*attempts as usize, "attempt");
+            let about = if disputed.is_empty() { "" } else { " for this: " };
+            format!("No success after {attempts}. The last: {last}{about}{}", disputed.join("; "))
+        }
+        Reason::FlaggedWithoutReview { rejection } => {
+            format!("Review is off, and this change {rejection}")
+        }
+        Reason::NoUsableReview { fault } => format!("The Reviewer gave no usable verdict: {fault}"),
+        Reason::NoUsableAudit { fault } => format!("The Auditor gave no usable verdict: {fault}"),
+        Reason::OutOfFixRounds { shortfall, rounds } => {
+            let rounds = counted(*rounds as usize, "round");
+            format!("{} (after {rounds} of fixes)", shortfall_text(shortfall))
+        }
+        Reason::NoAccess { name, cause, remedy } => {
+            format!("{name} cannot work: {cause}. {remedy}")
+        }
+        Reason::AgentKeepsFailing { cause, times } => {
+            format!("{}, {times} times in a row", hold_text(cause))
+        }
+        Reason::LimitNeverLifts { cause } => format!("{}, reset after reset", hold_text(cause)),
+        Reason::MachineBroken { cause } => {
+            format!("The run cannot go on until this is mended: {cause}")
+        }
+    }
+}
+
+pub(crate) fn shortfall_text(shortfall: &Shortfall) -> String {
+    match shortfall {
+        Shortfall::Verification { failures } => {
+            format!("The final verification failed: {}", describe_failures(failures))
+        }
+        Shortfall::Audit { objections } => {
+            format!("The Auditor found the goal unmet: {}", objections.join("; "))
+        }
+    }
+}
