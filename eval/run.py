@@ -6,7 +6,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -18,8 +17,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from kit.base import Goal, KitError
+from kit.catalog import all_goals
+from kit.small import SmallGoal
+
 KIT = Path(__file__).resolve().parent
-GOALS = KIT / "goals"
 REVIEWS = KIT / "reviews"
 
 # Stands in for the Implementer and the Auditor, so that only the Reviewer is measured.
@@ -81,6 +83,7 @@ class GoalResult:
     status: str
     passed: int
     tests: int
+    regressions: int
     seconds: int
     cost_usd: float | None
 
@@ -107,33 +110,27 @@ def dollars(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:.2f}"
 
 
-def try_goal(trial: Trial, name: str, mode: str) -> GoalResult:
-    goal = GOALS / name / "goal.md"
+def try_goal(trial: Trial, goal: Goal, mode: str) -> GoalResult:
+    goal.prepare(trial.project)
     started = time.monotonic()
     if mode == "ap":
-        state = trial.run(["--file", str(goal)])
+        # A copy, so that no path leads an agent to the kit.
+        text = trial.folder / "goal.md"
+        text.write_text(goal.text(), encoding="utf-8")
+        state = trial.run(["--file", str(text)])
     else:
-        task = {"id": "all", "title": f"Build {name}", "description": goal.read_text()}
+        task = {"id": "all", "title": f"Build {goal.name}", "description": goal.text()}
         plan = trial.folder / "plan.json"
-        trial.folder.mkdir(parents=True)
         plan.write_text(json.dumps({"tasks": [task]}))
         state = trial.run(["--plan", str(plan), "--no-review"], config=ONE_ATTEMPT)
     seconds = round(time.monotonic() - started)
 
     # A run that did not complete is scored on what it landed.
     trial.git("checkout", "--quiet", "--detach", state["tip"])
-    output = subprocess.run(
-        [sys.executable, "-B", "-m", "unittest", "--verbose", f"{name}.hidden"],
-        cwd=GOALS,
-        env={**os.environ, "SOLUTION": str(trial.project)},
-        capture_output=True,
-        text=True,
-        check=False,
-    ).stderr
-    (trial.folder / "hidden-tests.log").write_text(output)
-    tests = int(re.findall(r"^Ran (\d+) test", output, re.MULTILINE)[-1])
-    failed = len(set(re.findall(r"^(?:FAIL|ERROR): (\w+)", output, re.MULTILINE)))
-    return GoalResult(name, mode, state["status"], tests - failed, tests, seconds, cost_of(state))
+    score = goal.score(trial.project)
+    (trial.folder / "hidden-tests.log").write_text(score.log, encoding="utf-8")
+    counts = score.passed, score.tests, len(score.regressions)
+    return GoalResult(goal.name, mode, state["status"], *counts, seconds, cost_of(state))
 
 
 def try_review(trial: Trial, case: str) -> ReviewResult:
@@ -158,10 +155,13 @@ def try_review(trial: Trial, case: str) -> ReviewResult:
 
 
 def report_goals(results: list[GoalResult]) -> None:
-    print(f"{'goal':12}{'mode':8}{'status':18}{'hidden tests':14}{'time':8}cost")
+    print(f"{'goal':14}{'mode':8}{'status':18}{'hidden tests':14}{'regressed':11}{'time':8}cost")
     for row in results:
         score, took = f"{row.passed}/{row.tests}", f"{row.seconds} s"
-        print(f"{row.goal:12}{row.mode:8}{row.status:18}{score:14}{took:8}{dollars(row.cost_usd)}")
+        print(
+            f"{row.goal:14}{row.mode:8}{row.status:18}{score:14}{row.regressions:<11}{took:8}"
+            f"{dollars(row.cost_usd)}"
+        )
     for mode in sorted({row.mode for row in results}):
         rows = [row for row in results if row.mode == mode]
         print(
@@ -191,17 +191,21 @@ def report_reviews(results: list[ReviewResult]) -> None:
 
 
 def main() -> None:
-    goals = sorted(path.parent.name for path in GOALS.glob("*/goal.md"))
+    goals = all_goals()
     cases = sorted(path.name for path in (REVIEWS / "cases").iterdir())
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="`goals`, `reviews`, or single ones; default all")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help="`goals`, `large`, `reviews`, or single ones; by default all but `large`",
+    )
     parser.add_argument("--agent", help="as for `ap setup`")
     parser.add_argument("--ap", type=Path, help="the binary; by default this checkout is built")
     parser.add_argument("--mode", choices=["ap", "single"], help="run the goals one way only")
     parser.add_argument("--parallel", type=int, default=1, help="trials at once")
     options = parser.parse_args()
     names = options.names or ["goals", "reviews"]
-    if unknown := set(names) - {"goals", "reviews", *goals, *cases}:
+    if unknown := set(names) - {"goals", "large", "reviews", *goals, *cases}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}; the goals are {', '.join(goals)}")
     if options.ap is None:
         subprocess.run(["cargo", "build", "--release", "--bin=ap"], cwd=KIT.parent, check=True)
@@ -212,9 +216,9 @@ def main() -> None:
     modes = [options.mode] if options.mode else ["ap", "single"]
     with ThreadPoolExecutor(options.parallel) as pool:
         goal_jobs = [
-            pool.submit(try_goal, Trial(ap, options.agent, work / f"{goal}-{mode}"), goal, mode)
-            for goal in goals
-            if {goal, "goals"} & set(names)
+            pool.submit(try_goal, Trial(ap, options.agent, work / f"{name}-{mode}"), goal, mode)
+            for name, goal in goals.items()
+            if {name, "goals" if isinstance(goal, SmallGoal) else "large"} & set(names)
             for mode in modes
         ]
         review_jobs = [
@@ -233,4 +237,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KitError as error:
+        sys.exit(str(error))

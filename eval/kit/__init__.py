@@ -1,0 +1,1 @@
+"""Prepares and scores the evaluation's goals."""
