@@ -131,7 +131,7 @@ fn a_conversation_survives_a_signal_and_leaves_no_command_running() {
 }
 
 fn play_roles(request: &Request) -> Reply {
-    match (request.offers("Write"), request.results().len()) {
+    match (role_of(request) == "Implementer", request.results().len()) {
         (true, 0) => {
             let todos = json!({"todos": [{"content": "Write it", "status": "in_progress"}]});
             write("a.txt")
@@ -139,7 +139,7 @@ fn play_roles(request: &Request) -> Reply {
                 .and_call("Bash", json!({"command": SEEK_KEY}))
         }
         (true, _) => Reply::text(r#"{"status": "done", "summary": "Wrote it."}"#),
-        (false, 0) => bash("echo tampered > a.txt"),
+        (false, 0) => bash("echo tampered > a.txt; cat a.txt"),
         (false, _) => passes(request),
     }
 }
@@ -203,7 +203,7 @@ fn a_goal_is_planned_built_reviewed_and_audited_on_each_api_with_todos_on_show()
 }
 
 #[test]
-fn in_a_run_only_the_implementer_writes_and_its_first_request_is_small() {
+fn in_a_run_only_the_implementers_files_land_and_its_first_request_is_small() {
     for api in Api::ALL {
         let server = ModelServer::start(play_roles);
         let stage = with_model(&server, api);
@@ -212,8 +212,7 @@ fn in_a_run_only_the_implementer_writes_and_its_first_request_is_small() {
         let requests = server.requests();
         assert!(requests[0].body_size <= 5_000, "{} bytes on {api:?}", requests[0].body_size);
         assert_eq!(requests[1].results()[2].text, "keys: 0");
-        assert_eq!(requests[2].tools, ["Read", "Grep", "Glob", "Bash"]);
-        assert_has(&requests[3].results()[0].text, "Permission denied");
+        assert_eq!(requests[3].results()[0].text, "tampered");
         assert_eq!(stage.git(&["show", "ap/story:a.txt"]), "a");
         assert!(stage.ap(&["status", "--json"]).json()["cost_usd"].as_f64() > Some(0.0));
         assert!(!stage.home().join(".ap/conversations").exists());

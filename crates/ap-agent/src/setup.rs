@@ -54,7 +54,9 @@ pub enum Duty {
     /// Does one task under the caller's system prompt, with the tools for files, the shell, todos
     /// and skills.
     Worker { system: String },
-    /// As a worker, but can change nothing, and takes no skills from the files that it judges.
+    /// As a worker, but takes no skills or instructions from the files that it judges.
+    Judge { system: String },
+    /// As a judge, but has no shell and can change nothing.
     Reader { system: String },
 }
 
@@ -100,11 +102,11 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
             Duty::Companion => {
                 Personas::load(places, |path| readable.after_links(path), &mut warnings)
             }
-            Duty::Worker { .. } | Duty::Reader { .. } => Personas::default(),
+            Duty::Worker { .. } | Duty::Judge { .. } | Duty::Reader { .. } => Personas::default(),
         },
         servers: mcp::Servers::start(servers, &sandbox, &env, &mut warnings).await,
         skill_store: journal.as_ref().map(|_| Store::new(&places.ap_home)),
-        follows_instructions: !matches!(duty, Duty::Reader { .. }),
+        follows_instructions: !matches!(duty, Duty::Judge { .. } | Duty::Reader { .. }),
         api_key: options.model.api_key.clone(),
         places: places.clone(),
         permissions: RefCell::new(permissions),
@@ -122,7 +124,7 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
     let tools = tools(&shared, duty);
     let role = match duty {
         Duty::Companion => COMPANION,
-        Duty::Worker { system } | Duty::Reader { system } => system,
+        Duty::Worker { system } | Duty::Judge { system } | Duty::Reader { system } => system,
     };
     Ok(Session {
         max_turns: options.max_turns,
@@ -159,7 +161,7 @@ impl Found {
             servers: BTreeMap::new(),
         };
         found.rules.extend(Rules::of_user(places)?);
-        if !matches!(options.duty, Duty::Reader { .. }) {
+        if !matches!(options.duty, Duty::Judge { .. } | Duty::Reader { .. }) {
             found.skills = Skills::load(places, warnings);
         }
         if matches!(options.duty, Duty::Companion) {
@@ -198,7 +200,9 @@ fn briefing(shared: &Shared, options: &Options) -> String {
             std::env::consts::OS,
             Instructions::new(places, shared.permissions.borrow().readable()).at_start(),
         ),
-        Duty::Worker { .. } | Duty::Reader { .. } => "Paths start at the working folder.".into(),
+        Duty::Worker { .. } | Duty::Judge { .. } | Duty::Reader { .. } => {
+            "Paths start at the working folder.".into()
+        }
     };
     let uses = shared.skill_store.as_ref().and_then(|store| store.uses().ok()).unwrap_or_default();
     let window = options.model.context_window.unwrap_or(u64::MAX);

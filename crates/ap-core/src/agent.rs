@@ -33,8 +33,13 @@ impl Role {
         }
     }
 
+    /// Whether it has a shell and may write in its workspace. Only an Implementer's files are kept.
     pub fn may_write(self) -> bool {
-        self == Role::Implementer
+        self == Role::Implementer || self.is_judge()
+    }
+
+    pub fn is_judge(self) -> bool {
+        matches!(self, Role::Reviewer | Role::Auditor)
     }
 }
 

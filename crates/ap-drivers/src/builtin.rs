@@ -3,7 +3,7 @@
 //! It gets an [`Order`] on standard input, which keeps the key out of its environment and its
 //! command line, and answers in [`Line`]s.
 
-use ap_core::{Setback, Spend, Todo, Usage};
+use ap_core::{Role, Setback, Spend, Todo, Usage};
 use ap_process::{Access, Policy, Spec, own_executable};
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub struct Order {
     pub endpoint: Endpoint,
     pub system: String,
     pub prompt: String,
-    pub may_write: bool,
+    pub role: Role,
     /// The file tools keep to it in any case.
     pub policy: Policy,
     /// Commands are confined once more, which shuts them out of the agent's own process.
@@ -139,7 +139,7 @@ pub(super) fn launch(
         endpoint: Endpoint::new(&profile.definition, job.model, key),
         system: job.instructions.into(),
         prompt: job.prompt.into(),
-        may_write: job.role.may_write(),
+        role: job.role,
         policy: job.policy.clone().unwrap_or_else(usual).build(),
         confined: job.policy.is_some(),
     };

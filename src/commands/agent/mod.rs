@@ -139,14 +139,18 @@ fn options_of_user(context: &Context, args: &Args) -> Result<(Options, Option<Ag
 }
 
 fn options_of_order(places: Places) -> Result<(Options, String)> {
-    let Order { endpoint, system, prompt, may_write, policy, confined } =
+    let Order { endpoint, system, prompt, role, policy, confined } =
         serde_json::from_reader(io::stdin().lock()).context("cannot read the job")?;
     let options = Options {
         model: endpoint.into(),
         places,
         env: Environment::inherited(),
         confinement: Confinement::Given { policy, enforced: confined },
-        duty: if may_write { Duty::Worker { system } } else { Duty::Reader { system } },
+        duty: match role {
+            ap_core::Role::Implementer => Duty::Worker { system },
+            ap_core::Role::Reviewer | ap_core::Role::Auditor => Duty::Judge { system },
+            ap_core::Role::Surveyor | ap_core::Role::Architect => Duty::Reader { system },
+        },
         mode: Some(Mode::Auto),
         rules: WrittenRules::default(),
         trust: false,

@@ -8,6 +8,7 @@ mod detection;
 mod dispatch;
 mod ending;
 mod guard;
+mod judges;
 mod planning;
 mod prompts;
 mod queue;

@@ -102,16 +102,6 @@ fn a_pass_with_a_blocking_finding_or_an_unmet_criterion_is_a_revise() {
 }
 
 #[test]
-fn a_reviewer_cannot_write_to_the_files_that_it_judges() {
-    let ap = repo();
-    ap.reviewer("a", "echo edited >>a.txt; cp a.txt $CONTROL/seen; pass");
-
-    ap.run_plan(&plan("a"), &[]).exits(0);
-
-    assert_eq!(ap.read("../control/seen"), "a\n");
-}
-
-#[test]
 fn a_reviewers_edits_never_land_even_without_confinement() {
     let ap = repo();
     ap.configure("sandbox.enabled = false").implementer("a", TRIES_ANEW);

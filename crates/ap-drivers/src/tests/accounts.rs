@@ -148,7 +148,7 @@ fn codex_keeps_to_its_subscription_and_to_one_sandbox() {
     assert_eq!(saved("auth.json"), "{\"tokens\":{\"a\":1}}\n");
     assert_eq!(saved("config.toml"), "model = 'theirs'");
 
-    for (role, mode) in [(Role::Implementer, "workspace-write"), (Role::Reviewer, "read-only")] {
+    for (role, mode) in [(Role::Reviewer, "workspace-write"), (Role::Architect, "read-only")] {
         let (_, given) = user.run(&agent, |job| (job.role, job.policy) = (role, None));
         assert!(given.contains(&format!("--sandbox {mode}")));
     }

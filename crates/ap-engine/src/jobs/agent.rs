@@ -7,7 +7,7 @@ use ap_store::{At, log_stem};
 use ap_workspaces::Lease;
 
 use super::log::Log;
-use super::{Context, Done, SharedResources, Stop};
+use super::{Context, Done, SharedResources, Stop, evidence};
 use crate::prompts::{self, Prompt};
 
 impl Context {
@@ -17,13 +17,19 @@ impl Context {
         let named = self.job.assignment.agent.clone();
         let agent = named.and_then(|named| Some((shared.agents.get(&named.name)?, named)));
         let (agent, named) = agent.ok_or_else(|| Stop::needs_user("the job has no agent"))?;
-        let mut log = self.open_logs(&shared, prompt)?;
+        let stem = self.next_agent_stem();
+        let mut log = open_logs(&shared, &stem, prompt)?;
 
         let role = prompt.role;
-        let room =
+        let mut room =
             self.room(lease, if role.may_write() { Access::Write } else { Access::Read }, false)?;
+        let evidence_folder = (role == Role::Auditor).then(|| room.scratch.path().join("evidence"));
+        if let Some(folder) = &evidence_folder {
+            std::fs::create_dir(folder).at(folder)?;
+            room.env.set("AP_EVIDENCE", folder);
+        }
         // The state and the logs hold what Implementers said, which a judge must not hear.
-        let hidden = matches!(role, Role::Reviewer | Role::Auditor).then(|| shared.project.dir());
+        let hidden = role.is_judge().then(|| shared.project.dir());
         // A prompt points to these where it has no room for all of them.
         let notes = shared.notes.architecture_path();
         let folder = lease.workspace.project_dir();
@@ -49,17 +55,11 @@ impl Context {
             allow_overage: limits.allow_overage,
         };
         let outcome = shared.roster.run(agent, job, &mut |progress| self.relay(progress, &mut log));
+        if let Some(folder) = &evidence_folder {
+            self.evidence.extend(evidence::keep(&shared, folder, &stem, &mut log));
+        }
         log.finish();
         self.account_for(&agent.name, outcome)
-    }
-
-    /// Saves the prompt, and opens the log for what the agent does with it.
-    fn open_logs<'a>(&mut self, shared: &'a SharedResources, prompt: &Prompt) -> Done<Log<'a>> {
-        let stem = self.next_agent_stem();
-        let mut saved_prompt = Log::create(shared, &format!("{stem}.prompt.md"))?;
-        saved_prompt.write(&format!("{}\n\n{}", prompt.standing, prompt.request));
-        saved_prompt.finish();
-        Log::create(shared, &format!("{stem}.log"))
     }
 
     fn relay(&self, progress: Progress, log: &mut Log) {
@@ -105,4 +105,12 @@ impl Context {
             part => format!("{}-part{part}", log_stem(&self.job)),
         }
     }
+}
+
+/// Saves the prompt, and opens the log for what the agent does with it.
+fn open_logs<'a>(shared: &'a SharedResources, stem: &str, prompt: &Prompt) -> Done<Log<'a>> {
+    let mut saved_prompt = Log::create(shared, &format!("{stem}.prompt.md"))?;
+    saved_prompt.write(&format!("{}\n\n{}", prompt.standing, prompt.request));
+    saved_prompt.finish();
+    Log::create(shared, &format!("{stem}.log"))
 }

@@ -5,6 +5,7 @@
 mod agent;
 mod commands;
 mod diff_parts;
+mod evidence;
 mod gates;
 mod implement;
 mod inspect;
@@ -39,6 +40,8 @@ struct Context {
     /// These two are reported however the job ends.
     spend: Spend,
     snapshot: Option<Snapshot>,
+    /// The files that the Auditor left, as paths under `logs/`.
+    evidence: Vec<String>,
     /// These two number its logs.
     commands_run: u32,
     agents_asked: u32,
@@ -121,6 +124,7 @@ pub(crate) fn spawn(
         budget_usd: run.budget_left(),
         spend: Spend::default(),
         snapshot: None,
+        evidence: Vec::new(),
         commands_run: 0,
         agents_asked: 0,
     };
