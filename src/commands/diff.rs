@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use ap_core::words::counted;
 use ap_core::{Attempt, Task, TaskStatus};
 use ap_git::{Change, FileDiff};
 use ap_store::diffs::Span;
+use ap_view::words::counted;
 
 use super::Context;
 use super::which_run::{WhichRun, find_task};

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses, words};
+use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses};
 use ap_store::State;
+use ap_view::words;
 
 use super::facts::fact;
 use super::{Line, Tone, show, table, width};

@@ -1,7 +1,8 @@
 //! Several projects at a glance: a row each, with the next command under those that need one.
 
-use ap_core::{Status, TaskStatus, words};
+use ap_core::{Status, TaskStatus};
 use ap_store::{ListedProject, Project, State};
+use ap_view::words;
 use jiff::Timestamp;
 
 use super::{Line, Tone, show, table, times};

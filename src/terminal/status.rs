@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use ap_core::{Delivery, Phase, Question, Run, Task, TaskStatus, words};
+use ap_core::{Delivery, Phase, Question, Run, Task, TaskStatus};
 use ap_store::{Project, State};
+use ap_view::words;
 
 use super::board::cost;
 use super::facts::fact;

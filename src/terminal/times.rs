@@ -1,6 +1,6 @@
-//! Moments, in the user's time zone. Lengths of time are in [`ap_core::words`].
+//! Moments, in the user's time zone. Lengths of time are in [`ap_view::words`].
 
-use ap_core::words;
+use ap_view::words;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 

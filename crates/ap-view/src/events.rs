@@ -1,12 +1,12 @@
 //! The words of each event on a run's timeline.
 
-use ap_core::words::{counted, short_id};
 use ap_core::{
     Delivery, EntryKind, GatesResult, HoldCause, Pause, Phase, Purpose, Run, TaskStatus,
     TimelineEvent as Event,
 };
 
 use crate::questions::shortfall_text;
+use crate::words::{counted, short_id};
 use crate::{hold_text, pause_text, question_text};
 
 pub fn event_kind(event: &Event) -> EntryKind {

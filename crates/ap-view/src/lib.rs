@@ -5,6 +5,7 @@ mod questions;
 pub mod report;
 mod status;
 mod waits;
+pub mod words;
 
 pub use events::{event_kind, event_text, latest_news};
 pub use questions::question_text;

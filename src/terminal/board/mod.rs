@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use ap_core::{Job, Run, Stage, Task, TaskStatus, TodoStatus, Usage, Work, words};
+use ap_core::{Job, Run, Stage, Task, TaskStatus, TodoStatus, Usage, Work};
 use ap_store::{Activity, Live};
+use ap_view::words;
 use jiff::Timestamp;
 
 use super::screen::Size;

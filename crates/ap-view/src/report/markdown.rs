@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use ap_core::words::{self, counted};
 use ap_core::{ChangedFile, TaskStatus};
 use ap_files::text::{one_line, shortened};
 
 use super::escape::{code, row, text};
 use super::{Check, Criterion, Proof, Remark, Report, Spent, TaskReport};
+use crate::words::{self, counted};
 
 const MOST_REMARKS: usize = 16;
 const MOST_NAMED_TASKS: usize = 6;

@@ -11,11 +11,12 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use ap_core::words::counted;
 use ap_core::{CommandResult, Delivery, Run, Status, TaskStatus, Verdict};
 use ap_guard::{Secrets, printable};
 use jiff::Timestamp;
 use serde::Serialize;
+
+use crate::words::counted;
 
 pub use remarks::Remark;
 pub use spending::{Spending, Spent};

@@ -1,11 +1,11 @@
 //! Where a person should look first, and what nobody checked.
 
-use ap_core::words::counted;
 use ap_core::{CommandResult, Delivery, Run, TaskId, TaskStatus, Verdict};
 use ap_guard::{is_generated, is_lock_file};
 use serde::Serialize;
 
 use super::{FlagReport, Proof, TaskReport};
+use crate::words::counted;
 
 const MOST_OF_A_KIND: usize = 4;
 

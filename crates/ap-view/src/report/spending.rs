@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use ap_core::{FinishedJob, Role, Run, words};
+use ap_core::{FinishedJob, Role, Run};
 use serde::Serialize;
 
 use super::Cleaner;
+use crate::words;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Spending {

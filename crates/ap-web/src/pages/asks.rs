@@ -1,6 +1,7 @@
 //! What a run wants from its user, each with the form that answers it.
 
-use ap_core::{Pause, Phase, Question, Subject, words};
+use ap_core::{Pause, Phase, Question, Subject};
+use ap_view::words;
 use maud::{Markup, html};
 
 use crate::app::View;

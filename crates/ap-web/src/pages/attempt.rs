@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use ap_core::{
     Attempt, CommandResult, Finding, OldCodeResult, Rejection, Review, Severity, Task, TaskStatus,
-    Verdict, words,
+    Verdict,
 };
 use ap_store::logs::{LogFile, LogKind};
+use ap_view::words;
 use maud::{Markup, html};
 
 use crate::app::View;

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use ap_core::{Phase, words};
+use ap_core::Phase;
 use ap_store::Project;
+use ap_view::words;
 use axum::http::StatusCode;
 use maud::{Markup, html};
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use ap_core::{Phase, Run, TaskStatus, words};
+use ap_core::{Phase, Run, TaskStatus};
+use ap_view::words;
 use maud::{Markup, html};
 
 use super::Page;

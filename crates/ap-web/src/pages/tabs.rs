@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use ap_core::{Entry, EntryKind, words};
+use ap_core::{Entry, EntryKind};
 use ap_store::Timeline;
 use ap_store::notes::Notes;
 use ap_view::report::{Report, Spending, Spent};
+use ap_view::words;
 use maud::{Markup, html};
 
 use super::{Page, Params, run};

@@ -1,9 +1,9 @@
 //! One task: what it asks, what its agent is doing, its criteria, attempts and change.
 
-use ap_core::words::short_id;
 use ap_core::{Job, Task, TaskStatus, Todo, TodoStatus};
 use ap_store::diffs::Span;
 use ap_store::logs::{LogFile, LogKind};
+use ap_view::words::short_id;
 use maud::{Markup, html};
 
 use super::asks::{self, Place};

@@ -1,7 +1,8 @@
 //! Jobs: who does what, and the logs that they leave.
 
-use ap_core::{Job, Role, Run, Work, words};
+use ap_core::{Job, Role, Run, Work};
 use ap_store::logs::{LogFile, LogKind};
+use ap_view::words;
 use maud::{Markup, html};
 
 use super::lanes;

@@ -1,8 +1,8 @@
 //! Times, costs and names as the pages show them.
 
-use ap_core::words;
 use ap_store::Project;
 use ap_view::report::Spent;
+use ap_view::words;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};

@@ -1,0 +1,43 @@
+//! Counts, times, costs and commits as people read them, the same wherever they are shown.
+
+use std::time::Duration;
+
+pub use ap_core::counted;
+
+/// In its two largest units: `45s`, `3m 05s`, `2h 10m`, `1d 4h`.
+pub fn duration(time: Duration) -> String {
+    let seconds = time.as_secs();
+    let (minutes, hours) = (seconds / 60, seconds / 3600);
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{minutes}m {:02}s", seconds % 60),
+        3600..86_400 => format!("{hours}h {:02}m", minutes % 60),
+        _ => format!("{}d {}h", hours / 24, hours % 24),
+    }
+}
+
+/// The start of a commit's id.
+pub fn short_id(commit: &str) -> &str {
+    &commit[..commit.floor_char_boundary(8)]
+}
+
+/// To the cent, and never rounded down to nothing.
+pub fn dollars(usd: f64) -> String {
+    if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_keeps_its_two_largest_units() {
+        let shown = [0, 59, 60, 3599, 3600, 100_800].map(Duration::from_secs).map(duration);
+        assert_eq!(shown, ["0s", "59s", "1m 00s", "59m 59s", "1h 00m", "1d 4h"]);
+    }
+
+    #[test]
+    fn a_small_cost_does_not_look_free() {
+        assert_eq!([0.0, 0.001, 1.426].map(dollars), ["$0.00", "<$0.01", "$1.43"]);
+    }
+}
