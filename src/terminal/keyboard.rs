@@ -95,18 +95,21 @@ fn pick<T: Copy>(
     }
 }
 
+/// What was typed before a question appeared is no answer to it, so every prompt calls this first.
+pub fn discard_typed_ahead() {
+    let _ = tcflush(io::stdin(), FlushArg::TCIFLUSH);
+}
+
 struct Keyboard(Signals);
 
 impl Keyboard {
     fn listen() -> io::Result<Self> {
-        let signals = signals::catch()?;
-        // What was typed before the question appeared is no answer to it.
-        let _ = tcflush(io::stdin(), FlushArg::TCIFLUSH);
-        Ok(Self(signals))
+        Ok(Self(signals::catch()?))
     }
 
     fn read_line(&mut self, prompt: &str, is_outdated: &mut dyn FnMut() -> bool) -> Reply<String> {
         const PATIENCE_MILLIS: u8 = 200;
+        discard_typed_ahead();
         write(&(paint(&Line::of(Tone::Strong, prompt)) + " "));
         let stdin = io::stdin();
         while poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], PATIENCE_MILLIS) != Ok(1) {
@@ -135,6 +138,7 @@ fn show_menu<T>(choices: &[Choice<T>]) {
 
 /// A line of text, with editing. `None` if the user backs out with Ctrl-C or Ctrl-D.
 pub(super) fn read_text(prompt: &str) -> Option<String> {
+    discard_typed_ahead();
     let typed = rustyline::DefaultEditor::new().and_then(|mut editor| editor.readline(prompt));
     typed.ok().map(|text| text.trim().to_owned())
 }

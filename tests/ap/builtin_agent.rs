@@ -53,8 +53,12 @@ fn one_task_prints_only_its_answer_and_takes_standard_input() {
     assert_eq!(stage.start(&mut command).wait().exits(0).stdout, "Done.\n");
     assert_eq!(stage.read("a"), "a\n");
     let first = &server.requests()[0];
-    assert_eq!((first.user_text().as_str(), first.model.as_str()), ("Go.\n\npiped words", "large"));
-    assert_eq!(first.key(), Some(KEY));
+    assert!(
+        first.user_text().ends_with("</reminder>\nGo.\n\npiped words"),
+        "{}",
+        first.user_text()
+    );
+    assert_eq!((first.model.as_str(), first.key()), ("large", Some(KEY)));
 }
 
 #[test]
@@ -218,6 +222,27 @@ fn in_a_run_only_the_implementers_files_land_and_its_first_request_is_small() {
         assert!(!stage.home().join(".ap/conversations").exists());
         assert_lacks(&stage.sh("find .ap -type f -exec cat {} +"), KEY);
     }
+}
+
+#[test]
+fn in_a_run_a_background_command_serves_later_calls_and_dies_with_the_job() {
+    let serve =
+        "until [ -e $TMPDIR/ask ]; do sleep 0.02; done; echo $$ > $TMPDIR/pid; exec sleep 600";
+    let ask =
+        "touch $TMPDIR/ask; until [ -s $TMPDIR/pid ]; do sleep 0.02; done; cp $TMPDIR/pid a.txt";
+    let server = ModelServer::start(move |request| {
+        match (role_of(request) == "Implementer", request.results().len()) {
+            (true, 0) => Reply::call("Bash", json!({"command": serve, "run_in_background": true})),
+            (true, 1) => bash(ask),
+            (true, _) => Reply::text(r#"{"status": "done", "summary": "Wrote it."}"#),
+            (false, _) => passes(request),
+        }
+    });
+    let stage = with_model(&server, Api::Messages);
+    stage.run_plan(&plan("a"), &["--agent", "api"]).exits(0);
+    let pid: u32 = stage.on_branch("a.txt").parse().expect("a process id");
+    assert_eq!(stage.sh(&format!("kill -0 {pid} || echo gone")), "gone");
+    assert!(server.requests()[0].mentions("Git status: clean"));
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! What several modules need to know about tool calls and their results.
 
-use ap_model::{Image, ToolCall};
+use ap_model::{Image, ToolCall, ToolResult};
 
 /// Subagents have no user to talk to, and none of their own: delegation is one level deep.
-pub(crate) const NOT_FOR_SUBAGENTS: [&str; 4] =
-    ["Agent", "ExitPlanMode", "SaveSkill", "SendMessage"];
+pub(crate) const NOT_FOR_SUBAGENTS: [&str; 5] =
+    ["Agent", "AskUserQuestion", "ExitPlanMode", "SaveSkill", "SendMessage"];
+pub(crate) const USER_SAID_NO: &str = "The user said no";
+pub(crate) const USER_ANSWERED: &str = "The user answered:";
 
 /// A tool's success. Its failure is a sentence for the model.
 #[derive(Debug, Default)]
@@ -26,6 +28,11 @@ pub(crate) fn looks_at_files(call: &ToolCall) -> bool {
 pub(crate) fn loads_skill(call: &ToolCall) -> bool {
     let path = call.input["file_path"].as_str().unwrap_or_default();
     call.name == "Skill" || (call.name == "Read" && path.ends_with("SKILL.md"))
+}
+
+/// Whether a result passes on something that the user said, which no reducer may remove.
+pub(crate) fn quotes_user(result: &ToolResult) -> bool {
+    [USER_SAID_NO, USER_ANSWERED].iter().any(|start| result.text.starts_with(start))
 }
 
 /// Providers take only names of letters, digits, `_` and `-`.

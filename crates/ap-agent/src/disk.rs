@@ -64,6 +64,18 @@ pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Lists the Markdown files down to `depth` levels below a folder, in order, without READMEs.
+pub(crate) fn markdown_files(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .follow_links(true)
+        .max_depth(Some(depth))
+        .sort_by_file_path(Path::cmp)
+        .build();
+    let files = walk.flatten().map(ignore::DirEntry::into_path);
+    files.filter(|path| path.extension() == Some("md".as_ref()) && !path.ends_with("README.md"))
+}
+
 /// A small JSON file of `ap`'s own that several processes may change.
 pub(crate) struct Ledger(pub PathBuf);
 

@@ -33,6 +33,8 @@ pub enum Error {
     BadFile { path: PathBuf, cause: String },
     #[error("{} was written by a newer version of ap; upgrade to use it", path.display())]
     Newer { path: PathBuf },
+    #[error("git cannot show the changes: {0}")]
+    Git(String),
     /// The caller asked for something that does not exist or cannot be.
     #[error("{0}")]
     BadInput(String),

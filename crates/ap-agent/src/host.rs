@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ap_core::{Todo, Usage};
 use ap_model::{ToolCall, ToolResult};
+use serde::Deserialize;
 
 /// All text in events and questions may come from the model or the repository.
 pub trait Host {
@@ -11,6 +12,16 @@ pub trait Host {
     fn report(&self, subagent: Option<&str>, event: Event<'_>);
     /// Blocks until the user answers, so questions never overlap.
     fn ask(&self, question: Question<'_>) -> Answer;
+
+    /// Whether a person is there, who answers questions and types the next prompt.
+    fn has_user(&self) -> bool {
+        false
+    }
+
+    /// Hands over the lines that the user has typed since the last request to the model.
+    fn take_steering(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +50,15 @@ pub enum Event<'a> {
         label: &'a str,
         result: &'a ToolResult,
     },
+    /// The command in the foreground is still running, and its output so far ends like this.
+    Progress(&'a str),
+    /// The call under way has changed the content of a file.
+    Changed {
+        old: &'a str,
+        new: &'a str,
+    },
+    /// The file that the user named with `@` goes with their message.
+    Attached(&'a str),
     Todos(&'a [Todo]),
     /// The history went from `before` to `after` tokens.
     Reduced {
@@ -76,6 +96,28 @@ pub enum Question<'a> {
     Plan(&'a str),
     /// The project's own files ask for these powers.
     Trust(&'a [String]),
+    /// The answer to this is [`Answer::Said`].
+    FromModel(&'a ModelQuestion),
+}
+
+/// One question of a call of `AskUserQuestion`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ModelQuestion {
+    pub question: String,
+    /// A word or two that name the topic.
+    pub header: Option<String>,
+    #[serde(default)]
+    pub options: Vec<OfferedAnswer>,
+    #[serde(default)]
+    pub multi_select: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OfferedAnswer {
+    pub label: String,
+    pub description: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -87,6 +129,8 @@ pub enum Answer {
     No(Option<String>),
     /// To a plan: approve it, and leave carrying it out to the caller.
     HandOver,
+    /// The labels of the options that the user picked, or their own words.
+    Said(String),
     /// There is no user to ask.
     Nobody,
 }

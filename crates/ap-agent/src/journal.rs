@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use ap_core::Usage;
 use ap_model::Message;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::notes::Notes;
 use crate::{Error, Places, disk};
 
 const VERSION: u32 = 1;
+const FOLDER_NAME: &str = "conversations";
 const FILE_NAME: &str = "conversation.jsonl";
 
 /// Which conversation to have.
@@ -62,14 +64,14 @@ pub(crate) struct Journal {
 
 impl Journal {
     pub fn open(places: &Places, which: &Conversation) -> Result<Option<(Self, Saved)>, Error> {
-        let all = places.ap_home.join("conversations");
+        let all = places.ap_home.join(FOLDER_NAME);
         let project = places.project.to_string_lossy().into_owned();
         let id = match which {
             Conversation::Unsaved => return Ok(None),
             Conversation::New => {
                 format!("{}-{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..))
             }
-            Conversation::Latest => latest(&all, &project)?,
+            Conversation::Latest => latest(places)?,
             Conversation::Id(id) if !id.contains('/') && all.join(id).join(FILE_NAME).exists() => {
                 id.clone()
             }
@@ -176,20 +178,45 @@ fn read(path: &Path) -> Result<Saved, Error> {
     Ok(saved)
 }
 
-fn latest(all: &Path, project: &str) -> Result<String, Error> {
-    let mut folders = disk::children(all);
-    folders.sort_by_cached_key(|folder| {
-        Reverse(fs::metadata(folder.join(FILE_NAME)).and_then(|file| file.modified()).ok())
-    });
-    let id_if_here = |folder: &PathBuf| {
-        let first =
-            BufReader::new(File::open(folder.join(FILE_NAME)).ok()?).lines().next()?.ok()?;
-        let header: Header = serde_json::from_str(&first).ok()?;
-        Some(folder.file_name()?.to_str()?.to_owned()).filter(|_| header.project == project)
+/// A conversation that can be resumed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SavedConversation {
+    pub id: String,
+    pub changed_at: Timestamp,
+    /// This is empty if the user only ran commands of their own.
+    pub first_prompt: String,
+}
+
+/// Returns this project's conversations, the latest first. Each is read when its turn comes.
+pub fn saved_conversations(places: &Places) -> impl Iterator<Item = SavedConversation> {
+    let with_time = |folder: PathBuf| {
+        let changed_at = fs::metadata(folder.join(FILE_NAME)).and_then(|file| file.modified());
+        Some((Timestamp::try_from(changed_at.ok()?).ok()?, folder))
     };
-    folders.iter().find_map(id_if_here).ok_or_else(|| {
+    let folders = disk::children(&places.ap_home.join(FOLDER_NAME));
+    let mut folders: Vec<_> = folders.into_iter().filter_map(with_time).collect();
+    folders.sort_by_key(|(changed_at, _)| Reverse(*changed_at));
+    folders.into_iter().filter_map(|(changed_at, folder)| {
+        let file = File::open(folder.join(FILE_NAME)).ok()?;
+        let mut lines = BufReader::new(file).lines().map_while(Result::ok);
+        let header: Header = serde_json::from_str(&lines.next()?).ok()?;
+        if header.project != places.project.to_string_lossy() {
+            return None;
+        }
+        let first_prompt = lines.find_map(|line| match serde_json::from_str(&line).ok()? {
+            Entry::<IgnoredAny, Notes>::Notes(notes) => notes.requests.into_iter().next(),
+            Entry::Message(_) | Entry::Usage(_) => None,
+        });
+        let id = folder.file_name()?.to_str()?.to_owned();
+        Some(SavedConversation { id, changed_at, first_prompt: first_prompt.unwrap_or_default() })
+    })
+}
+
+fn latest(places: &Places) -> Result<String, Error> {
+    saved_conversations(places).next().map(|latest| latest.id).ok_or_else(|| {
         Error::BadInput(format!(
-            "there is no conversation in {project} yet; start one with `ap agent`"
+            "there is no conversation in {} yet; start one with `ap agent`",
+            places.project.display()
         ))
     })
 }

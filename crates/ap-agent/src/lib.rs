@@ -8,7 +8,9 @@
 mod agent;
 mod approval;
 mod archive;
+mod background;
 mod calls;
+mod changes;
 mod commands;
 mod context;
 mod disk;
@@ -16,6 +18,7 @@ mod error;
 mod front_matter;
 mod gauge;
 mod globs;
+mod hooks;
 mod host;
 mod images;
 mod instructions;
@@ -25,6 +28,7 @@ mod notes;
 mod permissions;
 mod personas;
 mod places;
+mod process;
 mod repeats;
 mod sandbox;
 mod session;
@@ -32,6 +36,7 @@ mod setup;
 mod skill_loading;
 mod skills;
 mod subagents;
+mod surroundings;
 mod team;
 mod text;
 mod tools;
@@ -40,9 +45,12 @@ mod turns;
 mod work;
 
 pub use agent::{Agent, ContextUse};
+pub use changes::{Undo, unified_diff};
 pub use error::Error;
-pub use host::{Answer, Event, Host, PromptOutcome, Question, Reduction};
-pub use journal::Conversation;
+pub use host::{
+    Answer, Event, Host, ModelQuestion, OfferedAnswer, PromptOutcome, Question, Reduction,
+};
+pub use journal::{Conversation, SavedConversation, saved_conversations};
 pub use permissions::{Mode, WrittenRules};
 pub use places::Places;
 pub use sandbox::{Confinement, SandboxSettings};

@@ -23,6 +23,10 @@ pub(crate) struct Notes {
     /// Oldest first.
     pub recent_files: Vec<PathBuf>,
     pub summary: Option<String>,
+    /// The date and the state of the repository, as the model was last told them.
+    pub surroundings: Option<String>,
+    /// Where `cd` has left the shell, unless that is the working folder.
+    pub shell_folder: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +41,14 @@ impl Notes {
             self.requests.remove(1);
         }
         self.requests.push(prompt.into());
+    }
+
+    /// Adds what the user said in mid-turn to the request that was being worked on.
+    pub fn amend_request(&mut self, words: &str) {
+        match self.requests.last_mut() {
+            Some(request) => *request += &format!("\n\n{words}"),
+            None => self.requests.push(words.into()),
+        }
     }
 
     pub fn load(&mut self, path: &Path, text: &str) {

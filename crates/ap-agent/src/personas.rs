@@ -78,15 +78,7 @@ impl Personas {
         let mut all: Vec<_> =
             BUILT_IN.iter().map(|text| Persona::parse(text).expect("a valid persona")).collect();
         for top in [&places.home, &places.project] {
-            let walk = ignore::WalkBuilder::new(top.join(".claude/agents"))
-                .standard_filters(false)
-                .follow_links(true)
-                .max_depth(Some(3))
-                .sort_by_file_path(Path::cmp)
-                .build();
-            let files = walk.flatten().map(ignore::DirEntry::into_path);
-            let files = files.filter(|path| path.extension() == Some("md".as_ref()));
-            for path in files.filter(|path| !path.ends_with("README.md")) {
+            for path in disk::markdown_files(&top.join(".claude/agents"), 3) {
                 match may_read(&path).then(|| Persona::read(&path)) {
                     Some(Ok(persona)) => all.push(persona),
                     Some(Err(error)) => warnings.push(error.to_string()),

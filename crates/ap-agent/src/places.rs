@@ -30,9 +30,13 @@ impl Places {
     }
 
     pub(crate) fn locate(&self, written: &str) -> Located {
+        self.locate_from(&self.cwd, written)
+    }
+
+    pub(crate) fn locate_from(&self, folder: &Path, written: &str) -> Located {
         let path = match Path::new(written).strip_prefix("~") {
             Ok(rest) => self.home.join(rest),
-            Err(_) => self.cwd.join(written),
+            Err(_) => folder.join(written),
         };
         Located { real: real_path(&path), named: normal_path(&path) }
     }

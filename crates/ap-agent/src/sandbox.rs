@@ -2,15 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use ap_process::{
-    Access, Cancel, Captured, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec,
-};
+use ap_process::{Access, Cancel, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec};
 
 use crate::{Error, Places};
 
-const MOST_OUTPUT_BYTES: usize = 4 << 20;
 /// The agent works in the checkout that these belong to.
 const PYTHON_ENVIRONMENT: [&str; 2] = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"];
 const OTHER_AGENTS_LOGINS: [&str; 2] = ["~/.claude/.credentials.json", "~/.codex/auth.json"];
@@ -108,19 +104,10 @@ impl Sandbox {
         Spec::new(program).cwd(&self.places.cwd).env(env).confine(policy)
     }
 
-    /// Dropping the future ends the command and all that it started.
-    pub async fn run(
-        &self,
-        script: &str,
-        access: Access,
-        timeout: Duration,
-    ) -> Result<Captured, String> {
+    /// Runs a script in bash, or in `sh` where there is no bash.
+    pub fn shell(&self, script: &str, access: Access, more_env: &[(String, String)]) -> Spec {
         let shell = if self.env.find_program("bash").is_some() { "bash" } else { "/bin/sh" };
-        let guard = CancelOnDrop::default();
-        let spec = self.spec(shell, access, &[]).args(["-c", script]);
-        let spec = spec.merge_stderr().total_timeout(timeout).cancel(&guard.0);
-        let captured = tokio::task::spawn_blocking(|| spec.capture(MOST_OUTPUT_BYTES)).await;
-        captured.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
+        self.spec(shell, access, more_env).args(["-c", script])
     }
 
     /// Advice for a failed command whose output shows that the sandbox stopped it.

@@ -11,18 +11,23 @@ use ap_model::{Client, Message, Reply, Request, Tool, ToolResult};
 use futures_util::future::LocalBoxFuture;
 
 use crate::archive::Archive;
+use crate::background::BackgroundCommands;
+use crate::changes::Changes;
 use crate::gauge::Gauge;
 use crate::journal::Journal;
 use crate::notes::Notes;
 use crate::permissions::Permissions;
 use crate::personas::Personas;
+use crate::process::Printed;
 use crate::repeats::Repeats;
 use crate::sandbox::Sandbox;
 use crate::skills::Store;
 use crate::team::Team;
-use crate::{Error, Event, Host, Places, PromptOutcome, Skills, mcp};
+use crate::{Error, Event, Host, Places, PromptOutcome, Skills, mcp, text};
 
-const INTERRUPTED: &str = "Interrupted before its result was recorded. It may have run in part.";
+const RESULT_LOST: &str = "Interrupted before its result was recorded. It may have run in part.";
+const NOT_STARTED: &str = "Not run: the user interrupted the turn before this call began.";
+const STOPPED: &str = "Interrupted by the user before it finished.";
 pub(crate) const HIDDEN_KEY: &str = "[API key]";
 /// Local servers take any word as a key, and hiding such a word would garble results.
 const SHORTEST_SECRET: usize = 12;
@@ -53,6 +58,11 @@ pub(crate) struct Shared {
     pub api_key: Option<String>,
     pub usage: RefCell<Usage>,
     pub work_on: WorkOn,
+    pub background: BackgroundCommands,
+    /// This is `None` in a conversation that is not saved, where nobody could undo anything.
+    pub changes: Option<Changes>,
+    /// What the user has said to subagents' questions, until their parent has been told.
+    pub said_to_subagents: RefCell<Vec<String>>,
 }
 
 impl Shared {
@@ -98,6 +108,17 @@ pub(crate) struct Round {
     pub seen: RefCell<HashMap<PathBuf, SystemTime>>,
     /// The skills and folders that the model has been told of.
     pub announced: RefCell<HashSet<PathBuf>>,
+    /// How far each call of the last reply has got, until all of them have their results.
+    pub calls: RefCell<Vec<CallState>>,
+    /// The output of the command that is running in the foreground, if one is.
+    pub printed: RefCell<Option<Printed>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum CallState {
+    NotStarted,
+    Running,
+    Done(ToolResult),
 }
 
 impl Session {
@@ -155,17 +176,37 @@ impl Session {
         Ok(())
     }
 
-    /// Ctrl-C or a crash may have left the last turn's calls without results.
+    /// Whether this session's prompts come from a person who is there to answer.
+    pub fn talks_to_user(&self) -> bool {
+        self.subagent.is_none() && self.shared.host.has_user()
+    }
+
+    /// Gives a result to each call that an interruption or a crash has left without one.
     pub fn close_open_calls(&mut self) -> Result<(), Error> {
+        let (states, printed) = (self.round.calls.take(), self.round.printed.take());
         let Some(Message::Assistant(turn)) = self.messages.last() else { return Ok(()) };
-        let results = turn.calls().iter().map(|call| ToolResult {
-            call_id: call.id.clone(),
-            text: INTERRUPTED.into(),
-            is_error: true,
-            ..ToolResult::default()
+        let budget = self.gauge.result_budget(turn.calls().len());
+        let results = turn.calls().iter().enumerate().map(|(index, call)| {
+            let text = match (states.get(index), printed.as_ref()) {
+                (Some(CallState::Done(result)), _) => return result.clone(),
+                (Some(CallState::NotStarted), _) => NOT_STARTED.into(),
+                (Some(CallState::Running), Some(printed)) => {
+                    let text = self.shared.hide_key(format!("{}\n[{STOPPED}]", printed.take()));
+                    self.shared.archive.preview(text.trim_start().into(), budget)
+                }
+                (Some(CallState::Running), None) => STOPPED.into(),
+                (None, _) => RESULT_LOST.into(),
+            };
+            ToolResult { call_id: call.id.clone(), text, is_error: true, ..ToolResult::default() }
         });
         let results: Vec<_> = results.collect();
         if results.is_empty() { Ok(()) } else { self.record(Message::Results(results)) }
+    }
+
+    /// Records a reminder between two prompts, so that it is kept even if no prompt follows.
+    pub fn tell_now(&mut self, news: &str) -> Result<(), Error> {
+        self.close_open_calls()?;
+        self.record(Message::user(text::reminder(news)))
     }
 
     pub fn record(&mut self, message: Message) -> Result<(), Error> {

@@ -11,6 +11,8 @@ use ap_model::Client;
 use ap_process::{Access, Environment};
 
 use crate::archive::Archive;
+use crate::background::BackgroundCommands;
+use crate::changes::Changes;
 use crate::gauge::Gauge;
 use crate::instructions::Instructions;
 use crate::journal::{Journal, Saved};
@@ -22,14 +24,18 @@ use crate::session::{Session, Shared};
 use crate::skills::Store;
 use crate::tools::specs;
 use crate::{
-    Confinement, Conversation, Error, Event, Host, Mode, Places, Skills, WrittenRules, mcp, trust,
+    Confinement, Conversation, Error, Event, Host, Mode, Places, Skills, WrittenRules, hooks, mcp,
+    trust,
 };
 
 const COMPANION: &str = include_str!("prompts/agent.md");
 const LARGEST_CATALOGUE: u64 = 2_000;
 
+#[derive(Clone)]
 pub struct Options {
     pub model: ap_model::Config,
+    /// Another model of the same server, to use in place of the configured one.
+    pub other_model: Option<String>,
     pub places: Places,
     /// Commands get this, less the API key and whatever else looks secret.
     pub env: Environment,
@@ -66,7 +72,7 @@ impl Duty {
     }
 }
 
-pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Result<Session, Error> {
+pub(crate) async fn first_session(options: &Options, host: Rc<dyn Host>) -> Result<Session, Error> {
     let (places, duty) = (&options.places, &options.duty);
     let client = Client::new(options.model.clone())?;
     let (journal, saved) = Journal::open(places, &options.conversation)?.unzip();
@@ -77,7 +83,7 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
         Sandbox::new(places, duty.access(), &options.confinement, &env, folder.as_deref())?;
 
     let mut warnings = Vec::new();
-    let mut found = Found::load(&options, &mut warnings)?;
+    let mut found = Found::load(options, &mut warnings)?;
     let trusted = matches!(duty, Duty::Companion)
         && trust::settle(places, &found.powers(), options.trust, host.as_ref())?;
     if !trusted {
@@ -95,6 +101,9 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
         id: journal
             .as_ref()
             .map_or_else(|| format!("{:016x}", fastrand::u64(..)), |j| j.id.clone()),
+        changes: folder.as_deref().map(Changes::new),
+        background: BackgroundCommands::default(),
+        said_to_subagents: RefCell::default(),
         archive: Archive {
             folder: folder.unwrap_or_else(|| sandbox.temporary_folder()).join("kept"),
         },
@@ -118,7 +127,7 @@ pub(crate) async fn first_session(options: Options, host: Rc<dyn Host>) -> Resul
         skills,
         trusted,
     };
-    shared.briefing = briefing(&shared, &options);
+    shared.briefing = briefing(&shared, options);
     warnings.iter().for_each(|warning| shared.host.report(None, Event::Warning(warning)));
 
     let tools = tools(&shared, duty);
@@ -165,6 +174,7 @@ impl Found {
             found.skills = Skills::load(places, warnings);
         }
         if matches!(options.duty, Duty::Companion) {
+            warnings.extend(hooks::warning(places, &found.skills));
             match mcp::config::read(places) {
                 Ok(servers) => found.servers = servers,
                 Err(error) => warnings.push(error.to_string()),
@@ -221,6 +231,7 @@ fn tools(shared: &Shared, duty: &Duty) -> Vec<ap_model::Tool> {
     tools.extend(shared.skills.for_model().next().map(|_| specs::skill()));
     if matches!(duty, Duty::Companion) {
         tools.extend(specs::leading(&shared.personas.catalogue()));
+        tools.extend(shared.host.has_user().then(specs::ask_user_question));
         tools.extend(shared.servers.tools());
     }
     tools

@@ -48,14 +48,15 @@ impl Session {
             if !trusted || !skill.commands.iter().any(|known| known == command) {
                 return format!("[`{command}` was not run: the user has not trusted it]");
             }
-            let need = Need::Run(command);
+            let need = Need::Run { command, folder: &places.cwd };
             let decision = self.shared.permissions.borrow().decide("Bash", &need, self.only_reads);
             match decision {
-                Decision::Deny(why) | Decision::Caution(why) => {
+                Decision::Deny(why) | Decision::Caution(why) | Decision::NotInPlanMode(why) => {
                     format!("[`{command}` was not run: {why}]")
                 }
                 Decision::Allow | Decision::Ask => {
-                    self.run_script(&script, USUAL_TIMEOUT).await.unwrap_or_else(|failure| failure)
+                    let ran = self.run_script(&script, self.usual_access(), USUAL_TIMEOUT).await;
+                    ran.unwrap_or_else(|failure| failure)
                 }
             }
         };

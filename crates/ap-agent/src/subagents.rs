@@ -93,5 +93,9 @@ fn work(
 /// An entry of a persona's list may be written as a rule, or name a whole MCP server.
 fn names(entry: &str, tool: &str) -> bool {
     let entry = entry.split('(').next().unwrap_or(entry).trim_end_matches("__*");
+    // Whoever can start a command in the background must be able to read and stop it.
+    if entry == "Bash" && matches!(tool, "BashOutput" | "KillShell") {
+        return true;
+    }
     tool.strip_prefix(entry).is_some_and(|rest| rest.is_empty() || rest.starts_with("__"))
 }

@@ -9,6 +9,7 @@ use tokio::task::{JoinError, JoinSet};
 
 const MOST_AT_ONCE: usize = 4;
 const MOST_PER_PROMPT: u32 = 20;
+const STOPPED: &str = "A background subagent was stopped before it finished.";
 
 pub(crate) struct Team<Member> {
     pub members: RefCell<BTreeMap<String, Rc<Mutex<Member>>>>,
@@ -40,6 +41,14 @@ impl<Member> Team<Member> {
         self.background.get_mut().join_next().await.map(report)
     }
 
+    /// Stops all background work, and returns what the parent should be told about it.
+    pub fn dismiss(&mut self) -> Vec<String> {
+        let mut reports = self.finished();
+        let stopped = self.background.take().len();
+        reports.extend(std::iter::repeat_n(STOPPED.to_owned(), stopped));
+        reports
+    }
+
     pub fn check_allowance(&self) -> Result<(), String> {
         if self.sent.get() < MOST_PER_PROMPT {
             return Ok(());
@@ -49,5 +58,5 @@ impl<Member> Team<Member> {
 }
 
 fn report(joined: Result<String, JoinError>) -> String {
-    joined.unwrap_or_else(|_| "A background subagent was stopped before it finished.".into())
+    joined.unwrap_or_else(|_| STOPPED.into())
 }

@@ -46,3 +46,7 @@ fn fitting_bytes(chars: impl Iterator<Item = char>, tokens: u64) -> usize {
 pub(crate) fn reminder(text: &str) -> String {
     format!("<reminder>\n{}\n</reminder>", text.trim_end())
 }
+
+pub(crate) fn is_reminder(text: &str) -> bool {
+    text.starts_with("<reminder>\n")
+}

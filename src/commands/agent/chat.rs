@@ -1,46 +1,44 @@
-//! A conversation on a terminal.
+//! A conversation on a terminal: takes the user's lines and acts on each.
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use ap_agent::{Agent, Mode, Options, PromptOutcome, Store};
+use ap_agent::{Agent, Error, Mode, Options, PromptOutcome, Store, Undo};
 use ap_guard::printable;
 use rustyline::error::ReadlineError;
 
 use super::editor::LineEditor;
 use super::screen::Screen;
-use super::unless_interrupted;
+use super::show::{self, COMMANDS};
+use super::user::{User, Woken};
 
-const COMMANDS: [(&str, &str); 10] = [
-    ("/plan", "[PROMPT]  turn plan mode on, or off again"),
-    ("/mode", "ask|plan|auto  choose how much is asked"),
-    ("/compact", "[FOCUS]  replace the history with a summary"),
-    ("/context", "show what fills the model's window"),
-    ("/cost", "show tokens and cost so far"),
-    ("/todos", "show the todo list"),
-    ("/skills", "list the skills; /NAME ARGUMENTS uses one"),
-    ("/save-skill", "[NAME]  keep this workflow as a skill"),
-    ("/help", "show this"),
-    ("/exit", "leave (or Ctrl-D); Ctrl-C stops a turn, Alt-Enter adds a line"),
-];
 const SAVE_SKILL: &str = "Save the workflow of this conversation with SaveSkill: the steps that \
     worked, without what was particular to this one case. Name:";
 
 struct Chat {
     agent: Agent,
-    screen: Rc<Screen>,
+    user: Rc<User>,
+    editor: LineEditor,
 }
 
-/// Ends the chat, with the plan for a run if there is one.
+/// A break ends the chat, with the plan for a run if there is one.
 type Flow = ControlFlow<Option<String>>;
+
+/// What the chat acts on next.
+enum Next {
+    Line(String),
+    SubagentsReport,
+    Leave,
+}
 
 /// Returns the plan that the user wants handed to a run, if any.
 pub async fn run(options: Options, first: String) -> Result<Option<String>> {
     let store = Store::new(&options.places.ap_home);
-    let screen = Rc::new(Screen::for_chat());
-    let agent = Agent::start(options, screen.clone()).await.map_err(super::failure)?;
-    let mut chat = Chat { agent, screen };
+    let user = Rc::new(User::new());
+    user.completions.borrow_mut().folder.clone_from(&options.places.cwd);
+    let agent = Agent::start(options, user.clone()).await.map_err(super::failure)?;
+    let mut chat = Chat { agent, user, editor: LineEditor::new()? };
     chat.greet();
     let plan = chat.converse(first).await;
     chat.take_leave(&store);
@@ -48,60 +46,96 @@ pub async fn run(options: Options, first: String) -> Result<Option<String>> {
 }
 
 impl Chat {
+    fn screen(&self) -> &Screen {
+        &self.user.screen
+    }
+
     fn greet(&self) {
-        let (agent, screen) = (&self.agent, &self.screen);
-        screen.note(&format!(
-            "{} in {} mode. /help lists the commands.",
-            agent.model(),
-            agent.mode().name()
-        ));
-        if let Some(prompt) = agent.last_prompt() {
-            screen.note(&screen.fit(&format!("Going on from: {prompt}")));
-            screen.todos(&agent.todos());
-            match agent.last_answer() {
-                Some(answer) => screen.line(printable(answer)),
-                None => screen.note("That turn did not finish. Say how to go on."),
-            }
-        }
+        let skills = self.agent.skills().map(|skill| format!("/{}", printable(&skill.name)));
+        self.user.completions.borrow_mut().commands =
+            COMMANDS.iter().map(|(name, ..)| name.to_string()).chain(skills).collect();
+        show::greeting(self.screen(), &self.agent);
     }
 
     fn take_leave(&self, store: &Store) {
+        let screen = self.screen();
         match store.curate(Store::IDLE_DAYS, jiff::Timestamp::now()) {
             Ok(archived) => archived.iter().for_each(|name| {
-                self.screen
+                screen
                     .note(&format!("Archived an unused skill. To undo: ap skills restore {name}"));
             }),
-            Err(error) => self.screen.error(&error),
+            Err(error) => screen.error(&error),
         }
-        if self.agent.last_prompt().is_some() {
-            self.screen.note(&format!("To go on: ap agent --resume {}", self.agent.id()));
-        }
+        show::farewell(self.agent.background_commands(), self.resumable_id(), screen);
+    }
+
+    fn resumable_id(&self) -> Option<String> {
+        self.agent.last_prompt().map(|_| self.agent.id().to_owned())
     }
 
     async fn converse(&mut self, first: String) -> Result<Option<String>> {
-        let skills = self.agent.skills().map(|skill| format!("/{}", printable(&skill.name)));
-        let mut editor =
-            LineEditor::new(COMMANDS.iter().map(|(name, _)| name.to_string()).chain(skills))?;
-        let mut line = first;
+        let mut next = Next::Line(first);
         loop {
-            if let Flow::Break(plan) = self.obey(line.trim()).await {
+            let flow = match next {
+                Next::Line(line) => self.obey(line.trim()).await,
+                Next::SubagentsReport => {
+                    let ended = self.user.watch("Working", self.agent.respond_to_report()).await;
+                    self.conclude(ended)
+                }
+                Next::Leave => Flow::Break(None),
+            };
+            if let Flow::Break(plan) = flow {
                 return Ok(plan);
             }
-            self.screen.line("");
-            line = match editor.read(&format!("{} › ", self.agent.mode().name())) {
-                Ok(line) => line,
-                Err(ReadlineError::Interrupted) => {
-                    self.screen.note("To leave, press Ctrl-D.");
-                    String::new()
-                }
-                Err(ReadlineError::Eof) => return Ok(None),
-                Err(error) => return Err(error).context("cannot read from the terminal"),
-            };
+            self.screen().line("");
+            next = self.next().await?;
+        }
+    }
+
+    async fn next(&mut self) -> Result<Next> {
+        let prompt = format!("{} › ", self.agent.mode().name());
+        loop {
+            let entered = self.user.typing.borrow_mut().entered.pop_front();
+            if let Some(line) = entered {
+                self.screen().line(format!("{prompt}{}", printable(&line)));
+                self.editor.remember(&line);
+                return Ok(Next::Line(line));
+            }
+            if !self.agent.awaits_report() {
+                return self.read_line(&prompt);
+            }
+            // The line editor would block the subagents, and could not give way to their reports.
+            let report = self.agent.wait_for_report();
+            match self.user.prompt_during("A subagent is working", &prompt, report).await {
+                Some(Woken::ByLine) => {}
+                Some(Woken::ByWork) => return Ok(Next::SubagentsReport),
+                Some(Woken::ToLeave) => return Ok(Next::Leave),
+                None => self.stopped(),
+            }
+        }
+    }
+
+    fn read_line(&mut self, prompt: &str) -> Result<Next> {
+        let draft = printable(&std::mem::take(&mut self.user.typing.borrow_mut().draft));
+        let completions = self.user.completions.borrow().clone();
+        match self.editor.read(prompt, &draft, completions) {
+            Ok(line) => Ok(Next::Line(line)),
+            Err(ReadlineError::Interrupted) => {
+                self.screen().note("To leave, press Ctrl-D.");
+                Ok(Next::Line(String::new()))
+            }
+            Err(ReadlineError::Eof) => Ok(Next::Leave),
+            Err(error) => Err(error).context("cannot read from the terminal"),
         }
     }
 
     async fn obey(&mut self, line: &str) -> Flow {
+        if let Some(command) = line.strip_prefix('!') {
+            self.run_command(command.trim()).await;
+            return Flow::Continue(());
+        }
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let rest = rest.trim();
         match word {
             "" => {}
             "/exit" | "/quit" => return Flow::Break(None),
@@ -112,38 +146,37 @@ impl Chat {
                 self.agent.set_mode(Mode::Plan);
                 return self.work(rest).await;
             }
-            "/mode" => match rest.trim().parse() {
+            "/mode" => match rest.parse() {
                 Ok(mode) => self.agent.set_mode(mode),
-                Err(modes) => self.screen.note(modes),
+                Err(modes) => self.screen().note(modes),
             },
+            "/model" => self.change_model(rest),
+            "/undo" => self.undo(rest),
+            "/diff" => self.diff().await,
+            "/clear" => self.clear().await,
             "/compact" => self.compact(rest).await,
-            "/context" => self.show_context().await,
-            "/cost" => self.show_cost(),
-            "/todos" if self.agent.todos().is_empty() => {
-                self.screen.note("The todo list is empty.")
+            "/context" => {
+                if let Some(used) = self.user.watch("Measuring", self.agent.context_use()).await {
+                    show::context(self.screen(), used);
+                }
             }
-            "/todos" => self.screen.todos(&self.agent.todos()),
-            "/skills" => self.show_skills(),
+            "/cost" => show::cost(self.screen(), &self.agent),
+            "/todos" => show::todos(self.screen(), &self.agent),
+            "/skills" => show::skills(self.screen(), &self.agent),
             "/save-skill" => {
-                return self
-                    .work(&format!(
-                        "{SAVE_SKILL} {}",
-                        if rest.is_empty() { "your choice" } else { rest }
-                    ))
-                    .await;
+                let name = if rest.is_empty() { "your choice" } else { rest };
+                return self.work(&format!("{SAVE_SKILL} {name}")).await;
             }
-            "/help" => COMMANDS
-                .iter()
-                .for_each(|(name, help)| self.screen.line(format!("{name:12}{help}"))),
+            "/help" => show::help(self.screen()),
             _ if self.is_unknown_command(word) => {
-                self.screen.note(&format!("There is no command or skill {word}; see /help."));
+                self.screen().note(&format!("There is no command or skill {word}; see /help."));
             }
             _ => return self.work(line).await,
         }
         Flow::Continue(())
     }
 
-    /// A prompt may also begin with a path.
+    /// A prompt may also begin with a path, which has a second slash.
     fn is_unknown_command(&self, word: &str) -> bool {
         word.strip_prefix('/').is_some_and(|name| {
             !name.contains('/') && self.agent.skills().all(|skill| skill.name != name)
@@ -154,57 +187,107 @@ impl Chat {
         if prompt.is_empty() {
             return Flow::Continue(());
         }
-        self.screen.status("Working… Ctrl-C stops");
-        match unless_interrupted(self.agent.work(prompt)).await {
-            Some(Ok(PromptOutcome::HandedOver(plan))) => return Flow::Break(Some(plan)),
-            Some(Ok(_)) => self.screen.end_line(),
-            Some(Err(error)) => self.screen.error(&error),
-            None => self.screen.note(" Stopped."),
+        let ended = self.user.watch("Working", self.agent.work(prompt)).await;
+        self.conclude(ended)
+    }
+
+    fn conclude(&mut self, ended: Option<Result<PromptOutcome, Error>>) -> Flow {
+        match self.unless_failed(ended) {
+            Some(PromptOutcome::HandedOver(plan)) => return Flow::Break(Some(plan)),
+            Some(PromptOutcome::Declined) => self.user.typing.borrow_mut().take_back(),
+            _ => {}
         }
         Flow::Continue(())
     }
 
-    async fn compact(&mut self, focus: &str) {
-        self.screen.status("Summarising…");
-        match unless_interrupted(self.agent.compact(focus)).await {
-            Some(Ok(true)) => {}
-            Some(Ok(false)) => {
-                self.screen.note("A summary would be no shorter, so the history stays.")
+    /// Deals with work that failed or that the user stopped, and returns the result of any other.
+    fn unless_failed<T>(&mut self, ended: Option<Result<T, Error>>) -> Option<T> {
+        match ended {
+            Some(Ok(result)) => return Some(result),
+            Some(Err(error)) => {
+                self.screen().error(&error);
+                self.user.typing.borrow_mut().take_back();
             }
-            Some(Err(error)) => self.screen.error(&error),
-            None => self.screen.note(" Stopped."),
+            None => self.stopped(),
+        }
+        None
+    }
+
+    fn stopped(&mut self) {
+        self.user.typing.borrow_mut().take_back();
+        match self.agent.interrupted() {
+            Ok(()) => self.screen().note("Stopped."),
+            Err(error) => self.screen().error(&error),
         }
     }
 
-    async fn show_context(&mut self) {
-        let Some(used) = unless_interrupted(self.agent.context_use()).await else { return };
-        let parts =
-            [("System prompt", used.system), ("Tools", used.tools), ("History", used.history)];
-        parts.iter().for_each(|(name, tokens)| self.screen.line(format!("{name:14}{tokens:>8}")));
-        let total: u64 = parts.iter().map(|(_, tokens)| tokens).sum();
-        let (window, trigger) = (used.window, used.trigger);
-        let percent = 100 * total / window.max(1);
-        self.screen.line(format!(
-            "{:14}{total:>8} of {window} tokens ({percent}%); shortened at {trigger}",
-            "In all"
-        ));
-    }
-
-    fn show_cost(&self) {
-        let usage = self.agent.usage();
-        let cost = usage.cost_usd.map_or("Cost unknown".into(), |cost| format!("${cost:.4}"));
-        self.screen.line(format!(
-            "{cost}: {} tokens in, {} more from the cache, {} out",
-            usage.input_tokens, usage.cached_tokens, usage.output_tokens
-        ));
-    }
-
-    fn show_skills(&self) {
-        for skill in self.agent.skills() {
-            self.screen.line(self.screen.fit(&format!("/{}  {}", skill.name, skill.description)));
+    async fn run_command(&mut self, command: &str) {
+        if command.is_empty() {
+            return self.screen().note("Type a command after the !, such as !git status.");
         }
-        if self.agent.skills().next().is_none() {
-            self.screen.note("No skills are loaded; /save-skill makes one for next time.");
+        let ended = self.user.watch("Running", self.agent.run_for_user(command)).await;
+        if let Some(Ok(output) | Err(output)) = self.unless_failed(ended) {
+            self.screen().line(printable(&output));
+        }
+    }
+
+    fn change_model(&mut self, name: &str) {
+        let remark = if name.is_empty() {
+            format!("The model is {}. /model NAME changes it.", self.agent.model())
+        } else if name.contains(char::is_whitespace) {
+            "A model's name is one word.".into()
+        } else {
+            self.agent.set_model(name);
+            format!("The model is now {name}.")
+        };
+        self.screen().note(&remark);
+    }
+
+    fn undo(&mut self, argument: &str) {
+        if !matches!(argument, "" | "force") {
+            return self.screen().note("Type /undo, or /undo force.");
+        }
+        if self.agent.awaits_report() {
+            return self.screen().note("A subagent is working. Wait for it, or stop it with Esc.");
+        }
+        match self.agent.undo(argument == "force") {
+            Ok(Undo::NothingLeft) => self.screen().note("There are no edits to undo."),
+            Ok(Undo::Restored(files)) => self.screen().note(&format!(
+                "Undid the edits to {}. What commands changed stays as it is.",
+                files.join(", ")
+            )),
+            Ok(Undo::WouldLose(files)) => self.screen().note(&format!(
+                "Nothing was undone, because something else has also changed {}. \
+                 /undo force discards those changes too.",
+                files.join(", ")
+            )),
+            Err(error) => self.screen().error(&error),
+        }
+    }
+
+    async fn diff(&mut self) {
+        let ended = self.user.watch("Comparing", self.agent.diff()).await;
+        match self.unless_failed(ended).as_deref() {
+            Some("") => self.screen().note("Nothing has changed."),
+            Some(diff) => self.screen().diff(diff.lines().map(printable)),
+            None => {}
+        }
+    }
+
+    async fn clear(&mut self) {
+        let (commands, id) = (self.agent.background_commands(), self.resumable_id());
+        let ended = self.user.watch("Starting", self.agent.start_over()).await;
+        if self.unless_failed(ended).is_some() {
+            show::farewell(commands, id, self.screen());
+            self.screen().note("This is a new conversation.");
+            self.greet();
+        }
+    }
+
+    async fn compact(&mut self, focus: &str) {
+        let ended = self.user.watch("Summarising", self.agent.compact(focus)).await;
+        if self.unless_failed(ended) == Some(false) {
+            self.screen().note("A summary would be no shorter, so the history stays.");
         }
     }
 }

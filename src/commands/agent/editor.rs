@@ -1,4 +1,4 @@
-//! The prompt: line editing, history, and completion of slash commands.
+//! The prompt at rest, with line editing, history and completion.
 
 use rustyline::completion::Completer;
 use rustyline::highlight::Highlighter;
@@ -9,37 +9,42 @@ use rustyline::{
     Cmd, CompletionType, Config, Context, Editor, Helper, KeyCode, KeyEvent, Modifiers, Result,
 };
 
-pub struct LineEditor(Editor<Commands, DefaultHistory>);
+use super::completion::Completions;
+
+pub struct LineEditor(Editor<Completions, DefaultHistory>);
 
 impl LineEditor {
-    pub fn new(commands: impl Iterator<Item = String>) -> Result<Self> {
+    pub fn new() -> Result<Self> {
         let config = Config::builder().auto_add_history(true).completion_type(CompletionType::List);
         let mut editor = Editor::with_config(config.build())?;
-        editor.set_helper(Some(Commands(commands.collect())));
         editor.bind_sequence(KeyEvent(KeyCode::Enter, Modifiers::ALT), Cmd::Newline);
         Ok(Self(editor))
     }
 
-    pub fn read(&mut self, prompt: &str) -> Result<String> {
-        self.0.readline(prompt)
+    /// The line starts out as `draft`, which is what the user had begun to type during the turn.
+    pub fn read(&mut self, prompt: &str, draft: &str, completions: Completions) -> Result<String> {
+        self.0.set_helper(Some(completions));
+        self.0.readline_with_initial(prompt, (draft, ""))
+    }
+
+    /// Adds a line that was entered elsewhere to the history.
+    pub fn remember(&mut self, line: &str) {
+        let _ = self.0.add_history_entry(line);
     }
 }
 
-struct Commands(Vec<String>);
-
-impl Completer for Commands {
+impl Completer for Completions {
     type Candidate = String;
 
     fn complete(&self, line: &str, at: usize, _: &Context<'_>) -> Result<(usize, Vec<String>)> {
-        let fitting = self.0.iter().filter(|command| at > 0 && command.starts_with(&line[..at]));
-        Ok((0, fitting.cloned().collect()))
+        Ok(self.offers(&line[..at]))
     }
 }
 
-impl Hinter for Commands {
+impl Hinter for Completions {
     type Hint = String;
 }
 
-impl Highlighter for Commands {}
-impl Validator for Commands {}
-impl Helper for Commands {}
+impl Highlighter for Completions {}
+impl Validator for Completions {}
+impl Helper for Completions {}

@@ -46,7 +46,9 @@ fn line_of(event: Event<'_>) -> Option<Line> {
     Some(match event {
         Event::Text(text) => Line::Text { text: text.into() },
         Event::Thinking(text) => Line::Thinking { text: text.into() },
-        Event::Preparing(_) => return None,
+        Event::Preparing(_) | Event::Progress(_) | Event::Changed { .. } | Event::Attached(_) => {
+            return None;
+        }
         Event::Retrying { cause, .. } => Line::Retry { cause: cause.to_string() },
         Event::Replied { text, usage } => Line::Reply { text: text.into(), usage: usage.clone() },
         Event::Calling { call, label } => Line::ToolCall {

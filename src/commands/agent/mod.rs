@@ -1,11 +1,19 @@
 //! `ap agent`: the built-in agent, on a terminal, for one task, or for a job of a run.
 
 mod chat;
+mod completion;
 mod editor;
+mod footer;
 mod json;
+mod keys;
+mod markdown;
 mod once;
+mod picker;
 mod questions;
 mod screen;
+mod show;
+mod typing;
+mod user;
 
 use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
@@ -21,6 +29,7 @@ use ap_drivers::builtin::{Endpoint, Order};
 use ap_process::Environment;
 use ap_store::config;
 use clap::ValueEnum;
+use clap::builder::NonEmptyStringValueParser;
 
 use super::Context;
 use crate::exit::{Exit, refusal};
@@ -35,6 +44,9 @@ pub struct Args {
     /// An agent of kind `builtin`, as NAME or NAME:MODEL
     #[arg(long, value_name = "NAME", value_parser = config::parse_agent)]
     agent: Option<AgentRef>,
+    /// Use this model of the agent's server in place of the configured one
+    #[arg(long, value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
+    model: Option<String>,
     /// ask: ask before each change; plan: change nothing until a plan is approved; auto: no
     /// questions, inside the sandbox [default: ask]
     #[arg(long, value_name = "ask|plan|auto")]
@@ -42,9 +54,9 @@ pub struct Args {
     /// Go on with the last conversation in this project
     #[arg(short, long = "continue", conflicts_with = "resume")]
     continue_last: bool,
-    /// Go on with this conversation
+    /// Go on with this conversation; without an id, pick one from a list
     #[arg(short, long, value_name = "ID")]
-    resume: Option<String>,
+    resume: Option<Option<String>>,
     /// Stop after this many replies to one prompt
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_turns: Option<u32>,
@@ -72,7 +84,7 @@ enum Format {
     StreamJson,
 }
 
-pub fn run(context: &Context, args: Args) -> Result<Exit> {
+pub fn run(context: &Context, mut args: Args) -> Result<Exit> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     if args.order {
         let (options, prompt) = options_of_order(places(context)?)?;
@@ -85,6 +97,10 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
             .and_then(|(options, _)| Ok((options, once::with_input(prompt)?)));
         let (options, prompt) = task.inspect_err(|e| once::refuse(e, args.output_format))?;
         return runtime.block_on(once::run(options, &prompt, args.output_format));
+    }
+    if args.resume == Some(None) {
+        let Some(id) = picker::pick(&places(context)?)? else { return Ok(Exit::Done) };
+        args.resume = Some(Some(id));
     }
     let (options, agent_for_run) = options_of_user(context, &args)?;
     let Some(plan) = runtime.block_on(chat::run(options, prompt))? else { return Ok(Exit::Done) };
@@ -116,11 +132,20 @@ fn options_of_user(context: &Context, args: &Args) -> Result<(Options, Option<Ag
     let (agent, endpoint) =
         Endpoint::choose(&roster, &env, args.agent.as_ref(), config.agent.as_ref())
             .map_err(refusal)?;
+    let conversation = match &args.resume {
+        Some(Some(id)) => Conversation::Id(id.clone()),
+        Some(None) => return Err(picker::refuse(&places)),
+        None if args.continue_last => Conversation::Latest,
+        None => Conversation::New,
+    };
     let config::Sandbox { enabled, writable, readable, pass_env } = config.sandbox;
     let settings = SandboxSettings { disabled: !enabled, writable, readable, pass_env };
-    let agent_for_run = (args.agent.is_some() || config.agent.is_none()).then_some(agent);
+    let is_chosen_here = args.agent.is_some() || args.model.is_some() || config.agent.is_none();
+    let agent_for_run =
+        is_chosen_here.then(|| AgentRef { model: args.model.clone().or(agent.model), ..agent });
     let options = Options {
         model: endpoint.into(),
+        other_model: args.model.clone(),
         places,
         env,
         confinement: Confinement::Own(settings),
@@ -128,11 +153,7 @@ fn options_of_user(context: &Context, args: &Args) -> Result<(Options, Option<Ag
         mode: args.mode,
         rules: WrittenRules::from_flags(&args.allow, &args.deny),
         trust: args.trust,
-        conversation: match &args.resume {
-            Some(id) => Conversation::Id(id.clone()),
-            None if args.continue_last => Conversation::Latest,
-            None => Conversation::New,
-        },
+        conversation,
         max_turns: args.max_turns,
     };
     Ok((options, agent_for_run))
@@ -143,6 +164,7 @@ fn options_of_order(places: Places) -> Result<(Options, String)> {
         serde_json::from_reader(io::stdin().lock()).context("cannot read the job")?;
     let options = Options {
         model: endpoint.into(),
+        other_model: None,
         places,
         env: Environment::inherited(),
         confinement: Confinement::Given { policy, enforced: confined },

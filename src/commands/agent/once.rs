@@ -62,8 +62,9 @@ pub fn refuse(error: &anyhow::Error, format: Format) {
 }
 
 pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit> {
+    let screen = Rc::new(Screen::aside());
     let host: Rc<dyn Host> = match format {
-        Format::Text => Rc::new(Screen::aside()),
+        Format::Text => screen.clone(),
         Format::Json | Format::StreamJson => {
             Rc::new(Json { streams: format == Format::StreamJson })
         }
@@ -79,7 +80,10 @@ pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit>
         json::print(&Line::Start { conversation: conversation.clone(), model }, None);
     }
 
-    let Some(ended) = super::unless_interrupted(agent.work(prompt)).await else {
+    let ended = super::unless_interrupted(agent.work(prompt)).await;
+    screen.settle();
+    let Some(ended) = ended else {
+        agent.interrupted().map_err(super::failure)?;
         fail("interrupted".into(), Setback::Interrupted, agent.usage());
         terminal::note(format!("interrupted; to go on: ap agent --resume {conversation}"));
         return Ok(Exit::Paused);

@@ -1,11 +1,15 @@
-//! Asks the user about a call, a plan or a project.
+//! Asks the user about a call, a plan or a project, and passes on the model's own questions.
 
-use ap_agent::{Answer, Question};
+use ap_agent::{Answer, ModelQuestion, Question};
 use ap_guard::printable;
 use console::style;
-use rustyline::DefaultEditor;
+use rustyline::{Cmd, Config, DefaultEditor, KeyCode, KeyEvent, Modifiers};
 
 use super::screen::Screen;
+use crate::terminal::discard_typed_ahead;
+
+/// An Esc that nothing follows for this long is the key, and not the start of a sequence.
+const ESCAPE_PATIENCE_MILLIS: u16 = 50;
 
 type Choice<'a> = (&'a str, &'a str, Answer);
 
@@ -13,7 +17,10 @@ pub fn ask(screen: &Screen, question: Question<'_>) -> Answer {
     let yes = ("yes", "", Answer::Yes);
     match question {
         Question::Permission { action, diff, caution, always } => {
-            diff.into_iter().for_each(|diff| show_diff(screen, diff));
+            if let Some(diff) = diff {
+                screen.diff(diff.lines().map(visible));
+                screen.note_approved(diff);
+            }
             screen.line(format!(
                 "{} {}",
                 style("Allow?").yellow().bold(),
@@ -24,7 +31,7 @@ pub fn ask(screen: &Screen, question: Question<'_>) -> Answer {
             choose(screen, &Vec::from_iter([Some(yes), always].into_iter().flatten()))
         }
         Question::Plan(plan) => {
-            screen.line(visible(plan.trim()));
+            screen.markdown(&visible(plan.trim()));
             screen.line(style("Carry out this plan?").yellow().bold());
             let auto = ("auto", "with no questions", Answer::Always);
             choose(screen, &[yes, auto, ("run", "hand it to `ap setup`", Answer::HandOver)])
@@ -35,6 +42,7 @@ pub fn ask(screen: &Screen, question: Question<'_>) -> Answer {
             screen.line(style("Do you trust it?").yellow().bold());
             choose(screen, &[yes])
         }
+        Question::FromModel(question) => ask_for_model(screen, question),
     }
 }
 
@@ -46,27 +54,54 @@ fn choose(screen: &Screen, choices: &[Choice<'_>]) -> Answer {
         format!("[{}]{}{}", &word[..1], &word[1..], style(meaning).dim())
     });
     screen.line(offers.collect::<Vec<_>>().join("  "));
-    let Ok(mut editor) = DefaultEditor::new() else { return Answer::Nobody };
     loop {
-        let Ok(line) = editor.readline("? ") else { return Answer::No(None) };
-        let typed = line.trim().to_lowercase();
+        let Some(line) = read_answer("? ") else { return Answer::No(None) };
+        let typed = line.to_lowercase();
         match choices.iter().find(|(word, ..)| *word == typed || word[..1] == typed) {
             Some((.., answer)) => return answer.clone(),
-            None if typed.chars().count() > 1 => return Answer::No(Some(line.trim().into())),
+            None if typed.chars().count() > 1 => return Answer::No(Some(line)),
             None => {}
         }
     }
 }
 
-fn show_diff(screen: &Screen, diff: &str) {
-    for line in diff.lines().map(visible) {
-        match line.chars().next() {
-            Some('+') => screen.line(style(line).green()),
-            Some('-') => screen.line(style(line).red()),
-            Some('@') => screen.line(style(line).dim()),
-            _ => screen.line(line),
+fn ask_for_model(screen: &Screen, asked: &ModelQuestion) -> Answer {
+    let topic = asked.header.as_ref().map(|header| format!("{header}: ")).unwrap_or_default();
+    for row in screen.wrap(&format!("{topic}{}", asked.question)) {
+        screen.line(style(row).yellow().bold());
+    }
+    for (option, number) in asked.options.iter().zip(1..) {
+        let about = option.description.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+        screen.line(screen.wrap(&format!("  {number}. {}{about}", option.label)).join("\n"));
+    }
+    screen.note(match (asked.options.len(), asked.multi_select) {
+        (0, _) => "Type your answer.",
+        (_, false) => "Type a number, or your own answer.",
+        (_, true) => "Type one or more numbers, or your own answer.",
+    });
+    loop {
+        let Some(line) = read_answer("? ") else { return Answer::No(None) };
+        let label = |word: &str| {
+            Some(asked.options.get(word.parse::<usize>().ok()?.checked_sub(1)?)?.label.as_str())
+        };
+        let words = line.split([',', ' ']).filter(|word| !word.is_empty());
+        match words.map(label).collect::<Option<Vec<_>>>().as_deref() {
+            None => return Answer::Said(line),
+            Some([]) => {}
+            Some([_, _, ..]) if !asked.multi_select => screen.note("Pick only one."),
+            Some(labels) => return Answer::Said(labels.join(", ")),
         }
     }
+}
+
+/// Reads a line that was typed after the question appeared. Returns `None` if the user backs out
+/// with Esc, Ctrl-C or Ctrl-D.
+pub fn read_answer(prompt: &str) -> Option<String> {
+    let config = Config::builder().keyseq_timeout(Some(ESCAPE_PATIENCE_MILLIS)).build();
+    let mut editor = DefaultEditor::with_config(config).ok()?;
+    editor.bind_sequence(KeyEvent(KeyCode::Esc, Modifiers::NONE), Cmd::Interrupt);
+    discard_typed_ahead();
+    Some(editor.readline(prompt).ok()?.trim().to_owned())
 }
 
 /// Spells control characters out. Dropping an escape sequence would hide what it holds from the

@@ -64,8 +64,11 @@ impl Terminal {
 
     #[track_caller]
     pub fn answer(&mut self, prompt: &str, line: &str) -> &mut Self {
-        self.wait_for(prompt);
-        write!(self.keyboard, "{line}\r").expect("the terminal is open");
+        self.wait_for(prompt).press(&format!("{line}\r"))
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).expect("the terminal is open");
         self
     }
 

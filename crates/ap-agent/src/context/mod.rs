@@ -14,6 +14,7 @@ use std::path::Path;
 use ap_core::Setback;
 use ap_model::{Message, Reply, Request, Stop};
 
+use self::restate::{Moment, Opening};
 use crate::notes::Notes;
 use crate::session::Session;
 use crate::{Error, Event, Reduction, disk, text};
@@ -89,7 +90,7 @@ impl Session {
             return Ok(false);
         }
         self.gauge.patient_until = size + self.gauge.window() / 20;
-        let floor = self.size_of(&[self.opening(&self.notes.borrow(), "")]);
+        let floor = self.size_of(&[self.opening(&self.notes.borrow(), Moment::DuringRequest, "")]);
         if fits && size < floor + self.gauge.window() / 10 {
             return Ok(false);
         }
@@ -102,7 +103,7 @@ impl Session {
         ap_model::strip_thinking(&mut lighter);
         match self.summarise(if fits { &self.messages } else { &lighter }, "").await {
             Ok(summary) => {
-                if self.adopt_summary(summary)?
+                if self.adopt_summary(summary, Moment::DuringRequest)?
                     && self.size_of(&self.messages) <= self.gauge.ceiling()
                 {
                     return Ok(true);
@@ -139,7 +140,8 @@ impl Session {
         if self.size_of(&lighter) <= self.gauge.ceiling() {
             return self.adopt(lighter, how).map(drop);
         }
-        let opening = self.opening(&self.notes.borrow(), &self.archive_history()?);
+        let opening =
+            self.opening(&self.notes.borrow(), Moment::DuringRequest, &self.archive_history()?);
         let room = self.gauge.trigger().saturating_sub(floor).min(self.gauge.share(1)) / 2;
         self.adopt(reducers::trim(&lighter, opening, room), Reduction::Trim).map(drop)
     }
@@ -152,7 +154,7 @@ impl Session {
         self.close_open_calls()?;
         self.learn_window().await;
         let summary = self.summarise(&self.messages, focus).await?;
-        self.adopt_summary(summary)
+        self.adopt_summary(summary, Moment::BetweenRequests)
     }
 
     /// The system prompt and tools stay as they are, since signed thinking covers them.
@@ -172,7 +174,11 @@ impl Session {
             }
             overflows += 1;
             let half = reducers::estimate(&messages).min(self.gauge.share(1)) / 2;
-            messages = reducers::trim(history, self.opening(&self.notes.borrow(), "a file"), half);
+            messages = reducers::trim(
+                history,
+                self.opening(&self.notes.borrow(), Moment::DuringRequest, "a file"),
+                half,
+            );
             messages.push(asking.clone());
             ap_model::strip_thinking(&mut messages);
         }
@@ -189,9 +195,9 @@ impl Session {
         }
     }
 
-    fn adopt_summary(&mut self, summary: String) -> Result<bool, Error> {
+    fn adopt_summary(&mut self, summary: String, moment: Moment) -> Result<bool, Error> {
         let notes = Notes { summary: Some(summary), ..self.notes.borrow().clone() };
-        let history = vec![self.opening(&notes, &self.archive_history()?)];
+        let history = vec![self.opening(&notes, moment, &self.archive_history()?)];
         if self.size_of(&history) < self.size_of(&self.messages) {
             self.notes.replace(notes);
         }
@@ -216,13 +222,16 @@ impl Session {
         archive.keep_messages(&self.messages).map_err(Error::io(&archive.folder))
     }
 
-    fn opening(&self, notes: &Notes, archived_in: &str) -> Message {
+    fn opening(&self, notes: &Notes, moment: Moment, archived_in: &str) -> Message {
         let readable = self.shared.permissions.borrow().readable();
         let read_file = |path: &Path| {
             let is_small = fs::metadata(path).ok()?.len() <= LARGEST_RESTATED_FILE;
             let text = (is_small && readable.after_links(path)).then(|| disk::read_text(path))?;
             Some(self.shared.hide_key(text.ok()?))
         };
-        Message::user(restate::restate(notes, &self.gauge, archived_in, read_file))
+        let background_commands = &self.shared.background.running();
+        let opening =
+            Opening { notes, gauge: &self.gauge, moment, archived_in, background_commands };
+        Message::user(opening.text(read_file))
     }
 }

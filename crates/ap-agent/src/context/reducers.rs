@@ -48,6 +48,7 @@ pub(super) fn stub_results(messages: &mut [Message], recent: usize, archive: &Ar
                 if is_large
                     && !result.text.starts_with(STUB)
                     && !calls::loads_skill(call)
+                    && !calls::quotes_user(result)
                     && let Ok(paths) = keep_result(result, archive)
                 {
                     result.text = format!("{STUB} {paths}]");
@@ -71,8 +72,9 @@ fn keep_result(result: &ToolResult, archive: &Archive) -> io::Result<String> {
 pub(super) fn snip(messages: &mut Vec<Message>, recent: usize, archive: &Archive) {
     let only_looks = |call: &ToolCall| calls::looks_at_files(call) && !calls::loads_skill(call);
     let starts_stale_round = |index: usize| match &messages[index..recent.max(index)] {
-        [Message::Assistant(turn), Message::Results(_), ..] => {
+        [Message::Assistant(turn), Message::Results(results), ..] => {
             turn.calls().iter().all(only_looks)
+                && !results.iter().any(calls::quotes_user)
                 && estimate_tokens(turn.text()) <= LONGEST_STALE_REMARK
         }
         _ => false,

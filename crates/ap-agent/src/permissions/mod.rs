@@ -14,8 +14,9 @@ use std::str::FromStr;
 use ap_process::real_path;
 
 use self::rule::Rule;
-pub(crate) use self::settings::Rules;
 pub use self::settings::WrittenRules;
+pub(crate) use self::settings::{Rules, settings_files};
+pub(crate) use self::shell::leaves_jobs_behind;
 use self::shell::{Command, Script};
 use crate::Places;
 use crate::places::Located;
@@ -59,7 +60,11 @@ impl FromStr for Mode {
 pub(crate) enum Need<'a> {
     Read(Located),
     Write(Located),
-    Run(&'a str),
+    /// Relative paths in the command start at `folder`.
+    Run {
+        command: &'a str,
+        folder: &'a Path,
+    },
     /// Starts the skill or subagent of this name, whose own calls are checked in turn.
     Start(&'a str),
     /// Reaches an MCP server, which says whether the tool changes anything.
@@ -76,6 +81,8 @@ pub(crate) enum Decision {
     Ask,
     /// Asks every time, for this reason.
     Caution(String),
+    /// Plan mode refuses this command for this reason, unless the user makes an exception.
+    NotInPlanMode(String),
     Deny(String),
 }
 
@@ -86,6 +93,8 @@ pub(crate) struct Permissions {
     /// The mode that an approved plan returns to.
     working_mode: Mode,
     rules: Rules,
+    /// What the user has allowed by answering "always".
+    granted: Rules,
     /// From the skills loaded since the user last spoke.
     pub passing_rules: Rules,
 }
@@ -93,7 +102,15 @@ pub(crate) struct Permissions {
 impl Permissions {
     pub fn new(places: Places, fence: Fence, mode: Mode, rules: Rules) -> Self {
         let working_mode = if mode == Mode::Plan { Mode::Ask } else { mode };
-        Self { places, fence, mode, working_mode, rules, passing_rules: Rules::default() }
+        Self {
+            places,
+            fence,
+            mode,
+            working_mode,
+            rules,
+            granted: Rules::default(),
+            passing_rules: Rules::default(),
+        }
     }
 
     pub fn mode(&self) -> Mode {
@@ -111,10 +128,16 @@ impl Permissions {
         self.mode = self.working_mode;
     }
 
+    /// Keeps what the user chose in the conversation that this one follows.
+    pub fn take_over_from(&mut self, earlier: &Self) {
+        (self.mode, self.working_mode) = (earlier.mode, earlier.working_mode);
+        self.granted = earlier.granted.clone();
+    }
+
     /// Allows the like of this call from now on: every edit, one exact command, or one tool.
     pub fn always_allow(&mut self, tool: &str, need: &Need) {
-        self.rules.allow.push(match need {
-            Need::Run(command) => Rule::for_command(command),
+        self.granted.allow.push(match need {
+            Need::Run { command, .. } => Rule::for_command(command),
             _ => Rule::for_tool(tool),
         });
     }
@@ -127,7 +150,7 @@ impl Permissions {
 
     pub fn decide(&self, tool: &str, need: &Need, only_reads: bool) -> Decision {
         let script = match need {
-            Need::Run(command) => Script::parse(command),
+            Need::Run { command, .. } => Script::parse(command),
             _ => Script::default(),
         };
         let touches = |rule: &&Rule| self.touches(rule, tool, need, &script);
@@ -139,13 +162,26 @@ impl Permissions {
         }
         let changes = match need {
             Need::Read(_) | Need::Start(_) => false,
-            Need::Run(_) => !script.only_reads(),
+            Need::Run { .. } => !script.only_reads(),
             Need::Remote { changes } => *changes,
             Need::Write(_) | Need::Teach => true,
         };
         if changes && (only_reads || self.mode == Mode::Plan) {
             let who = if only_reads { "this agent" } else { "plan mode" };
-            return Decision::Deny(format!("{who} allows only what is known to change nothing"));
+            let rule = format!("{who} allows only what is known to change nothing");
+            return match (need, script.what_may_change()) {
+                (Need::Run { .. }, part) if only_reads => {
+                    Decision::Deny(format!("{rule}, and {part}"))
+                }
+                (Need::Run { .. }, part) => {
+                    let guarded = self.guarded(need, &script).map(|why| format!("; {why}"));
+                    Decision::NotInPlanMode(format!(
+                        "{rule}, and {part}{}",
+                        guarded.unwrap_or_default()
+                    ))
+                }
+                _ => Decision::Deny(rule),
+            };
         }
 
         let allowed = self.is_allowed(tool, need, &script);
@@ -167,7 +203,15 @@ impl Permissions {
     }
 
     fn all(&self, kind: fn(&Rules) -> &Vec<Rule>) -> impl Iterator<Item = &Rule> {
-        kind(&self.rules).iter().chain(kind(&self.passing_rules))
+        kind(&self.rules).iter().chain(kind(&self.granted)).chain(kind(&self.passing_rules))
+    }
+
+    /// Finds the file that a word of a command would name.
+    fn locate(&self, need: &Need, word: &str) -> Located {
+        match need {
+            Need::Run { folder, .. } => self.places.locate_from(folder, word),
+            _ => self.places.locate(word),
+        }
     }
 
     fn past_the_fence(&self, need: &Need) -> Option<String> {
@@ -187,7 +231,7 @@ impl Permissions {
     fn touches(&self, rule: &Rule, tool: &str, need: &Need, script: &Script) -> bool {
         let covers = |kind: &str, file: &Located| file.either(|path| rule.covers_path(kind, path));
         let covers_word = |kind: &str, word: &String| {
-            rule.is_about_paths() && covers(kind, &self.places.locate(word))
+            rule.is_about_paths() && covers(kind, &self.locate(need, word))
         };
         rule.covers_all_of(tool)
             || match need {
@@ -197,7 +241,7 @@ impl Permissions {
                 }
                 Need::Start(name) => rule.covers_text(tool, name),
                 Need::Remote { .. } | Need::Teach => false,
-                Need::Run(line) => {
+                Need::Run { command: line, .. } => {
                     let mut spellings = script.commands.iter().flat_map(Command::spellings);
                     rule.covers_text("Bash", line.trim())
                         || spellings.any(|command| rule.covers_text("Bash", &command))
@@ -215,10 +259,12 @@ impl Permissions {
             Need::Read(_) | Need::Start(_) => true,
             Need::Write(file) => may_edit(file),
             Need::Remote { .. } | Need::Teach => any(&|rule| rule.covers_all_of(tool)),
-            Need::Run(line) if any(&|rule| rule.covers_all_of(tool) || rule.spells_out(line)) => {
+            Need::Run { command: line, .. }
+                if any(&|rule| rule.covers_all_of(tool) || rule.spells_out(line)) =>
+            {
                 true
             }
-            Need::Run(_) => {
+            Need::Run { .. } => {
                 let has_secrets = !self.readable().bans.is_empty();
                 let may_run = |command: &Command| {
                     (command.only_reads() && !(has_secrets && command.reads_unnamed()))
@@ -227,7 +273,7 @@ impl Permissions {
                 !script.unclear
                     && script.commands.iter().all(may_run)
                     && (script.redirected_to.is_empty() || !script.changes_folder())
-                    && script.redirected_to.iter().all(|word| may_edit(&self.places.locate(word)))
+                    && script.redirected_to.iter().all(|word| may_edit(&self.locate(need, word)))
             }
         }
     }
@@ -236,7 +282,7 @@ impl Permissions {
     fn guarded(&self, need: &Need, script: &Script) -> Option<String> {
         let files: Vec<Located> = match need {
             Need::Write(file) => vec![file.clone()],
-            _ => script.may_write().map(|word| self.places.locate(word)).collect(),
+            _ => script.may_write().map(|word| self.locate(need, word)).collect(),
         };
         let guarded_part = |path: &Path| {
             let parts = path.strip_prefix(&self.places.project).ok()?.iter();

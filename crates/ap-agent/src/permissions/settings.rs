@@ -1,6 +1,6 @@
 //! Permission rules from Claude Code's settings files and from flags.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -57,16 +57,13 @@ impl Rules {
     }
 
     pub fn of_user(places: &Places) -> Result<Self, Error> {
-        let folder = places.home.join(".claude");
-        Self::read(&folder.join("settings.json"), &folder, places)
+        Self::read(&users_file(places), &places.home.join(".claude"), places)
     }
 
     pub fn of_project(places: &Places) -> Result<Self, Error> {
         let mut rules = Self::default();
-        for top in places.project_folders().filter(|top| *top != places.home) {
-            for name in [".claude/settings.json", ".claude/settings.local.json"] {
-                rules.extend(Self::read(&top.join(name), top, places)?);
-            }
+        for (top, file) in projects_files(places) {
+            rules.extend(Self::read(&file, top, places)?);
         }
         Ok(rules)
     }
@@ -76,4 +73,20 @@ impl Rules {
         self.ask.extend(other.ask);
         self.deny.extend(other.deny);
     }
+}
+
+/// Returns every settings file that applies here, whether or not it exists.
+pub(crate) fn settings_files(places: &Places) -> Vec<PathBuf> {
+    projects_files(places).map(|(_, file)| file).chain([users_file(places)]).collect()
+}
+
+fn users_file(places: &Places) -> PathBuf {
+    places.home.join(".claude/settings.json")
+}
+
+/// Gives each file with the folder that it belongs to.
+fn projects_files(places: &Places) -> impl Iterator<Item = (&Path, PathBuf)> {
+    let tops = places.project_folders().filter(|top| *top != places.home);
+    let names = [".claude/settings.json", ".claude/settings.local.json"];
+    tops.flat_map(move |top| names.map(|name| (top, top.join(name))))
 }

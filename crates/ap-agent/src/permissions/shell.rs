@@ -3,6 +3,7 @@
 use tree_sitter::{Node, Parser};
 
 use super::harmless;
+use crate::text;
 
 /// Syntax that only arranges commands and words. Anything else makes a script unclear.
 const PLAIN_SYNTAX: [&str; 24] = [
@@ -51,6 +52,10 @@ pub(super) struct Script {
     pub redirected_from: Vec<String>,
     /// It holds variables, loops or errors, so `commands` may not be all that it does.
     pub unclear: bool,
+    /// A piece of the text that makes it unclear, where one can be pointed at.
+    unclear_part: Option<String>,
+    /// It starts something with `&`.
+    starts_jobs: bool,
 }
 
 #[derive(Debug)]
@@ -86,8 +91,14 @@ impl Script {
                 "file_redirect" => self.add_redirect(node, source),
                 // The grammar does not look for backticks in a here-document.
                 "heredoc_body" => self.unclear |= source[node.byte_range()].contains('`'),
-                kind => self.unclear |= !PLAIN_SYNTAX.contains(&kind),
+                kind if PLAIN_SYNTAX.contains(&kind) => {}
+                _ => {
+                    self.unclear = true;
+                    self.unclear_part.get_or_insert_with(|| source[node.byte_range()].into());
+                }
             }
+            self.starts_jobs |= node.kind() != "binary_expression"
+                && node.children(&mut node.walk()).any(|child| child.kind() == "&");
             pending.extend(node.named_children(&mut node.walk()));
         }
     }
@@ -167,6 +178,30 @@ impl Script {
             && self.redirected_to.is_empty()
             && self.commands.iter().all(Command::only_reads)
     }
+
+    /// Says which parts keep the script from being known to only read.
+    pub fn what_may_change(&self) -> String {
+        const MOST_NAMED: usize = 3;
+        const PART_TOKENS: u64 = 20;
+        let quote = |part: &str| format!("`{}`", text::shorten(&text::one_line(part), PART_TOKENS));
+        // The commands were collected from the last to the first.
+        let commands = self.commands.iter().rev().filter(|command| !command.only_reads());
+        let commands = commands.map(|command| quote(&command.words.join(" ")));
+        let redirections = self.redirected_to.iter().map(|path| quote(&format!("> {path}")));
+        let parts: Vec<_> = commands.chain(redirections).take(MOST_NAMED).collect();
+        match (parts.as_slice(), &self.unclear_part) {
+            ([], Some(part)) => format!("what {} does cannot be told from its text", quote(part)),
+            ([], None) => "what this command does cannot be told from its text".into(),
+            (parts, _) => format!("{} may change something", parts.join(" and ")),
+        }
+    }
+}
+
+/// Whether a command line starts something with `&`, and neither waits for it nor stops it.
+pub(crate) fn leaves_jobs_behind(line: &str) -> bool {
+    let script = if line.contains('&') { Script::parse(line) } else { return false };
+    let mut programs = script.commands.iter().filter_map(|command| command.words.first());
+    script.starts_jobs && !programs.any(|program| program == "wait" || program == "kill")
 }
 
 impl Command {

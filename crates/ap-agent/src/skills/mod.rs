@@ -16,12 +16,14 @@ use crate::{Error, Places, disk, globs, text};
 
 const FILE_NAME: &str = "SKILL.md";
 const FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
+const COMMANDS_FOLDER: &str = ".claude/commands";
+const DEEPEST_COMMAND: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Skill {
     pub name: String,
     pub description: String,
-    /// Its `SKILL.md`.
+    /// Its `SKILL.md`, or its file in `.claude/commands`.
     pub path: PathBuf,
     /// It came with the project, so what it runs or allows needs the user's trust.
     pub(crate) from_project: bool,
@@ -47,6 +49,8 @@ pub(crate) struct Header {
     paths: List,
     disable_model_invocation: Flag,
     user_invocable: Flag,
+    /// Hooks are never run, and the user is told so.
+    pub hooks: Option<serde::de::IgnoredAny>,
 }
 
 impl Skill {
@@ -80,8 +84,9 @@ impl Skill {
 
     /// Such a one could pass any file off as its text.
     pub(crate) fn is_linked(&self) -> bool {
-        // The file, its folder, `skills` and the folder above that.
-        self.path.ancestors().take(4).any(Path::is_symlink)
+        // This covers the file and the folders above it, up to `.claude` or `.agents`.
+        let depth = if self.path.ends_with(FILE_NAME) { 4 } else { DEEPEST_COMMAND + 2 };
+        self.path.ancestors().take(depth).any(Path::is_symlink)
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -96,18 +101,16 @@ impl Skills {
     /// Of two with one name, the project's wins. One that cannot be read becomes a warning.
     pub fn load(places: &Places, warnings: &mut Vec<String>) -> Self {
         let in_project = places.project_folders().filter(|top| *top != places.home);
-        let folders = in_project
-            .flat_map(|top| FOLDERS.map(|folder| (top.join(folder), true)))
-            .chain(FOLDERS.map(|folder| (places.home.join(folder), false)))
-            .chain([(Store::new(&places.ap_home).folder, false)]);
+        let tops = in_project.map(|top| (top, true)).chain([(places.home.as_path(), false)]);
+        let found = tops.flat_map(|(top, from_project)| {
+            let skills = FOLDERS.iter().flat_map(move |it| skills_in(&top.join(it), from_project));
+            skills.chain(commands_in(&top.join(COMMANDS_FOLDER), from_project))
+        });
         let mut skills = BTreeMap::new();
-        for (folder, from_project) in folders {
-            let files = disk::children(&folder).into_iter().map(|child| child.join(FILE_NAME));
-            for path in files.filter(|path| path.exists()) {
-                match Skill::read(path, from_project) {
-                    Ok(skill) => drop(skills.entry(skill.name.clone()).or_insert(skill)),
-                    Err(error) => warnings.push(error.to_string()),
-                }
+        for skill in found.chain(skills_in(&Store::new(&places.ap_home).folder, false)) {
+            match skill {
+                Ok(skill) => drop(skills.entry(skill.name.clone()).or_insert(skill)),
+                Err(error) => warnings.push(error.to_string()),
             }
         }
         Self(skills)
@@ -133,4 +136,19 @@ impl Skills {
     pub(crate) fn about(&self, file: &Path) -> impl Iterator<Item = &Skill> {
         self.for_model().filter(move |skill| skill.paths.is_match(file))
     }
+}
+
+fn skills_in(folder: &Path, from_project: bool) -> Vec<Result<Skill, Error>> {
+    let files = disk::children(folder).into_iter().map(|child| child.join(FILE_NAME));
+    files.filter(|path| path.exists()).map(|path| Skill::read(path, from_project)).collect()
+}
+
+/// A command is a skill in one file, named by its path: `git/sync.md` is `git:sync`.
+fn commands_in(folder: &Path, from_project: bool) -> Vec<Result<Skill, Error>> {
+    let commands = disk::markdown_files(folder, DEEPEST_COMMAND).map(|path| {
+        let name = path.strip_prefix(folder).unwrap_or(&path).with_extension("");
+        let name = name.to_string_lossy().replace('/', ":").replace(char::is_whitespace, "-");
+        Ok(Skill { name, ..Skill::read(path, from_project)? })
+    });
+    commands.collect()
 }

@@ -3,18 +3,16 @@
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
-use std::time::Duration;
 
 use serde::Deserialize;
-use similar::TextDiff;
 
-use crate::disk;
+use super::nearest;
 use crate::permissions::{Decision, Need};
 use crate::session::{HIDDEN_KEY, Session};
+use crate::{Event, disk, unified_diff};
 
 const LARGEST_FILE: u64 = 64 << 20;
 const BYTE_ORDER_MARK: char = '\u{feff}';
-const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 pub(super) struct Write {
@@ -47,12 +45,21 @@ impl Session {
     }
 
     pub(super) fn edit(&self, edit: Edit) -> Result<String, String> {
-        self.change("Edit", &edit.file_path, |_, old| match old {
-            Some(old) => edit.apply(old),
+        let mut replaced = 1;
+        self.change("Edit", &edit.file_path, |path, old| match old {
+            // The nearest match is part of the file, which a rule may keep from the model.
+            Some(old) => {
+                let may_show = self.shared.permissions.borrow().readable().allows(path);
+                replaced = occurrences(old, &edit.old_string).len();
+                edit.apply(old, may_show)
+            }
             None if edit.old_string.is_empty() => Ok(edit.new_string.clone()),
             None => Err(format!("{} does not exist.", edit.file_path)),
         })?;
-        Ok(format!("Edited {}.", edit.file_path))
+        Ok(match replaced {
+            1 => format!("Edited {}.", edit.file_path),
+            _ => format!("Edited {} in {replaced} places.", edit.file_path),
+        })
     }
 
     /// `rewrite` gets the file's real path and its content, if it exists.
@@ -72,19 +79,25 @@ impl Session {
         }
         let old = content_of(path)?;
         let new = rewrite(path, old.as_deref())?;
-        let diff = || Some(diff(old.as_deref().unwrap_or_default(), &new));
+        let diff = || Some(unified_diff(old.as_deref().unwrap_or_default(), &new));
         self.permit(tool, &need, &self.shared.places.show(path), diff)?;
         if content_of(path)? != old {
             return Err(format!("{written} changed while the user was asked. Read it again."));
         }
         // An edit shows the agent nothing of what others have changed elsewhere in the file.
-        let knows_it = old.is_none_or(|old| old.is_empty()) || self.ignorance_of(path).is_none();
+        let knows_it =
+            old.as_ref().is_none_or(|old| old.is_empty()) || self.ignorance_of(path).is_none();
         disk::replace(path, new.as_bytes(), 0o666)
             .map_err(|error| format!("Cannot write {written}: {error}."))?;
         if knows_it {
             self.saw(path);
         }
         self.touched(path);
+        let changes = self.shared.changes.as_ref();
+        if let Some(Err(error)) = changes.map(|all| all.record(path, old.as_deref(), &new)) {
+            self.report(Event::Warning(&format!("/undo cannot take this change back: {error}")));
+        }
+        self.report(Event::Changed { old: old.as_deref().unwrap_or_default(), new: &new });
         Ok(())
     }
 }
@@ -114,12 +127,8 @@ fn in_the_form_of(old: &str, mut new: String) -> String {
     new
 }
 
-pub(super) fn diff(old: &str, new: &str) -> String {
-    TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new).unified_diff().to_string()
-}
-
 impl Edit {
-    fn apply(&self, text: &str) -> Result<String, String> {
+    fn apply(&self, text: &str, may_show: bool) -> Result<String, String> {
         if self.old_string == self.new_string {
             return Err("old_string and new_string are the same.".into());
         }
@@ -128,11 +137,16 @@ impl Edit {
         }
         let places = occurrences(text, &self.old_string);
         match places.len() {
-            0 => {
-                Err("old_string is not in the file. Copy it exactly, without line numbers.".into())
-            }
+            0 => Err(match may_show.then(|| nearest::describe(text, &self.old_string)).flatten() {
+                Some(nearest) => format!("old_string is not in the file. {nearest}"),
+                None => "old_string is not in the file. Read the file and copy it exactly, \
+                    without line numbers."
+                    .into(),
+            }),
             count if count > 1 && self.replace_all != Some(true) => Err(format!(
-                "old_string occurs {count} times. Add lines around it, or set replace_all."
+                "old_string occurs {count} times, starting in lines {}. Add lines around it, or \
+                 set replace_all.",
+                line_numbers(text, &places)
             )),
             _ => {
                 let (mut new, mut taken) = (String::new(), 0);
@@ -156,6 +170,13 @@ impl Edit {
         let is_crlf = line_end.is_some_and(|end| text[..end].ends_with('\r'));
         new_string.replace('\n', if is_crlf { "\r\n" } else { "\n" })
     }
+}
+
+fn line_numbers(text: &str, places: &[Range<usize>]) -> String {
+    const MOST_NAMED: usize = 10;
+    let number = |place: &Range<usize>| (text[..place.start].matches('\n').count() + 1).to_string();
+    let named: Vec<_> = places.iter().take(MOST_NAMED).map(number).collect();
+    named.join(", ") + if places.len() > MOST_NAMED { " and more" } else { "" }
 }
 
 /// Where `wanted` is in `text`. Unless it spells out a carriage return, its LF also matches CRLF.

@@ -1,7 +1,11 @@
 //! The tools, and the way from a turn's calls to their results.
 
+mod ask;
 mod bash;
 mod change;
+mod grep;
+mod mentions;
+mod nearest;
 mod read;
 mod search;
 mod seen;
@@ -17,7 +21,7 @@ use serde_json::Value;
 
 use crate::calls::{Output, loads_skill, looks_at_files};
 use crate::permissions::Need;
-use crate::session::Session;
+use crate::session::{CallState, Session};
 use crate::{Error, Event, text};
 
 const MOST_CALLS_AT_ONCE: usize = 16;
@@ -25,7 +29,17 @@ const LABEL_TOKENS: u64 = 40;
 
 /// The tool and its most telling argument.
 fn label(call: &ToolCall) -> String {
-    let keys = ["file_path", "command", "pattern", "skill", "name", "to", "description"];
+    let keys = [
+        "file_path",
+        "command",
+        "pattern",
+        "skill",
+        "name",
+        "to",
+        "bash_id",
+        "shell_id",
+        "description",
+    ];
     let subject = keys.iter().find_map(|key| call.input[key].as_str()).unwrap_or_default();
     text::one_line(&format!("{} {}", call.name, text::shorten(subject, LABEL_TOKENS)))
 }
@@ -56,11 +70,20 @@ impl Session {
                 || self.shared.servers.get(&call.name).is_some_and(|remote| remote.only_reads())
         };
         let budget = self.gauge.result_budget(calls.len());
+        self.round.calls.replace(vec![CallState::NotStarted; calls.len()]);
+        let numbered: Vec<_> = calls.iter().enumerate().collect();
         let mut results = Vec::new();
-        for batch in calls.chunk_by(|one, next| is_independent(one) && is_independent(next)) {
-            let running = futures_util::stream::iter(batch).map(|call| self.run_call(call, budget));
+        for batch in numbered.chunk_by(|one, next| is_independent(one.1) && is_independent(next.1))
+        {
+            let running = futures_util::stream::iter(batch).map(async |&(index, call)| {
+                self.round.calls.borrow_mut()[index] = CallState::Running;
+                let result = self.run_call(call, budget).await;
+                self.round.calls.borrow_mut()[index] = CallState::Done(result.clone());
+                result
+            });
             results.extend(running.buffered(MOST_CALLS_AT_ONCE).collect::<Vec<_>>().await);
         }
+        self.round.calls.take();
         results
     }
 
@@ -95,9 +118,13 @@ impl Session {
         if self.round.ending.borrow().is_some() {
             return Err("Not run: an earlier call ended the turn.".into());
         }
-        if !self.tools.iter().any(|offered| offered.name == tool) {
+        let Some(offered) = self.tools.iter().find(|offered| offered.name == tool) else {
             let names: Vec<_> = self.tools.iter().map(|tool| tool.name.as_str()).collect();
             return Err(format!("There is no tool {tool}. You have: {}.", names.join(", ")));
+        };
+        // An MCP server gets every argument, and judges them itself.
+        if self.shared.servers.get(tool).is_none() {
+            specs::check_arguments(offered, input)?;
         }
         let text = match tool {
             "Read" => return self.read(parse(input)?, budget).await,
@@ -106,6 +133,9 @@ impl Session {
             "Write" => self.write(parse(input)?),
             "Edit" => self.edit(parse(input)?),
             "Bash" => self.bash(parse(input)?).await,
+            "BashOutput" => self.bash_output(parse(input)?).await,
+            "KillShell" => self.kill_shell(parse(input)?).await,
+            "AskUserQuestion" => self.ask_user_question(parse(input)?),
             "TodoWrite" => self.todo_write(parse(input)?),
             "ExitPlanMode" => self.exit_plan_mode(parse(input)?),
             "Agent" => self.agent(parse(input)?, budget).await,

@@ -33,10 +33,8 @@ impl Session {
         let Arguments { file_path, offset, limit } = arguments;
         let file = self.shared.places.locate(&file_path);
         self.permit("Read", &Need::Read(file.clone()), &file_path, || None)?;
-        let path = file.real.clone();
         let (first, limit) = (offset.unwrap_or(1).max(1), limit.filter(|limit| *limit > 0));
-        let reading = move || read(&path, first, limit.unwrap_or(usize::MAX), budget);
-        let output = tokio::task::spawn_blocking(reading).await.map_err(io::Error::other).flatten();
+        let output = read_lines(&file.real, first, limit, budget).await;
         let output = output.map_err(|error| format!("Cannot read {file_path}: {error}."))?;
 
         self.saw(&file.real);
@@ -48,6 +46,18 @@ impl Session {
         }
         Ok(output)
     }
+}
+
+/// Reads on another thread, so that a slow disk holds up neither other calls nor the keyboard.
+pub(super) async fn read_lines(
+    path: &Path,
+    first: usize,
+    limit: Option<usize>,
+    budget: u64,
+) -> io::Result<Output> {
+    let path = path.to_owned();
+    let reading = move || read(&path, first, limit.unwrap_or(usize::MAX), budget);
+    tokio::task::spawn_blocking(reading).await.map_err(io::Error::other).flatten()
 }
 
 fn read(path: &Path, first: usize, limit: usize, budget: u64) -> io::Result<Output> {

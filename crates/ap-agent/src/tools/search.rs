@@ -1,14 +1,12 @@
-//! `Grep` and `Glob`, on ripgrep's own libraries.
+//! `Glob`, and the walk through the project's files that it shares with `Grep`.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use ap_process::Cancel;
 use globset::GlobSet;
-use grep_regex::RegexMatcherBuilder;
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+use ignore::types::Types;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use serde::Deserialize;
 
@@ -16,28 +14,10 @@ use crate::front_matter::split_list;
 use crate::permissions::{Need, Readable};
 use crate::sandbox::CancelOnDrop;
 use crate::session::Session;
-use crate::{Places, globs, text};
+use crate::{Places, globs};
 
-/// The search stops here: nobody reads more, so the pattern has to be narrowed.
-const MOST_LINES: usize = 2_000;
-const LONGEST_LINE: u64 = 75;
-
-/// Models that know Claude Code also send its options, which cost no words to accept.
-#[derive(Deserialize)]
-pub(super) struct Grep {
-    pattern: String,
-    path: Option<String>,
-    glob: Option<String>,
-    output_mode: Option<String>,
-    #[serde(default, rename = "-i", deserialize_with = "super::unquoted")]
-    ignore_case: Option<bool>,
-    #[serde(default, rename = "-A", deserialize_with = "super::unquoted")]
-    after: Option<usize>,
-    #[serde(default, rename = "-B", deserialize_with = "super::unquoted")]
-    before: Option<usize>,
-    #[serde(default, rename = "-C", deserialize_with = "super::unquoted")]
-    around: Option<usize>,
-}
+/// A search stops at this many lines. Nobody reads more, so the pattern has to be narrowed.
+pub(super) const MOST_LINES: usize = 2_000;
 
 #[derive(Deserialize)]
 pub(super) struct Glob {
@@ -46,37 +26,6 @@ pub(super) struct Glob {
 }
 
 impl Session {
-    pub(super) async fn grep(&self, grep: Grep) -> Result<String, String> {
-        let matcher = RegexMatcherBuilder::new()
-            .case_insensitive(grep.ignore_case == Some(true))
-            .multi_line(true)
-            .crlf(true)
-            .line_terminator(Some(b'\n'))
-            .build(&grep.pattern)
-            .map_err(|error| format!("Bad pattern: {error}"))?;
-        let mut options = SearcherBuilder::new();
-        options
-            .binary_detection(BinaryDetection::quit(0))
-            .after_context(grep.after.or(grep.around).unwrap_or(0))
-            .before_context(grep.before.or(grep.around).unwrap_or(0));
-        let names_only = grep.output_mode.as_deref() == Some("files_with_matches");
-        let mut walk = self.walk("Grep", grep.path.as_deref(), grep.glob.as_deref())?;
-        // That is where ripgrep's own `--glob` starts.
-        walk.glob_tops.push(self.shared.places.cwd.clone());
-        let searcher_for_thread = move || {
-            let (matcher, mut searcher) = (matcher.clone(), options.build());
-            move |entry: &DirEntry| {
-                let mut found = Found { lines: Vec::new(), names_only };
-                if entry.file_type().is_some_and(|kind| kind.is_file()) {
-                    // A file that cannot be read has no matches, as with `grep -s`.
-                    let _ = searcher.search_path(&matcher, entry.path(), &mut found);
-                }
-                found.lines
-            }
-        };
-        walk.run(searcher_for_thread).await
-    }
-
     pub(super) async fn glob(&self, Glob { pattern, path }: Glob) -> Result<String, String> {
         // Starting below the pattern's fixed folders is quicker, and enters ignored ones too.
         let fixed = pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len());
@@ -90,7 +39,12 @@ impl Session {
         self.walk("Glob", start.to_str(), Some(&rest))?.run(move || mark_folder).await
     }
 
-    fn walk(&self, tool: &str, path: Option<&str>, glob: Option<&str>) -> Result<Walk, String> {
+    pub(super) fn walk(
+        &self,
+        tool: &str,
+        path: Option<&str>,
+        glob: Option<&str>,
+    ) -> Result<Walk, String> {
         let written = path.filter(|path| !path.is_empty()).unwrap_or(".");
         let root = self.shared.places.locate(written);
         self.permit(tool, &Need::Read(root.clone()), written, || None)?;
@@ -101,6 +55,8 @@ impl Session {
             glob_tops: vec![root.real.clone()],
             root: root.real,
             filter: glob.filter(|glob| !glob.is_empty()).map(Filter::new).transpose()?,
+            types: None,
+            page: Page::default(),
             readable: self.shared.permissions.borrow().readable(),
             places: self.shared.places.clone(),
         })
@@ -124,18 +80,27 @@ impl Filter {
     }
 }
 
-struct Walk {
+/// The part of a listing that the model asked for, in lines.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Page {
+    pub offset: usize,
+    pub limit: Option<usize>,
+}
+
+pub(super) struct Walk {
     root: PathBuf,
     filter: Option<Filter>,
     /// The folders at which the filter's pattern may start.
-    glob_tops: Vec<PathBuf>,
+    pub glob_tops: Vec<PathBuf>,
+    pub types: Option<Types>,
+    pub page: Page,
     readable: Readable,
     places: Places,
 }
 
 impl Walk {
     /// Each thread makes an inspector, which gives what to print after a file's name, line by line.
-    async fn run<I>(self, inspector: impl Fn() -> I + Send + 'static) -> Result<String, String>
+    pub async fn run<I>(self, inspector: impl Fn() -> I + Send + 'static) -> Result<String, String>
     where
         I: FnMut(&DirEntry) -> Vec<String> + Send,
     {
@@ -179,52 +144,37 @@ impl Walk {
                 WalkState::Continue
             })
         });
-        listing(receiver.try_iter().collect())
+        listing(receiver.try_iter().collect(), self.page)
     }
 
     fn wants(&self, path: &Path) -> bool {
+        if self.types.as_ref().is_some_and(|types| !types.matched(path, false).is_whitelist()) {
+            return false;
+        }
         let Some(Filter { glob, excludes }) = &self.filter else { return true };
         let from = |top: &Path| path.strip_prefix(top).is_ok_and(|rest| glob.is_match(rest));
         path == self.root || self.glob_tops.iter().any(|top| from(top)) != *excludes
     }
 }
 
-fn listing(mut files: Vec<(String, Vec<String>)>) -> String {
+fn listing(mut files: Vec<(String, Vec<String>)>, Page { offset, limit }: Page) -> String {
     files.sort();
+    let total: usize = files.iter().map(|(_, lines)| lines.len()).sum();
     let all =
         files.iter().flat_map(|(name, lines)| lines.iter().map(move |l| format!("{name}{l}")));
-    let mut lines: Vec<_> = all.take(MOST_LINES + 1).collect();
-    if let Some(last) = lines.get_mut(MOST_LINES) {
-        *last = format!("[Stopped after {MOST_LINES} lines. Narrow the search.]");
-    }
-    if lines.is_empty() { "No matches.".into() } else { lines.join("\n") }
-}
-
-struct Found {
-    lines: Vec<String>,
-    names_only: bool,
-}
-
-impl Found {
-    fn add(&mut self, sign: char, number: Option<u64>, bytes: &[u8]) -> io::Result<bool> {
-        if self.names_only {
-            self.lines.push(String::new());
-            return Ok(false);
+    let mut lines: Vec<_> =
+        all.take(MOST_LINES).skip(offset).take(limit.unwrap_or(MOST_LINES)).collect();
+    let next = offset.saturating_add(lines.len());
+    match total {
+        0 => lines.push("No matches.".into()),
+        _ if total > MOST_LINES => {
+            lines.push(format!("[Stopped after {MOST_LINES} lines. Narrow the search.]"));
         }
-        let line = text::shorten(String::from_utf8_lossy(bytes).trim_end(), LONGEST_LINE);
-        self.lines.push(format!("{sign}{}{sign}{line}", number.unwrap_or(0)));
-        Ok(self.lines.len() <= MOST_LINES)
+        _ if lines.is_empty() => lines.push(format!("[There are only {total} lines.]")),
+        _ if next < total => {
+            lines.push(format!("[{total} lines in all: go on with offset {next}.]"))
+        }
+        _ => {}
     }
-}
-
-impl Sink for Found {
-    type Error = io::Error;
-
-    fn matched(&mut self, _: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {
-        self.add(':', line.line_number(), line.bytes())
-    }
-
-    fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
-        self.add('-', line.line_number(), line.bytes())
-    }
+    lines.join("\n")
 }

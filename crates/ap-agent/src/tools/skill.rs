@@ -3,10 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::change::diff;
 use crate::permissions::Need;
 use crate::session::Session;
-use crate::{Skill, disk, personas};
+use crate::{Skill, disk, personas, unified_diff};
 
 #[derive(Deserialize)]
 pub(super) struct Load {
@@ -65,7 +64,7 @@ impl Session {
             return Err(format!("{} would hide it. Choose another name.", other.path.display()));
         }
         let old = disk::read_text(&path).unwrap_or_default();
-        self.permit("SaveSkill", &Need::Teach, &name, || Some(diff(&old, &new)))?;
+        self.permit("SaveSkill", &Need::Teach, &name, || Some(unified_diff(&old, &new)))?;
         store.save(&name, &description, &body, Timestamp::now()).map_err(|e| e.to_string())?;
         Ok(format!("Saved {}. Later conversations will list it.", path.display()))
     }

@@ -1,13 +1,22 @@
-//! What the model is told of each tool. It is sent with every request, so each word counts.
+//! What the model is told about each tool. This is sent with every request, so it is kept short.
 
 use ap_model::Tool;
 use serde_json::{Value, json};
+
+/// Models that know Claude Code send these arguments unasked. They are honoured, but listing them
+/// would only make every request longer.
+const UNLISTED_ARGUMENTS: [(&str, &str); 4] = [
+    ("Bash", "description"),
+    ("BashOutput", "filter"),
+    ("BashOutput", "shell_id"),
+    ("KillShell", "bash_id"),
+];
 
 fn tool(name: &str, description: &str, parameters: &[&str]) -> Tool {
     Tool { name: name.into(), description: description.into(), parameters: schema(parameters) }
 }
 
-/// Each field is written `name:type`, or `name` for a string; `?` follows an optional one's name.
+/// Each field is written `name:type`, or `name` for a string. A `?` follows an optional name.
 fn schema(fields: &[&str]) -> Value {
     let mut schema = json!({"type": "object", "properties": {}});
     let mut required = Vec::new();
@@ -20,42 +29,80 @@ fn schema(fields: &[&str]) -> Value {
     schema
 }
 
+/// Refuses a call with an argument that its tool does not have. Running it anyway could do harm,
+/// as when a command's `cwd` is ignored.
+pub(super) fn check_arguments(tool: &Tool, input: &Value) -> Result<(), String> {
+    let names = tool.parameters["properties"].as_object().into_iter().flat_map(|all| all.keys());
+    let names: Vec<_> = names.map(String::as_str).collect();
+    let is_known =
+        |name: &str| names.contains(&name) || UNLISTED_ARGUMENTS.contains(&(&tool.name, name));
+    let given = input.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let unknown: Vec<_> = given.map(|(name, _)| name.as_str()).filter(|n| !is_known(n)).collect();
+    if unknown.is_empty() {
+        return Ok(());
+    }
+    let (tool, unknown, names) = (&tool.name, unknown.join(" or "), names.join(", "));
+    Err(format!("Not run: {tool} has no argument {unknown}. It takes: {names}."))
+}
+
+/// The tools that every agent has.
 pub(crate) fn reading() -> Vec<Tool> {
+    let mut grep = tool(
+        "Grep",
+        "Search files with a regex, as ripgrep does.",
+        &[
+            "pattern",
+            "path?",
+            "glob?",
+            "type?",
+            "output_mode?",
+            "-i?:boolean",
+            "-n?:boolean",
+            "-A?:integer",
+            "-B?:integer",
+            "-C?:integer",
+            "multiline?:boolean",
+            "head_limit?:integer",
+            "offset?:integer",
+        ],
+    );
+    grep.parameters["properties"]["output_mode"]["enum"] =
+        json!(["content", "files_with_matches", "count"]);
     vec![
         tool(
             "Read",
-            "Read a text file, with line numbers, or an image. offset (from 1) and limit count lines.",
+            "Read a text file or an image. offset (from 1) and limit count lines.",
             &["file_path", "offset?:integer", "limit?:integer"],
         ),
-        tool(
-            "Grep",
-            "Search file contents with a regex, as ripgrep does. glob filters files, e.g. *.rs.",
-            &["pattern", "path?", "glob?"],
-        ),
+        grep,
         tool("Glob", "List files that match a glob, e.g. src/**/*.rs.", &["pattern", "path?"]),
         tool(
             "Bash",
-            "Run a command in a new sandboxed shell with no input. What it starts ends with it. \
-             timeout is in ms: 120000 by default, 600000 at most.",
-            &["command", "timeout?:integer"],
+            "Run a command, sandboxed, with no input. cd persists, variables do not. Servers need \
+             run_in_background. timeout: ms (default 120000, max 600000).",
+            &["command", "timeout?:integer", "run_in_background?:boolean"],
         ),
+        tool(
+            "BashOutput",
+            "Read a background command. timeout (ms) awaits its end.",
+            &["bash_id", "timeout?:integer"],
+        ),
+        tool("KillShell", "Stop a background command.", &["shell_id"]),
     ]
 }
 
+/// The tools of an agent that may change files.
 pub(crate) fn writing() -> Vec<Tool> {
-    let mut todos = tool(
-        "TodoWrite",
-        "Replace your whole todo list. Keep one item in_progress.",
-        &["todos:array"],
-    );
-    let mut item = schema(&["content", "status", "activeForm?"]);
+    let mut todos =
+        tool("TodoWrite", "Replace your todo list. Keep one item in_progress.", &["todos:array"]);
+    let mut item = schema(&["content", "status"]);
     item["properties"]["status"]["enum"] = json!(["pending", "in_progress", "completed"]);
     todos.parameters["properties"]["todos"]["items"] = item;
     vec![
         tool("Write", "Create a file, or overwrite one you have read.", &["file_path", "content"]),
         tool(
             "Edit",
-            "Replace exact text in a file. old_string must occur once, unless replace_all.",
+            "Replace exact text. old_string must be unique, unless replace_all.",
             &["file_path", "old_string", "new_string", "replace_all?:boolean"],
         ),
         todos,
@@ -70,7 +117,20 @@ pub(crate) fn skill() -> Tool {
     )
 }
 
-/// For an agent that has a user. `personas` is their catalogue.
+pub(crate) fn ask_user_question() -> Tool {
+    let mut ask = tool(
+        "AskUserQuestion",
+        "Ask the user 1-4 questions, when a choice is theirs to make and the code does not settle \
+         it. They pick from the options or answer in their own words.",
+        &["questions:array"],
+    );
+    let mut question = schema(&["question", "header?", "options?:array", "multiSelect?:boolean"]);
+    question["properties"]["options"]["items"] = schema(&["label", "description?"]);
+    ask.parameters["properties"]["questions"]["items"] = question;
+    ask
+}
+
+/// The tools of an agent that works for a user directly. `personas` is the catalogue of subagents.
 pub(crate) fn leading(personas: &str) -> Vec<Tool> {
     let agent = format!(
         "Give a task to a subagent. It sees only prompt, and you only its final answer. \

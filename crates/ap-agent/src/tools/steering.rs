@@ -62,7 +62,10 @@ impl Session {
         match self.shared.host.ask(Question::Plan(&plan)) {
             Answer::Yes => permissions.borrow_mut().leave_plan_mode(),
             Answer::Always => permissions.borrow_mut().set_mode(Mode::Auto),
-            Answer::No(instead) => return Err(self.declined(instead)),
+            Answer::No(None) => return Err(self.declined(None)),
+            Answer::No(Some(instead)) | Answer::Said(instead) => {
+                return Err(self.declined(Some(("ExitPlanMode", &instead))));
+            }
             Answer::HandOver => {
                 self.end(Ok(PromptOutcome::HandedOver(plan)));
                 return Ok("The user approved the plan and gave it to others to carry out.".into());

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ap_agent::{Error, Mode, Reduction};
+use ap_agent::{Answer, Error, Mode, Reduction};
 use ap_model::Api;
 use ap_testkit::model_server::{ModelServer, Options, Reply, Request};
 use serde_json::json;
@@ -192,4 +192,65 @@ fn a_prompt_that_cannot_fit_is_refused_and_the_conversation_goes_on() {
     assert!(matches!(refused, Err(Error::PromptTooLong { window: 8_000, .. })));
     assert_eq!(fixture.work(&mut agent, TASK).unwrap(), done());
     assert_eq!(server.stats().rejections, [""; 0]);
+}
+
+/// Works on the task, compacts, says "hi" and returns the request that carries the greeting.
+fn greeting_after_compacting(fixture: &Fixture, window_tokens: u64, calls: Vec<Reply>) -> Request {
+    let calls = [calls, (0..3).map(big_write).collect()].concat();
+    let summary = Reply::text("The summary.");
+    let server = working(window(window_tokens), calls.len(), summary, move |n| calls[n].clone());
+    let mut agent = fixture.start(&server);
+    fixture.work(&mut agent, TASK).unwrap();
+    assert!(fixture.runtime.block_on(agent.compact("")).unwrap());
+    assert_eq!(agent.last_answer().as_deref(), Some("The summary."));
+    fixture.work(&mut agent, "hi").unwrap();
+    server.requests().pop().unwrap()
+}
+
+#[test]
+fn after_compacting_by_hand_the_finished_request_is_not_taken_up_again() {
+    let text = greeting_after_compacting(&Fixture::new(Mode::Auto), 32_000, Vec::new()).user_text();
+    assert!(text.contains(&format!("# An earlier request\n{TASK}")) && text.ends_with("hi"));
+    assert!(!text.contains("Go on from") && !text.contains("current request"), "{text}");
+}
+
+#[test]
+fn what_the_user_says_in_mid_turn_outlives_a_summary() {
+    let fixture = Fixture::with_user(Mode::Ask);
+    let answers =
+        [Answer::No(Some("Use tabs.".into())), Answer::Said("8080".into()), Answer::Always];
+    fixture.will_answer(answers);
+    fixture.user.steering.replace(vec!["And be brief.".into()]);
+    let ask = Reply::call("AskUserQuestion", json!({"questions": [{"question": "Port?"}]}));
+    let request = greeting_after_compacting(&fixture, 32_000, vec![write("a", ""), ask]);
+    assert!(request.results().is_empty());
+    for kept in ["refused `Write a`, and said: Use tabs.", "answered: 8080", "And be brief."] {
+        assert!(request.mentions(kept), "{kept} is not in {}", request.user_text());
+    }
+}
+
+#[test]
+fn a_long_instruction_with_a_refusal_is_neither_stubbed_nor_snipped() {
+    let mut fixture = Fixture::new(Mode::Ask);
+    fixture.rules.ask.push("Read(private)".into());
+    let instruction = "Leave that file alone. ".repeat(30);
+    fixture.will_answer([Answer::No(Some(instruction.clone()))]);
+    fixture.scratch.write("source", "some line of code\n".repeat(300));
+    let look = |round| read(if round == 0 { "private" } else { "source" });
+    let server = working(window(32_000), 25, Reply::empty(), look);
+    fixture.run(&server, TASK).unwrap();
+    assert!(!fixture.user.reductions.borrow().is_empty());
+    assert!(last_results(&server)[0].text.ends_with(&instruction));
+}
+
+#[test]
+fn a_file_that_does_not_fit_a_small_window_is_named_and_not_shown_as_empty() {
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("large", "some line of code\n".repeat(150));
+    fixture.scratch.write("small", "A small file.");
+    let text =
+        greeting_after_compacting(&fixture, 9_000, vec![read("large"), read("small")]).user_text();
+    let (restated, left_out) = text.split_once("# Files left out here").unwrap();
+    assert_eq!(restated.matches("# Recently read").count(), 1);
+    assert!(restated.contains("small\nA small file.") && left_out.contains("/large\n"), "{text}");
 }

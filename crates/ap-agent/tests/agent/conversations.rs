@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use ap_agent::{Conversation, Duty, Error, Mode};
 use ap_model::Api;
 use ap_testkit::model_server::Reply;
@@ -15,14 +13,7 @@ fn an_interrupted_conversation_goes_on_with_its_todos_and_mode() {
     ]);
     let mut agent = fixture.start(&server);
     let log = || fixture.scratch.sh("cat ../home/.ap/conversations/*/*.jsonl || true");
-    fixture.runtime.block_on(async {
-        let called = async {
-            while !log().contains("tail -f") {
-                tokio::time::sleep(Duration::from_millis(10)).await;
-            }
-        };
-        tokio::select! { _ = agent.work("Start.") => panic!("the command ended"), () = called => {} }
-    });
+    fixture.drive_until(agent.work("Start."), || log().contains("tail -f"));
     (fixture.conversation, fixture.mode) = (Conversation::Latest, None);
     assert!(
         fixture.try_start(&server).err().unwrap().to_string().contains("open in another terminal")

@@ -1,8 +1,9 @@
 //! A scratch project, a scripted model and a scripted user around one agent.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::Duration;
 
 use ap_agent::{
     Agent, Answer, Confinement, Conversation, Duty, Error, Event, Host, Mode, Options, Places,
@@ -24,6 +25,10 @@ pub struct User {
     pub warnings: RefCell<Vec<String>>,
     pub reductions: RefCell<Vec<Reduction>>,
     pub todos: RefCell<Vec<String>>,
+    pub progress: RefCell<String>,
+    pub is_present: Cell<bool>,
+    /// These lines have been typed in mid-turn.
+    pub steering: RefCell<Vec<String>>,
 }
 
 impl Host for User {
@@ -31,6 +36,7 @@ impl Host for User {
         match event {
             Event::Warning(text) => self.warnings.borrow_mut().push(text.into()),
             Event::Reduced { how, .. } => self.reductions.borrow_mut().push(how),
+            Event::Progress(output) => drop(self.progress.replace(output.into())),
             Event::Todos(todos) => {
                 drop(self.todos.replace(todos.iter().map(|t| t.content.clone()).collect()))
             }
@@ -41,6 +47,14 @@ impl Host for User {
     fn ask(&self, question: Question<'_>) -> Answer {
         self.questions.borrow_mut().push(format!("{question:?}"));
         self.answers.borrow_mut().pop_front().unwrap_or(Answer::Nobody)
+    }
+
+    fn has_user(&self) -> bool {
+        self.is_present.get()
+    }
+
+    fn take_steering(&self) -> Vec<String> {
+        self.steering.take()
     }
 }
 
@@ -76,6 +90,30 @@ impl Fixture {
         }
     }
 
+    /// A conversation, as on a terminal.
+    pub fn with_user(mode: Mode) -> Self {
+        let fixture = Self::new(mode);
+        fixture.user.is_present.set(true);
+        fixture
+    }
+
+    /// Drops `work` once the condition holds, which must be before it ends.
+    pub fn drive_until<T>(&self, work: impl Future<Output = T>, condition: impl Fn() -> bool) {
+        let holds = async {
+            while !condition() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        self.runtime.block_on(async {
+            tokio::select! { _ = work => panic!("the work ended too soon"), () = holds => {} }
+        });
+    }
+
+    pub fn interrupt_when(&self, agent: &mut Agent, prompt: &str, condition: impl Fn() -> bool) {
+        self.drive_until(agent.work(prompt), condition);
+        agent.interrupted().unwrap();
+    }
+
     pub fn places(&self) -> Places {
         let home = self.scratch.home();
         Places::new(&self.scratch.project().join(self.folder), &home, &home.join(".ap"))
@@ -102,6 +140,7 @@ impl Fixture {
                 model: Some("scripted".into()),
                 ..Config::new(self.api)
             },
+            other_model: None,
             places: self.places(),
             env: self.scratch.env().iter().collect(),
             confinement: Confinement::Own(Default::default()),

@@ -7,8 +7,10 @@ mod conversations;
 mod fixture;
 mod mcp;
 mod permissions;
+mod shell;
 mod skills;
 mod steering;
 mod tools;
+mod user;
 
 ap_process::supervisor_in_tests!();

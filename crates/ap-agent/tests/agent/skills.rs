@@ -214,3 +214,36 @@ fn a_skill_is_not_saved_under_a_name_that_another_would_hide() {
     let skill = json!({"name": "release", "description": "Mine", "body": "Tag it."});
     assert_fails(&fixture.result(Reply::call("SaveSkill", skill)), "would hide it");
 }
+
+#[test]
+fn claude_codes_commands_are_skills_unless_a_skill_has_the_name() {
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write(".claude/commands/git/sync.md", "Rebase onto $ARGUMENTS.");
+    fixture.scratch.write(".claude/commands/fix.md", "The command.");
+    add(&fixture, "fix", "", "The skill.");
+    fixture.write_at_home(".claude/commands/mine.md", "---\ndescription: My own\n---\nText.");
+    let server = then_done([]);
+    let mut agent = fixture.start(&server);
+    let listed: Vec<_> =
+        agent.skills().map(|it| format!("{}: {}", it.name, it.description)).collect();
+    assert_eq!(listed, ["fix: About fix", "git:sync: Rebase onto $ARGUMENTS.", "mine: My own"]);
+    fixture.work(&mut agent, "/git:sync trunk").unwrap();
+    assert!(server.requests()[0].user_text().contains("Rebase onto trunk."));
+}
+
+#[test]
+fn hooks_get_one_line_that_says_they_will_not_run() {
+    let fixture = Fixture::new(Mode::Auto);
+    let settings = |command: &str| json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}});
+    fixture.write_at_home(".claude/settings.json", &settings("ap skills hook || true").to_string());
+    fixture.scratch.write(".claude/settings.json", settings("touch ran").to_string());
+    add(&fixture, "fix", "hooks:\n  Stop: []", "");
+    fixture.run(&then_done([]), "Go.").unwrap();
+    assert_eq!(
+        fixture.user.warnings.take(),
+        [
+            "the hooks in .claude/settings.json, .claude/skills/fix/SKILL.md will not run: ap agent has no hooks"
+        ]
+    );
+    assert!(!fixture.scratch.path("ran").exists());
+}

@@ -16,6 +16,11 @@ fn task(prompt: &str, persona: &str) -> Value {
     json!({"description": "A task", "prompt": prompt, "subagent_type": persona})
 }
 
+/// What a subagent was told, after the reminder of the date.
+fn prompts(request: &Request) -> String {
+    request.user_text().split_once("</reminder>").unwrap().1.trim().into()
+}
+
 fn is_parent(request: &Request) -> bool {
     request.offers("Agent")
 }
@@ -98,7 +103,7 @@ fn a_subagent_starts_fresh_cannot_delegate_and_returns_only_its_last_words() {
     Fixture::new(Mode::Auto).run(&server, "The parent's prompt.").unwrap();
 
     let requests = server.requests();
-    assert_eq!(requests[1].user_text(), "Look.");
+    assert_eq!(prompts(&requests[1]), "Look.");
     assert!(requests[3].results()[0].text.starts_with("Report: There is no tool Agent"));
     assert_eq!(requests[3].calls().len(), 1);
 }
@@ -145,7 +150,7 @@ fn subagents_called_together_run_side_by_side() {
         _ if is_parent(request) => Reply::text("Done."),
         _ => {
             meeting.wait();
-            Reply::text(request.user_text())
+            Reply::text(prompts(request))
         }
     });
     Fixture::new(Mode::Auto).run(&server, "Go.").unwrap();
@@ -160,7 +165,7 @@ fn a_background_subagent_reports_later_and_can_be_continued() {
     let server =
         ModelServer::start(move |request| match (is_parent(request), request.results().len()) {
             (false, _) if request.mentions("And now?") => {
-                Reply::text(format!("Heard {}", request.user_text()))
+                Reply::text(format!("Heard {}", prompts(request)))
             }
             (false, _) => {
                 released.lock().unwrap().recv().map(|()| Reply::text("Found it.")).unwrap()

@@ -285,3 +285,64 @@ fn the_turn_limit_and_a_refusal_are_errors() {
     let refusing = ModelServer::replying([Reply::text("No.").refused()]);
     assert!(matches!(fixture.run(&refusing, "Go."), Err(Error::Refused)));
 }
+
+#[test]
+fn a_failed_edit_shows_the_nearest_match_unless_the_file_may_not_be_read() {
+    let mut fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("a", "fn other() {}\n\nfn total(items) {\n\tsum(items) + tax\n}\n");
+    let edits = [
+        edit("fn total(items) {\n    sum(items) + tax\n}", "", false),
+        edit("fn total(items) {\n\tsum(item) + taxes", "", false),
+        edit("nothing of the kind", "", false),
+        edit("fn ", "", false),
+    ];
+    let results = fixture.results(edits.clone());
+    let lines = ":\n3\tfn total(items) {\n4\t\tsum(items) + tax";
+    assert_fails(
+        &results[0],
+        &format!("differs only in spaces, tabs or line breaks{lines}\n5\t}}"),
+    );
+    assert_fails(&results[1], &format!("first differs in line 4{lines}"));
+    assert_fails(&results[2], "Read the file and copy it exactly");
+    assert_fails(&results[3], "occurs 2 times, starting in lines 1, 3.");
+
+    fixture.rules.ask.push("Read(a)".into());
+    assert!(!fixture.result(edits[1].clone()).text.contains("tax"));
+}
+
+#[test]
+fn grep_honours_every_argument_in_its_schema() {
+    let fixture = Fixture::new(Mode::Ask);
+    fixture.scratch.write("a.py", "def one(\n    x):\ndef two():\n");
+    fixture.scratch.write("b.rs", "def three\n");
+    let cases = [
+        (json!({"pattern": "def", "type": "rust"}), "b.rs:1:def three"),
+        (json!({"pattern": "def", "output_mode": "count"}), "a.py:2\nb.rs:1"),
+        (json!({"pattern": "three", "-n": false}), "b.rs:def three"),
+        (json!({"pattern": r"one\(.*?\)", "multiline": true}), "a.py:1:def one(\na.py:2:    x):"),
+        (json!({"pattern": "x", "-C": 1, "-A": 0}), "a.py-1-def one(\na.py:2:    x):"),
+        (
+            json!({"pattern": "def", "head_limit": 1, "offset": 1}),
+            "a.py:3:def two():\n[3 lines in all: go on with offset 2.]",
+        ),
+        (
+            json!({"pattern": r"\(\n"}),
+            "The pattern holds a line break. Set multiline to search across lines.",
+        ),
+    ];
+    let (inputs, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    assert_eq!(texts(&fixture, "Grep", &inputs), expected);
+    let unknown = Reply::call("Grep", json!({"pattern": "def", "type": "klingon"}));
+    assert_fails(&fixture.result(unknown), "There is no type klingon");
+}
+
+#[test]
+fn a_call_with_an_unknown_argument_does_not_run() {
+    let fixture = Fixture::new(Mode::Auto);
+    let results = fixture.results([
+        Reply::call("Bash", json!({"command": "touch a", "cwd": "sub"})),
+        Reply::call("Bash", json!({"command": "touch b", "description": "Make b", "cwd": null})),
+    ]);
+    assert_fails(&results[0], "Bash has no argument cwd. It takes: command, timeout, run_in_");
+    assert_eq!(fixture.scratch.sh("ls"), "b");
+}

@@ -33,6 +33,7 @@ fn options(scratch: &Scratch, model: Config, conversation: Conversation) -> Opti
     let home = scratch.home();
     Options {
         model: Config { context_window: Some(100_000), ..model },
+        other_model: None,
         places: Places::new(scratch.project(), &home, &home.join(".ap")),
         env: scratch.env().iter().collect(),
         confinement: Confinement::Own(Default::default()),
