@@ -110,6 +110,11 @@ def dollars(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:.2f}"
 
 
+def only_gates(*gates: str) -> str:
+    """Configuration that keeps `ap` from detecting a project's own set-up and checks."""
+    return f"setup = []\ngates = {json.dumps(gates)}\nfinal_gates = []\n"
+
+
 def try_goal(trial: Trial, goal: Goal, mode: str) -> GoalResult:
     goal.prepare(trial.project)
     started = time.monotonic()
@@ -117,12 +122,13 @@ def try_goal(trial: Trial, goal: Goal, mode: str) -> GoalResult:
         # A copy, so that no path leads an agent to the kit.
         text = trial.folder / "goal.md"
         text.write_text(goal.text(), encoding="utf-8")
-        state = trial.run(["--file", str(text)])
+        tests = goal.test_command()
+        state = trial.run(["--file", str(text)], config=only_gates(tests) if tests else "")
     else:
         task = {"id": "all", "title": f"Build {goal.name}", "description": goal.text()}
         plan = trial.folder / "plan.json"
         plan.write_text(json.dumps({"tasks": [task]}))
-        state = trial.run(["--plan", str(plan), "--no-review"], config=ONE_ATTEMPT)
+        state = trial.run(["--plan", str(plan), "--no-review"], config=only_gates() + ONE_ATTEMPT)
     seconds = round(time.monotonic() - started)
 
     # A run that did not complete is scored on what it landed.

@@ -1,5 +1,6 @@
 """What every kind of goal provides."""
 
+import re
 import subprocess
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -36,6 +37,11 @@ class Goal(ABC):
 
     def text(self) -> str:
         return (self.folder / "goal.md").read_text(encoding="utf-8")
+
+    def test_command(self) -> str | None:
+        """The command that the goal's text gives for a project's existing tests, if any."""
+        stated = re.search(r"tests run with `([^`]+)`", " ".join(self.text().split()))
+        return stated[1] if stated else None
 
     def prepare(self, project: Path) -> None:
         """Makes `project` a repository whose one commit holds the starting files."""
