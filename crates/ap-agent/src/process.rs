@@ -21,14 +21,19 @@ impl Printed {
     /// Returns what has been printed since the last call, without escape sequences.
     pub fn take(&self) -> String {
         let unread = std::mem::replace(&mut *self.lock(), Excerpt::new(MOST_OUTPUT_BYTES));
-        ap_guard::printable(unread.to_string().trim_end())
+        plain(unread.to_string().trim_end())
     }
 
-    /// Returns the last few lines. Each redrawing of a progress bar counts as a line.
+    /// Returns the last few lines.
     pub fn tail(&self) -> String {
-        let tail = self.lock().tail(TAIL_BYTES);
-        ap_guard::printable(&tail.replace("\r\n", "\n").replace('\r', "\n"))
+        plain(&self.lock().tail(TAIL_BYTES))
     }
+}
+
+/// Each redrawing of a progress bar becomes a line. Keeping only the last would let a carriage
+/// return hide part of a file from the model.
+fn plain(output: &str) -> String {
+    ap_guard::printable(&output.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// How a command ended, or why it could not be started.

@@ -26,7 +26,9 @@ pub fn ask(screen: &Screen, question: Question<'_>) -> Answer {
                 style("Allow?").yellow().bold(),
                 style(visible(action)).bold()
             ));
-            caution.into_iter().for_each(|why| screen.line(style(visible(why)).yellow()));
+            for row in caution.iter().flat_map(|why| screen.wrap(&visible(why))) {
+screen.line(style(row).yellow());
+}
             let always = always.map(|what| ("always", what, Answer::Always));
             choose(screen, &Vec::from_iter([Some(yes), always].into_iter().flatten()))
         }
@@ -53,7 +55,9 @@ fn choose(screen: &Screen, choices: &[Choice<'_>]) -> Answer {
         let meaning = if meaning.is_empty() { String::new() } else { format!(" ({meaning})") };
         format!("[{}]{}{}", &word[..1], &word[1..], style(meaning).dim())
     });
-    screen.line(offers.collect::<Vec<_>>().join("  "));
+    let offers: Vec<_> = offers.collect();
+    let fits = console::measure_text_width(&offers.join("  ")) <= screen.width();
+    screen.line(offers.join(if fits { "  " } else { "\n" }));
     loop {
         let Some(line) = read_answer("? ") else { return Answer::No(None) };
         let typed = line.to_lowercase();

@@ -1,10 +1,13 @@
 //! Commands that are known to change nothing, and so need no permission.
 
 /// No option makes these write or run another program.
-const ALWAYS: [&str; 24] = [
+const ALWAYS: [&str; 27] = [
     "basename", "cat", "cd", "cmp", "cut", "df", "diff", "dirname", "du", "echo", "false", "grep",
-    "head", "id", "ls", "nl", "pwd", "realpath", "stat", "tail", "tr", "true", "wc", "which",
+    "head", "id", "ls", "nl", "pwd", "realpath", "sleep", "stat", "tail", "tr", "true", "uname", "wc", "which", "whoami",
 ];
+/// These only print their version when asked. Cargo and Yarn may first run what the project names.
+const TELL_VERSION: [&str; 10] =
+    ["bash", "clang", "curl", "gcc", "git", "make", "node", "python", "python3", "ruby"];
 const GIT_QUERIES: [&str; 9] =
     ["blame", "describe", "diff", "log", "ls-files", "ls-tree", "rev-parse", "show", "status"];
 const GIT_BRANCH_LISTINGS: [&str; 7] =
@@ -19,6 +22,7 @@ pub(super) fn only_reads(words: &[String], expands: bool) -> bool {
     match words.as_slice() {
         [program, ..] if ALWAYS.contains(program) => true,
         _ if expands => false,
+        [program, "--version"] if TELL_VERSION.contains(program) => true,
         ["find", rest @ ..] => none_starts(rest, &["-delete", "-exec", "-fls", "-fprint", "-ok"]),
         ["rg", rest @ ..] => none_starts(rest, &["--pre", "--hostname-bin"]),
         ["sort" | "uniq", rest @ ..] => rest.iter().all(|word| {

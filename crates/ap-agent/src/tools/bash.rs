@@ -16,6 +16,8 @@ use crate::session::Session;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(600);
 /// A background command that fails at once, as on a port that is taken, says so in its result.
 const START_PATIENCE: Duration = Duration::from_millis(500);
+const CANNOT_SIGNAL: &str = "A command can signal only what it started itself. KillShell stops a \
+    background command.";
 const JOBS_ENDED: &str =
     "Whatever & left running has ended with this command. To keep it, use run_in_background.";
 
@@ -66,7 +68,14 @@ impl Session {
         let timeout = asked.unwrap_or(USUAL_TIMEOUT).min(LONGEST_TIMEOUT);
         let result = self.run_in_shell(command, access, timeout).await;
         let result = remark_on_timeout(result, asked);
-        if leaves_jobs_behind(command) { with_remark(result, JOBS_ENDED) } else { result }
+        let (Ok(output) | Err(output)) = &result;
+        if command.contains("kill") && output.contains("Operation not permitted") {
+            with_remark(result, CANNOT_SIGNAL)
+        } else if leaves_jobs_behind(command) {
+            with_remark(result, JOBS_ENDED)
+        } else {
+            result
+        }
     }
 
     pub(super) async fn bash_output(&self, read: BashOutput) -> Result<String, String> {

@@ -54,7 +54,7 @@ impl Session {
                 edit.apply(old, may_show)
             }
             None if edit.old_string.is_empty() => Ok(edit.new_string.clone()),
-            None => Err(format!("{} does not exist.", edit.file_path)),
+            None => Err(format!("{} does not exist.{}", edit.file_path, self.hint_at_shell_folder(&edit.file_path))),
         })?;
         Ok(match replaced {
             1 => format!("Edited {}.", edit.file_path),
@@ -69,7 +69,7 @@ impl Session {
         written: &str,
         rewrite: impl FnOnce(&Path, Option<&str>) -> Result<String, String>,
     ) -> Result<(), String> {
-        let file = self.shared.places.locate(written);
+        let file = self.locate(written);
         let (need, path) = (Need::Write(file.clone()), &file.real);
         // Whether an edit applies tells something of the file, so a refusal must come first.
         if let Decision::Deny(why) =

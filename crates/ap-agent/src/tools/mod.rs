@@ -6,6 +6,7 @@ mod change;
 mod grep;
 mod mentions;
 mod nearest;
+mod paths;
 mod read;
 mod search;
 mod seen;

@@ -1,6 +1,8 @@
 //! Finds the lines that a failed `Edit` most likely meant, so that the model can correct its call
 //! without reading the file again.
 
+use std::cmp::Reverse;
+
 use crate::text;
 
 /// Comparing every line of a larger file would keep the model waiting.
@@ -10,6 +12,8 @@ const ANCHORS: usize = 3;
 const CANDIDATES_PER_ANCHOR: usize = 20;
 /// Below this similarity, a suggestion would mislead.
 const LEAST_SIMILARITY: f64 = 0.5;
+/// A line must hold this share of a fragment's pairs of letters to be suggested for it.
+const LEAST_COVERAGE: f64 = 0.75;
 const MOST_SHOWN_LINES: usize = 30;
 const LINE_TOKENS: u64 = 100;
 
@@ -17,7 +21,7 @@ const LINE_TOKENS: u64 = 100;
 pub(super) fn describe(text: &str, wanted: &str) -> Option<String> {
     let lines: Vec<_> = text.lines().take(MOST_LINES).collect();
     let wanted: Vec<_> = wanted.trim_matches(['\r', '\n']).lines().collect();
-    let start = best_start(&lines, &wanted)?;
+    let start = best_start(&lines, &wanted).or_else(|| line_holding_most_of(&lines, &wanted))?;
     let found = &lines[start..lines.len().min(start + wanted.len())];
 
     let without_spaces = |lines: &[&str]| lines.concat().split_whitespace().collect::<String>();
@@ -39,7 +43,7 @@ pub(super) fn describe(text: &str, wanted: &str) -> Option<String> {
 
 fn best_start(lines: &[&str], wanted: &[&str]) -> Option<usize> {
     let mut anchors: Vec<_> = wanted.iter().enumerate().collect();
-    anchors.sort_by_key(|(_, line)| std::cmp::Reverse(line.trim().len()));
+    anchors.sort_by_key(|(_, line)| Reverse(line.trim().len()));
     let starts = anchors.into_iter().take(ANCHORS).flat_map(|(offset, anchor)| {
         let mut scored: Vec<_> =
             lines.iter().map(|line| similarity(line, anchor)).zip(0..).collect();
@@ -55,6 +59,19 @@ fn best_start(lines: &[&str], wanted: &[&str]) -> Option<usize> {
     };
     let good = starts.map(|start| (score(start), start)).filter(|(s, _)| *s >= LEAST_SIMILARITY);
     good.max_by(|one, other| one.0.total_cmp(&other.0).then(other.1.cmp(&one.1))).map(|best| best.1)
+}
+
+/// A model often quotes only part of a line, which is then unlike the line as a whole.
+fn line_holding_most_of(lines: &[&str], wanted: &[&str]) -> Option<usize> {
+    let [fragment] = wanted else { return None };
+    let pairs: Vec<_> = text::head(fragment.trim(), LINE_TOKENS).as_bytes().windows(2).collect();
+    let held = |line: &str| {
+        let line = text::head(line, LINE_TOKENS).as_bytes();
+        pairs.iter().filter(|pair| line.windows(2).any(|found| found == **pair)).count()
+    };
+    let scored = lines.iter().enumerate().map(|(at, line)| (held(line), Reverse(line.len()), at));
+    let (most, _, at) = scored.max()?;
+    (most > 0 && most as f64 >= LEAST_COVERAGE * pairs.len() as f64).then_some(at)
 }
 
 /// Ranges from 0 to 1, and ignores white space.

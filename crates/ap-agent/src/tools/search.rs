@@ -46,10 +46,10 @@ impl Session {
         glob: Option<&str>,
     ) -> Result<Walk, String> {
         let written = path.filter(|path| !path.is_empty()).unwrap_or(".");
-        let root = self.shared.places.locate(written);
+        let root = self.locate(written);
         self.permit(tool, &Need::Read(root.clone()), written, || None)?;
         if !root.real.exists() {
-            return Err(format!("{written} does not exist."));
+            return Err(format!("{written} does not exist.{}", self.hint_at_shell_folder(written)));
         }
         Ok(Walk {
             glob_tops: vec![root.real.clone()],

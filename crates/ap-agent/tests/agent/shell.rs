@@ -118,3 +118,19 @@ fn a_user_can_let_one_command_through_plan_mode() {
     let questions = fixture.user.questions.take();
     assert!(questions.len() == 2 && questions[0].contains("`touch a` may change"), "{questions:?}");
 }
+
+#[test]
+fn the_file_tools_understand_paths_as_the_shell_has_them() {
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("sub/inner", "");
+    let calls = [write("$TMPDIR/a", "kept"), bash("cat $TMPDIR/a"), bash("cd sub"), read("inner")];
+    let results = fixture.results(calls);
+    assert_eq!((results[1].text.as_str(), fixture.scratch.sh("ls").as_str()), ("kept", "sub"));
+    assert_fails(&results[3], "Only the shell follows cd: write sub/inner.");
+}
+
+#[test]
+fn asking_for_a_version_needs_no_approval_and_a_progress_bar_stays_readable() {
+    assert!(Fixture::new(Mode::Plan).result(bash("git --version")).text.starts_with("git version"));
+    assert_eq!(Fixture::new(Mode::Auto).result(bash(r"printf '1\r2\r\n3'")).text, "1\n2\n3");
+}

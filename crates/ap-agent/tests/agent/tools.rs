@@ -295,6 +295,7 @@ fn a_failed_edit_shows_the_nearest_match_unless_the_file_may_not_be_read() {
         edit("fn total(items) {\n\tsum(item) + taxes", "", false),
         edit("nothing of the kind", "", false),
         edit("fn ", "", false),
+        edit("+ tax;", "", false),
     ];
     let results = fixture.results(edits.clone());
     let lines = ":\n3\tfn total(items) {\n4\t\tsum(items) + tax";
@@ -305,6 +306,7 @@ fn a_failed_edit_shows_the_nearest_match_unless_the_file_may_not_be_read() {
     assert_fails(&results[1], &format!("first differs in line 4{lines}"));
     assert_fails(&results[2], "Read the file and copy it exactly");
     assert_fails(&results[3], "occurs 2 times, starting in lines 1, 3.");
+    assert_fails(&results[4], "first differs in line 4");
 
     fixture.rules.ask.push("Read(a)".into());
     assert!(!fixture.result(edits[1].clone()).text.contains("tax"));
