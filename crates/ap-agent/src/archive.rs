@@ -1,4 +1,4 @@
-//! The folder where whatever leaves the history stays readable.
+//! Keeps on disk whatever is taken out of the history, where the model can still read it.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
@@ -32,7 +32,8 @@ impl Archive {
         self.keep(messages.iter().map(render).collect::<String>().as_bytes(), "txt")
     }
 
-    /// Text over `budget` tokens goes to disk, and leaves its start, its end and the path.
+    /// Saves text that is over `budget` tokens to disk, and returns its start, its end and the
+    /// path.
     pub fn preview(&self, text: String, budget: u64) -> String {
         if estimate_tokens(&text) <= budget {
             return text;

@@ -2,13 +2,13 @@
 
 use ap_model::{Image, ToolCall, ToolResult};
 
-/// Subagents have no user to talk to, and none of their own: delegation is one level deep.
+/// A subagent does not talk to the user, and cannot start subagents of its own.
 pub(crate) const NOT_FOR_SUBAGENTS: [&str; 5] =
     ["Agent", "AskUserQuestion", "ExitPlanMode", "SaveSkill", "SendMessage"];
 pub(crate) const USER_SAID_NO: &str = "The user said no";
 pub(crate) const USER_ANSWERED: &str = "The user answered:";
 
-/// A tool's success. Its failure is a sentence for the model.
+/// What a tool returns when it succeeds. When it fails, it returns a sentence for the model.
 #[derive(Debug, Default)]
 pub(crate) struct Output {
     pub text: String,

@@ -44,7 +44,7 @@ pub(crate) fn replace(path: &Path, contents: &[u8], mode_if_new: u32) -> io::Res
         .tempfile_in(folder)?;
     draft.write_all(contents)?;
     if let Ok(old) = fs::metadata(path) {
-        // Only root may give a file away; for anyone else the content matters more.
+        // Only root may change a file's owner. For anyone else, saving the content matters more.
         let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
         draft.as_file().set_permissions(old.permissions())?;
     }
@@ -56,7 +56,7 @@ pub(crate) fn make_private_folder(path: &Path) -> Result<(), Error> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io(path))
 }
 
-/// What a folder holds, in order; nothing if it cannot be read.
+/// Lists a folder in order. A folder that cannot be read counts as empty.
 pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();

@@ -41,7 +41,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether what the caller gave was refused before any work.
+    /// Whether the caller's input was refused before any work was done.
     pub fn is_bad_input(&self) -> bool {
         matches!(
             self,

@@ -1,15 +1,17 @@
-//! How full the window is, and the shares of it that each thing may take.
+//! Measures how full the model's window is, and how much of it each kind of content may take.
 
-/// For a server that does not say. If that is too much, its first complaint corrects it.
+/// This is assumed when a server states no window. If it is too large, the first overflow corrects
+/// it.
 const ASSUMED_WINDOW: u64 = 128_000;
-/// Past this, answers get worse and dearer, however large the window.
+/// Past this size, answers get worse and cost more, however large the window is.
 const LARGEST_USEFUL_HISTORY: u64 = 250_000;
 
-/// All sizes are in the server's tokens, except where a method says estimated.
+/// Sizes are in tokens as the server counts them, except where a method says that they are
+/// estimated.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Gauge {
     pub known_window: Option<u64>,
-    /// The server's count over our estimate, as last seen.
+    /// This is the server's token count divided by our estimate, for the last request.
     ratio: f64,
     /// After a reduction that gained nothing, the next waits until the history is this large.
     pub patient_until: u64,
@@ -37,7 +39,8 @@ impl Gauge {
         self.ratio = (counted as f64 / estimated.max(1) as f64).clamp(0.8, 8.0);
     }
 
-    /// Takes the server's word that a request was too long, whatever numbers it gave.
+    /// Shrinks the window below a request that the server refused, even if its numbers say it
+    /// should fit.
     pub fn overflowed(&mut self, estimated: u64, counted: Option<u64>, window: Option<u64>) {
         self.known_window = window.or(self.known_window);
         if let Some(counted) = counted {
@@ -56,12 +59,13 @@ impl Gauge {
         (self.window() / 5 * 4).min(LARGEST_USEFUL_HISTORY)
     }
 
-    /// Every edit of the history empties the provider's cache, so it has to free a lot.
+    /// Returns the size to shorten the history to. Each edit empties the provider's cache, so it
+    /// frees a lot.
     pub fn target(&self, floor: u64) -> u64 {
         floor + self.trigger().saturating_sub(floor) / 3
     }
 
-    /// One part in `parts` of the usable window, in estimated tokens.
+    /// Returns the usable window divided by `parts`, in estimated tokens.
     pub fn share(&self, parts: u64) -> u64 {
         (self.trigger() as f64 / self.ratio.max(1.0)) as u64 / parts
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::permissions::settings_files;
-use crate::{Places, Skills, disk};
+use crate::{Places, Skills, disk, front_matter, personas};
 
 /// `ap skills install` adds this hook, which only tells other agents about runs.
 const OUR_OWN_HOOK: &str = "skills hook";
@@ -14,7 +14,8 @@ const OUR_OWN_HOOK: &str = "skills hook";
 pub(crate) fn warning(places: &Places, skills: &Skills) -> Option<String> {
     let settings = settings_files(places).into_iter().filter(|path| sets_hooks(path));
     let skills = skills.iter().filter(|skill| skill.header.hooks.is_some());
-    let files = settings.chain(skills.map(|skill| skill.path.clone()));
+    let personas = personas::files(places).filter(|path| header_sets_hooks(path));
+    let files = settings.chain(skills.map(|skill| skill.path.clone())).chain(personas);
     let names: Vec<_> = files.map(|path| places.show(&path)).collect();
     (!names.is_empty())
         .then(|| format!("the hooks in {} will not run: ap agent has no hooks", names.join(", ")))
@@ -26,4 +27,9 @@ fn sets_hooks(path: &Path) -> bool {
     let groups = events.filter_map(Value::as_array).flatten();
     let mut hooks = groups.filter_map(|group| group["hooks"].as_array()).flatten();
     hooks.any(|hook| !hook["command"].as_str().is_some_and(|line| line.contains(OUR_OWN_HOOK)))
+}
+
+fn header_sets_hooks(path: &Path) -> bool {
+    let text = disk::read_text(path).unwrap_or_default();
+    front_matter::parse::<Value>(&text).is_ok_and(|(header, _)| !header["hooks"].is_null())
 }

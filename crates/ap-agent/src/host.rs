@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 /// All text in events and questions may come from the model or the repository.
 pub trait Host {
-    /// `subagent` is `None` for the agent itself.
+    /// `subagent` is `None` when the event comes from the main agent.
     fn report(&self, subagent: Option<&str>, event: Event<'_>);
     /// Blocks until the user answers, so questions never overlap.
     fn ask(&self, question: Question<'_>) -> Answer;
@@ -31,7 +31,7 @@ pub enum Event<'a> {
     Thinking(&'a str),
     /// The model began to write a call of this tool.
     Preparing(&'a str),
-    /// What has streamed since the last whole reply is void.
+    /// The request is being sent again, so what has streamed since the last reply does not count.
     Retrying {
         cause: &'a ap_model::Error,
         wait: Duration,
@@ -123,11 +123,12 @@ pub struct OfferedAnswer {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Answer {
     Yes,
-    /// To a plan: carry it out in auto mode.
+    /// Allow such calls from now on. As the answer to a plan, it means carrying it out in auto
+    /// mode.
     Always,
-    /// With what to do instead; without that, the agent stops and waits for the user.
+    /// This may hold what to do instead. If it does not, the agent stops and waits for the user.
     No(Option<String>),
-    /// To a plan: approve it, and leave carrying it out to the caller.
+    /// The plan is approved, and the caller will have it carried out.
     HandOver,
     /// The labels of the options that the user picked, or their own words.
     Said(String),
@@ -149,12 +150,12 @@ pub enum PromptOutcome {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reduction {
-    /// Old results became stubs.
+    /// Old results were moved to disk, and each left a line with its path.
     Micro,
-    /// Stale turns went too.
+    /// Old turns that only looked at files were moved to disk as well.
     Snip,
     Summary,
-    /// The oldest turns went without a summary, because nothing else would fit.
+    /// The oldest turns were moved to disk without a summary, because nothing else would fit.
     Trim,
 }
 

@@ -3,10 +3,10 @@
 use ap_model::Image;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-/// Providers take 5 MB of base64.
+/// Providers accept 5 MB of base64, which is this many bytes.
 pub(crate) const LARGEST_IMAGE: usize = 3_750_000;
 
-/// By content, since a provider rejects the whole request if the stated type is wrong.
+/// Judges by the content, since a provider rejects the whole request if the stated type is wrong.
 pub(crate) fn media_type(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
@@ -22,7 +22,7 @@ pub(crate) fn image(bytes: &[u8]) -> Option<Image> {
     Some(Image { media_type, base64: BASE64_STANDARD.encode(bytes) })
 }
 
-/// `None` unless it is an image that providers take.
+/// Returns `None` unless the data is an image that providers accept.
 pub(crate) fn image_from_base64(base64: &str) -> Option<Image> {
     image(&BASE64_STANDARD.decode(base64).ok()?)
 }

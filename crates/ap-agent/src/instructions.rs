@@ -7,7 +7,7 @@ use ap_process::real_path;
 use crate::permissions::Readable;
 use crate::{Places, disk, text};
 
-/// In each folder the first of these counts, and `CLAUDE.local.md` beside it.
+/// In each folder, the first of these that exists is read, and `CLAUDE.local.md` as well.
 const NAMES: [&str; 4] = ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 const MOST_HOPS: u32 = 4;
 const MOST_TOKENS: u64 = 8_000;
@@ -25,7 +25,8 @@ impl<'a> Instructions<'a> {
         Self { places, readable, taken: Vec::new(), tokens_left: MOST_TOKENS, text: String::new() }
     }
 
-    /// The user's own, then each folder's from the project's top down to the working folder.
+    /// Returns the user's own instructions, then those of each folder from the project's top to the
+    /// working folder.
     pub fn at_start(mut self) -> String {
         let Places { home, ap_home, .. } = self.places;
         let own = [ap_home.join("AGENTS.md"), home.join(".claude/CLAUDE.md")];

@@ -18,14 +18,14 @@ const VERSION: u32 = 1;
 const FOLDER_NAME: &str = "conversations";
 const FILE_NAME: &str = "conversation.jsonl";
 
-/// Which conversation to have.
+/// Which conversation to start or resume.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Conversation {
     New,
-    /// The last one in this project.
+    /// The most recent conversation in this project.
     Latest,
     Id(String),
-    /// One that leaves nothing behind.
+    /// A conversation that is never written to disk.
     Unsaved,
 }
 
@@ -35,7 +35,7 @@ struct Header {
     project: String,
 }
 
-/// Generic, so that it can be written from borrowed values and read into owned ones.
+/// It is generic so that it can be written from borrowed values and read into owned ones.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Entry<M, N> {
@@ -55,10 +55,10 @@ pub(crate) struct Journal {
     pub id: String,
     pub folder: PathBuf,
     header: Header,
-    /// As last written, since they seldom change.
+    /// The notes and usage as last written. They are written again only when they have changed.
     notes: Notes,
     usage: Usage,
-    /// Taken at the first write, so that a conversation in which nothing is said leaves no trace.
+    /// The lock is taken at the first write, so that an empty conversation leaves no trace.
     lock: Option<File>,
 }
 

@@ -1,4 +1,4 @@
-//! What the agent must not forget, however much of its history goes.
+//! What the agent must remember, however much of its history is removed.
 
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,9 @@ pub(crate) struct Notes {
     /// Whether the model was last told that plan mode is on.
     pub planning: bool,
     pub approved_plan: Option<String>,
-    /// Skills and subfolders' instructions, oldest first.
+    /// These are the loaded skills and the instructions of subfolders, oldest first.
     pub loaded: Vec<Loaded>,
-    /// Oldest first.
+    /// These are the files last read or changed, oldest first.
     pub recent_files: Vec<PathBuf>,
     pub summary: Option<String>,
     /// The date and the state of the repository, as the model was last told them.

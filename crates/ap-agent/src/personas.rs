@@ -1,7 +1,7 @@
 //! The kinds of subagent: four built in, and those in `.claude/agents/`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -23,14 +23,14 @@ const CATALOGUE_TOKENS: u64 = 1_000;
 pub(crate) struct Persona {
     pub name: String,
     pub description: String,
-    /// `None` for all of the parent's.
+    /// `None` means all of the parent's tools.
     pub tools: Option<List>,
     pub disallowed_tools: List,
     model: Option<String>,
     /// Only `plan` counts: a subagent never has more freedom than its parent.
     permission_mode: Option<String>,
     pub max_turns: Option<u32>,
-    /// Loaded before it starts.
+    /// These skills are loaded before the subagent starts.
     pub skills: List,
     #[serde(skip)]
     pub prompt: String,
@@ -69,7 +69,8 @@ impl Persona {
 pub(crate) struct Personas(BTreeMap<String, Persona>);
 
 impl Personas {
-    /// The project's win over the user's, and those over the built-in ones.
+    /// The project's personas replace the user's of the same name, and both replace the built-in
+    /// ones.
     pub fn load(
         places: &Places,
         may_read: impl Fn(&Path) -> bool,
@@ -77,13 +78,10 @@ impl Personas {
     ) -> Self {
         let mut all: Vec<_> =
             BUILT_IN.iter().map(|text| Persona::parse(text).expect("a valid persona")).collect();
-        for top in [&places.home, &places.project] {
-            for path in disk::markdown_files(&top.join(".claude/agents"), 3) {
-                match may_read(&path).then(|| Persona::read(&path)) {
-                    Some(Ok(persona)) => all.push(persona),
-                    Some(Err(error)) => warnings.push(error.to_string()),
-                    None => {}
-                }
+        for path in files(places).filter(|path| may_read(path)) {
+            match Persona::read(&path) {
+                Ok(persona) => all.push(persona),
+                Err(error) => warnings.push(error.to_string()),
             }
         }
         Self(all.into_iter().map(|persona| (persona.name.to_lowercase(), persona)).collect())
@@ -96,7 +94,7 @@ impl Personas {
         })
     }
 
-    /// A line for each, with as many descriptions as the budget allows.
+    /// Returns a line for each persona, with as many descriptions as the budget allows.
     pub fn catalogue(&self) -> String {
         let mut budget = CATALOGUE_TOKENS;
         let lines = self.0.values().map(|Persona { name, description, .. }| {
@@ -106,4 +104,11 @@ impl Personas {
         });
         lines.collect()
     }
+}
+
+/// Lists the user's persona files, and then the project's.
+pub(crate) fn files(places: &Places) -> impl Iterator<Item = PathBuf> {
+    const DEEPEST: usize = 3;
+    let tops = [&places.home, &places.project].into_iter();
+    tops.flat_map(|top| disk::markdown_files(&top.join(".claude/agents"), DEEPEST))
 }

@@ -41,7 +41,8 @@ impl Places {
         Located { real: real_path(&path), named: normal_path(&path) }
     }
 
-    /// The shortest spelling that leads back to `path`.
+    /// Spells a path for people and models: from the working folder or the home if it is inside
+    /// one.
     pub(crate) fn show(&self, path: &Path) -> String {
         match (path.strip_prefix(&self.cwd), path.strip_prefix(&self.home)) {
             (Ok(rest), _) if rest.as_os_str().is_empty() => ".".into(),
@@ -52,7 +53,8 @@ impl Places {
     }
 }
 
-/// An absolute path, before and after its links are followed. A ban on either holds.
+/// An absolute path, before and after its links are followed. A rule that forbids either form
+/// applies.
 #[derive(Debug, Clone)]
 pub(crate) struct Located {
     pub named: PathBuf,

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use ap_model::ToolCall;
 
 const MOST_FAILURES: u32 = 3;
-/// Refusals included.
+/// After this many tries, the refused ones included, the turn ends.
 const MOST_TRIES: u32 = 6;
 
-/// Failures by call, since the last success of a call that could have changed their outcome.
+/// Counts the failures of each call. The counts restart when a call that may change something
+/// succeeds.
 #[derive(Default)]
 pub(crate) struct Repeats(HashMap<String, u32>);
 

@@ -1,4 +1,4 @@
-//! Where commands run, and the same limits for the tools that work inside this process.
+//! Confines commands, and gives the same limits to the file tools, which run inside this process.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use ap_process::{Access, Cancel, Environment, Policy, PolicyBuilder, Scratch, Sc
 
 use crate::{Error, Places};
 
-/// The agent works in the checkout that these belong to.
+/// These are kept, because the agent works in the checkout whose Python environment they name.
 const PYTHON_ENVIRONMENT: [&str; 2] = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"];
 const OTHER_AGENTS_LOGINS: [&str; 2] = ["~/.claude/.credentials.json", "~/.codex/auth.json"];
 
@@ -21,7 +21,7 @@ pub enum Confinement {
 
 #[derive(Debug, Clone, Default)]
 pub struct SandboxSettings {
-    /// Commands then run unconfined. The file tools keep to their limits.
+    /// If this is set, commands run unconfined. The file tools still keep to their limits.
     pub disabled: bool,
     pub writable: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
@@ -49,7 +49,7 @@ pub(crate) struct Sandbox {
     enforced: bool,
     env: Environment,
     pub places: Places,
-    /// What the policy was made from, unless it was given.
+    /// This is what the policy was made from. It is `None` if the caller gave the policy.
     own: Option<(PolicyBuilder, Scratch)>,
 }
 

@@ -1,4 +1,4 @@
-//! One agent's history and all that the loop needs around it. A subagent is a session too.
+//! The state of one agent: its history, its notes and its client. A subagent is a session too.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -46,7 +46,7 @@ pub(crate) struct Shared {
     pub permissions: RefCell<Permissions>,
     pub archive: Archive,
     pub skills: Skills,
-    /// `None` when nothing is to be left behind.
+    /// This is `None` in a conversation that is not saved, which must leave nothing behind.
     pub skill_store: Option<Store>,
     /// Whether the project's own skills may run commands and allow tools.
     pub trusted: bool,
@@ -81,11 +81,11 @@ pub(crate) fn reveals(text: &str, key: &str) -> bool {
 pub(crate) struct Session {
     pub shared: Rc<Shared>,
     pub client: Client,
-    /// `None` for the agent itself.
+    /// This is the subagent's id, or `None` for the main agent.
     pub subagent: Option<String>,
-    /// Refuses every change, whatever the mode.
+    /// Every change is refused for this session, whatever the mode.
     pub only_reads: bool,
-    /// Frozen, like `tools`, for the provider's cache and signatures.
+    /// This and `tools` never change, because the provider's cache and signatures cover them.
     pub system: String,
     pub tools: Vec<Tool>,
     pub max_turns: Option<u32>,
@@ -97,7 +97,7 @@ pub(crate) struct Session {
     pub round: Round,
 }
 
-/// What tool calls, which run side by side, leave for the next request.
+/// What tool calls leave for the next request. Calls run side by side, so all of it is in cells.
 #[derive(Default)]
 pub(crate) struct Round {
     pub reminders: RefCell<Vec<String>>,

@@ -37,18 +37,18 @@ pub struct Options {
     /// Another model of the same server, to use in place of the configured one.
     pub other_model: Option<String>,
     pub places: Places,
-    /// Commands get this, less the API key and whatever else looks secret.
+    /// Commands get this environment, without the API key and anything else that looks secret.
     pub env: Environment,
     pub confinement: Confinement,
     pub duty: Duty,
-    /// `None` is plan mode for a conversation that was left in it, and otherwise ask mode.
+    /// `None` means ask mode, or plan mode if the conversation was left in plan mode.
     pub mode: Option<Mode>,
-    /// Beside those in settings files.
+    /// These rules are added to those in the settings files.
     pub rules: WrittenRules,
     /// The user trusts the project's own files, without being asked.
     pub trust: bool,
     pub conversation: Conversation,
-    /// For each prompt.
+    /// The model may reply this many times to each prompt.
     pub max_turns: Option<u32>,
 }
 
@@ -60,9 +60,9 @@ pub enum Duty {
     /// Does one task under the caller's system prompt, with the tools for files, the shell, todos
     /// and skills.
     Worker { system: String },
-    /// As a worker, but takes no skills or instructions from the files that it judges.
+    /// Is like a worker, but takes no skills or instructions from the files that it judges.
     Judge { system: String },
-    /// As a judge, but has no shell and can change nothing.
+    /// Is like a judge, but has no editing tools, and its shell cannot write in the project.
     Reader { system: String },
 }
 
@@ -183,7 +183,8 @@ impl Found {
         Ok(found)
     }
 
-    /// All that the project's own files would do with no question asked.
+    /// Lists everything that the project's own files would do without asking, once they are
+    /// trusted.
     fn powers(&self) -> Vec<String> {
         let mut powers: Vec<_> =
             self.project_rules.allow.iter().map(|rule| format!("allow {rule}")).collect();
@@ -202,7 +203,7 @@ impl Found {
 
 fn briefing(shared: &Shared, options: &Options) -> String {
     let places = &shared.places;
-    // A worker's text must be the same in every folder, so that one cache serves all its like.
+    // This text must be the same in every folder, so that all jobs of a role share one cache entry.
     let mut text = match options.duty {
         Duty::Companion => format!(
             "Working folder: {} ({}){}",

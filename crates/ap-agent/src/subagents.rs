@@ -1,4 +1,4 @@
-//! Subagents: sessions with a fresh history, of which only the last words come back.
+//! Starts subagents. Each has a fresh history, and only its last message goes back to its parent.
 
 use std::rc::Rc;
 
@@ -72,7 +72,7 @@ impl Session {
     }
 }
 
-/// Boxed, because a session's future holds those of its subagents.
+/// The future is boxed, because a session's future holds those of its subagents.
 fn work(
     member: Rc<Mutex<Session>>,
     seats: Rc<Semaphore>,

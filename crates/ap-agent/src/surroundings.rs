@@ -13,7 +13,7 @@ use crate::process::Process;
 use crate::session::Session;
 
 /// In a huge repository the first request is not held up for longer than this.
-const STATUS_TIMEOUT: Duration = Duration::from_secs(1);
+const STATUS_TIMEOUT: Duration = Duration::from_secs(2);
 const MOST_STATUS_LINES: usize = 20;
 const STATUS: [&str; 6] =
     ["--no-optional-locks", "-c", "core.fsmonitor=false", "status", "--short", "--branch"];

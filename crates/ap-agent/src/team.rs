@@ -15,7 +15,7 @@ pub(crate) struct Team<Member> {
     pub members: RefCell<BTreeMap<String, Rc<Mutex<Member>>>>,
     pub background: RefCell<JoinSet<String>>,
     pub seats: Rc<Semaphore>,
-    /// Tasks and messages sent since the user last spoke.
+    /// This counts the tasks and messages sent since the user's last prompt.
     pub sent: Cell<u32>,
 }
 
@@ -31,12 +31,12 @@ impl<Member> Default for Team<Member> {
 }
 
 impl<Member> Team<Member> {
-    /// The reports of background work that has ended since the last call.
+    /// Returns the reports of the background work that has ended since the last call.
     pub fn finished(&mut self) -> Vec<String> {
         std::iter::from_fn(|| self.background.get_mut().try_join_next()).map(report).collect()
     }
 
-    /// `None` when nothing runs in the background.
+    /// Waits for the next report. Returns `None` at once if nothing runs in the background.
     pub async fn next_to_finish(&mut self) -> Option<String> {
         self.background.get_mut().join_next().await.map(report)
     }

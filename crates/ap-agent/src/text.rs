@@ -42,7 +42,7 @@ fn fitting_bytes(chars: impl Iterator<Item = char>, tokens: u64) -> usize {
     fitting.map(char::len_utf8).sum()
 }
 
-/// Words from `ap` itself, which the system prompt tells apart from the user's.
+/// Marks text as coming from `ap` itself. The system prompt tells the model what the tags mean.
 pub(crate) fn reminder(text: &str) -> String {
     format!("<reminder>\n{}\n</reminder>", text.trim_end())
 }

@@ -15,7 +15,8 @@ struct Granted {
     projects: BTreeMap<String, Vec<String>>,
 }
 
-/// With `given`, the user has said yes beforehand.
+/// Returns whether the project is trusted, and asks if need be. `given` means that the user passed
+/// `--trust`.
 pub(crate) fn settle(
     places: &Places,
     powers: &[String],

@@ -13,12 +13,12 @@ const CALL_CUT_OFF: &str = "Your last call was cut off or malformed, and did not
 const TEXT_CUT_OFF: &str = "Your reply was cut off. Go on exactly where it stopped.";
 
 pub(crate) trait Harness {
-    /// The model's next reply to all that has been recorded.
+    /// Gets the model's next reply to everything that has been recorded.
     async fn reply(&mut self) -> Result<Reply, Error>;
     fn record(&mut self, message: Message) -> Result<(), Error>;
-    /// One result for each call, in order.
+    /// Runs the calls, and returns one result for each, in order.
     async fn answer(&self, calls: &[ToolCall]) -> Vec<ToolResult>;
-    /// How the work ends, if the last calls have settled that.
+    /// Returns how the work ends, if one of the last calls has ended it.
     fn ending(&mut self) -> Option<Result<PromptOutcome, Error>>;
     /// Waits for anything that the model must still hear, and says whether there was some.
     async fn has_news(&mut self) -> bool;

@@ -13,7 +13,8 @@ use crate::failure::Failure;
 use crate::wire::{Draft, Outgoing};
 use crate::{Error, Event};
 
-/// The longest real reply, with the framing of one event for each token, is a third of this.
+/// A stream is cut off here. The longest real reply, sent as one event for each token, is a third
+/// of this.
 const LARGEST_STREAM: usize = 128 << 20;
 const LARGEST_ERROR: usize = 64 << 10;
 /// A connection is kept for the next request only if its body was read to the end.

@@ -10,7 +10,7 @@ use crate::wire::Outgoing;
 use crate::{Config, Error, Event, Message, Part, Reply, Request, Usage};
 use crate::{attempt, known, retry, window};
 
-/// Below this size a prompt's estimate is too rough to accuse the server.
+/// Below this size, our estimate is too rough to conclude that the server drops part of a prompt.
 const LEAST_SUSPECT_PROMPT: u64 = 2_000;
 
 /// Clones share their connections. Needs a tokio runtime with I/O and time, of any flavour.

@@ -47,10 +47,10 @@ pub struct Config {
     pub api: Api,
     /// As the vendor's SDK takes it; `None` is the vendor's own server.
     pub base_url: Option<String>,
-    /// Local servers need none.
+    /// Local servers need no key.
     pub api_key: Option<String>,
     pub model: Option<String>,
-    /// In tokens; `None` asks the server.
+    /// The window is in tokens. With `None`, the server is asked for it.
     pub context_window: Option<u64>,
     pub max_output_tokens: Option<u64>,
     /// How hard the model thinks, in the provider's words: `low`, `medium`, `high`.

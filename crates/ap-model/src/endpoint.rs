@@ -50,14 +50,14 @@ impl Endpoint {
         extended(self.base.clone(), path)
     }
 
-    /// Beside `/v1`, where local servers keep their own pages.
+    /// Returns an address next to `/v1`, where local servers keep their own pages.
     pub fn root_url(&self, path: &[&str]) -> Url {
         let mut root = self.base.clone();
         root.set_path(self.base.path().trim_end_matches("/v1"));
         extended(root, path)
     }
 
-    /// Servers quote keys, and proxies send whole pages.
+    /// Masks and shortens an error, because servers quote keys and proxies send whole pages.
     pub fn make_safe(&self, error: &mut Error) {
         let message = error.message_mut();
         *message = safe_text(&self.secrets, message);
@@ -149,7 +149,7 @@ pub fn connector(base: &Url, silence: Duration) -> reqwest::ClientBuilder {
     builder
 }
 
-/// One short line. Masked before it is cut, so that no half of a key is left.
+/// Makes one short line. The text is masked before it is cut, so that no half of a key is left.
 fn safe_text(secrets: &Secrets, text: &str) -> String {
     let line = secrets.mask(&printable(text)).split_whitespace().collect::<Vec<_>>().join(" ");
     line.chars().take(LONGEST_MESSAGE).collect()

@@ -3,7 +3,8 @@
 use ap_core::Setback;
 use jiff::Timestamp;
 
-/// Retries are already spent. No message holds the key or a control character.
+/// The retries have been used up by the time this is returned. No message holds the key or a
+/// control character.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
     /// Shorten the history and send again. The counts are the server's, where it gives them.
@@ -17,7 +18,7 @@ pub enum Error {
     UnknownModel { model: String, message: String },
     #[error("the usage limit is reached: {message}")]
     UsageLimit { message: String, resets_at: Option<Timestamp> },
-    /// Down, overloaded, out of reach, stalled or cut off.
+    /// The server is down, overloaded or out of reach, or its stream stalled or was cut off.
     #[error("the model server is unavailable: {message}")]
     Outage { message: String },
     /// Sending the same request again would not help.

@@ -7,14 +7,14 @@ const IMAGE_TOKENS: u64 = 1_600;
 /// Roles, ids and delimiters around a message, call or result.
 const FRAME_TOKENS: u64 = 8;
 
-/// Four ASCII characters make a token; any other character, as in Chinese, makes one alone.
+/// Counts four ASCII characters as a token, and any other character, as in Chinese, as a whole one.
 pub fn estimate_tokens(text: &str) -> u64 {
     let ascii = text.bytes().filter(u8::is_ascii).count();
     (ascii.div_ceil(4) + text.chars().count() - ascii) as u64
 }
 
 impl Message {
-    /// Leaves thinking out, whose size only the server knows.
+    /// Thinking is left out, since only the server knows its size.
     pub fn estimated_tokens(&self) -> u64 {
         let content: u64 = match self {
             Message::User(parts) => parts

@@ -1,4 +1,4 @@
-//! One request, what is heard while it runs, and its reply.
+//! The types of one exchange: the request, the events while it runs, and the reply.
 
 use std::time::Duration;
 
@@ -36,7 +36,7 @@ pub enum Event<'a> {
     Thinking(&'a str),
     /// The model began to write a call of this tool.
     Calling(&'a str),
-    /// What was streamed so far is void; retry `number` of `of` follows after `wait`.
+    /// What has streamed so far does not count. Retry `number` of `of` follows after `wait`.
     Retrying {
         number: u32,
         of: u32,

@@ -1,4 +1,4 @@
-//! Sorts what servers say when they fail.
+//! Classifies the errors that servers send.
 
 use std::time::Duration;
 
@@ -34,7 +34,7 @@ const MISSING_WORDS: &[&str] = &["not found", "not exist", "not a valid model", 
 /// How vLLM, llama.cpp, Ollama and OpenRouter say that tools are not available.
 const TOOLLESS_WORDS: &[&str] =
     &["--enable-auto-tool-choice", "--jinja", "does not support tools", "support tool use"];
-/// What rustls says, and what it means for the user. Waiting mends neither.
+/// These pair a message of rustls with what it means for the user. A retry would not help.
 const TLS_FAULTS: [(&str, &str); 2] = [
     ("invalid peer certificate", "its certificate is not trusted (SSL_CERT_FILE names your own)"),
     ("corrupt message", "it does not speak TLS, so try http://"),
@@ -46,7 +46,7 @@ pub struct Failure {
     pub error: Error,
     /// Whether another attempt may succeed.
     pub may_pass: bool,
-    /// What the server asks for.
+    /// The server asks for this long a wait before the next attempt.
     pub wait: Option<Duration>,
 }
 
@@ -70,7 +70,7 @@ impl Failure {
         }
     }
 
-    /// An HTTP response that is no stream.
+    /// Classifies an HTTP response that is not a stream.
     pub fn of_response(status: u16, headers: &HeaderMap, body: &str, model: &str) -> Self {
         let json = serde_json::from_str(body).unwrap_or(Value::Null);
         let complaint = Complaint::read(Some(status), &json, body);
@@ -100,7 +100,7 @@ pub fn causes(error: &dyn std::error::Error) -> String {
 }
 
 struct Complaint<'a> {
-    /// An error in a stream may have none.
+    /// An error that arrives inside a stream may have no HTTP status.
     status: Option<u16>,
     error: &'a Value,
     message: String,

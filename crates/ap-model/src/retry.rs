@@ -29,7 +29,7 @@ pub fn next_wait(failure: &Failure, number: u32, patience: &Patience) -> Result<
     }
 }
 
-/// To the second, which gives back a time that the server named.
+/// Rounds to the second, so that a reset time that the server named comes out exactly.
 pub fn reset_time(wait: Duration) -> Option<Timestamp> {
     Timestamp::now().checked_add(wait).ok()?.round(jiff::Unit::Second).ok()
 }

@@ -10,7 +10,8 @@ use crate::endpoint::{Endpoint, Host};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Anthropic, llama.cpp (twice), vLLM, OpenRouter and Ollama, Groq, Mistral.
+/// In order, these are the fields of Anthropic, llama.cpp (two), vLLM, OpenRouter and Ollama, Groq
+/// and Mistral.
 const FIELDS: [&str; 7] = [
     "/max_input_tokens",
     "/meta/n_ctx",

@@ -1,4 +1,4 @@
-//! The agent's doings as JSON lines, for scripts and for the runner.
+//! Prints what the agent does as JSON lines, for scripts and for the runner.
 
 use std::io::{self, Write};
 
@@ -9,7 +9,8 @@ use serde::Serialize;
 use crate::terminal;
 
 pub struct Json {
-    /// Otherwise only the last line is printed, and warnings go to standard error.
+    /// Whether every event is printed. If not, only the last line is, and warnings go to standard
+    /// error.
     pub streams: bool,
 }
 

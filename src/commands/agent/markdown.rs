@@ -61,9 +61,20 @@ impl Markdown {
         match self.fence {
             Some(_) => table,
             None if bare.is_empty() => table + "\n",
+            None if line.starts_with("    ") => table + &lay_out_indented(line, width),
             None => table + &lay_out(&keep_lone_stars(line), width),
         }
     }
+}
+
+/// The library takes any deeply indented line for code, and drops its indentation.
+fn lay_out_indented(line: &str, width: usize) -> String {
+    let (indent, text) = line.split_at(line.len() - line.trim_start().len());
+    if !(text.starts_with("- ") || text.starts_with("* ")) {
+        return format!("{line}\n");
+    }
+    let item = lay_out(&keep_lone_stars(text), width.saturating_sub(indent.len()));
+    item.lines().map(|row| format!("{indent}{row}\n")).collect()
 }
 
 fn opening_fence(line: &str) -> Option<String> {
@@ -121,6 +132,14 @@ mod tests {
         assert_eq!(
             plain(text, 24),
             "Title\nSome bold words and code\nto wrap.\nls  *.rs # a long line of code"
+        );
+    }
+
+    #[test]
+    fn deep_indentation_stays() {
+        assert_eq!(
+            plain("- a\n    - **b**\n\n        x = *y", 80),
+            "• a\n    • b\n\n        x = *y"
         );
     }
 

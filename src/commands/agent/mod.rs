@@ -182,7 +182,7 @@ fn options_of_order(places: Places) -> Result<(Options, String)> {
     Ok((options, prompt))
 }
 
-/// `None` if Ctrl-C came first, which drops `work` and so stops it.
+/// Returns `None` if Ctrl-C comes first, which drops `work` and so stops it.
 async fn unless_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
     tokio::select! {
         biased;

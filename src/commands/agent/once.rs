@@ -1,4 +1,4 @@
-//! One task and out, with nobody to ask.
+//! Does one task and exits. There is nobody to ask.
 
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::rc::Rc;
@@ -21,7 +21,7 @@ use crate::terminal;
 const INPUT_PATIENCE: Duration = Duration::from_secs(3);
 const LARGEST_INPUT: u64 = 16 << 20;
 
-/// The prompt with whatever is piped in.
+/// Adds whatever is piped in to the prompt.
 pub fn with_input(prompt: String) -> Result<String> {
     let mut input = Vec::new();
     if !io::stdin().is_terminal() && (prompt.is_empty() || input_arrives()) {

@@ -27,8 +27,8 @@ pub fn ask(screen: &Screen, question: Question<'_>) -> Answer {
                 style(visible(action)).bold()
             ));
             for row in caution.iter().flat_map(|why| screen.wrap(&visible(why))) {
-screen.line(style(row).yellow());
-}
+                screen.line(style(row).yellow());
+            }
             let always = always.map(|what| ("always", what, Answer::Always));
             choose(screen, &Vec::from_iter([Some(yes), always].into_iter().flatten()))
         }

@@ -36,7 +36,8 @@ impl Session {
         self.gauge.size(self.request(messages).estimated_tokens())
     }
 
-    /// Refuses a prompt that could not fit even alone: no part of one is dropped unseen.
+    /// Refuses a prompt that would not fit even alone, since cutting it would lose the user's
+    /// words.
     pub(crate) async fn admit(&mut self, prompt: &Message) -> Result<(), Error> {
         let tokens = self.size_of(std::slice::from_ref(prompt));
         if tokens > SURELY_FITS {
@@ -122,7 +123,8 @@ impl Session {
         Ok(self.size_of(&self.messages) < size)
     }
 
-    /// A copy of the history after *micro* and, if that is not enough, *snip*.
+    /// Returns a copy of the history with old results stubbed and, if that is not enough, stale
+    /// turns removed.
     fn lighten(&self, target: u64) -> (Vec<Message>, Reduction) {
         let mut messages = self.messages.clone();
         let recent = reducers::start_of_recent(&messages, self.gauge.share(6));
@@ -134,7 +136,7 @@ impl Session {
         (messages, Reduction::Snip)
     }
 
-    /// The last resort, when the history cannot be sent as it is and no summary has helped.
+    /// This is the last resort, for when the history is too long to send and no summary has helped.
     fn force_to_fit(&mut self, floor: u64) -> Result<(), Error> {
         let (lighter, how) = self.lighten(self.gauge.trigger());
         if self.size_of(&lighter) <= self.gauge.ceiling() {

@@ -1,5 +1,5 @@
-//! Ways to shorten a history without a model. None parts a call from its result, and none takes
-//! out anything that is not on disk.
+//! Ways to shorten a history without a model. They never separate a call from its result, and
+//! they save to disk whatever they take out.
 
 use std::io;
 
@@ -10,9 +10,9 @@ use crate::archive::Archive;
 use crate::calls;
 
 const STUB: &str = "[Old result, moved to";
-/// A shorter result costs no more than its stub.
+/// A result shorter than this costs no more than the line that would replace it.
 const SMALLEST_STUBBED: u64 = 60;
-/// A turn that says more than this may hold a finding.
+/// A turn in which the model says more than this may hold a finding, so it is kept.
 const LONGEST_STALE_REMARK: u64 = 40;
 
 pub(super) fn estimate(messages: &[Message]) -> u64 {
@@ -30,13 +30,14 @@ fn start_of_newest(messages: &[Message], budget: u64) -> usize {
     turns.last().map_or(messages.len(), |(index, _)| index)
 }
 
-/// Where the recent turns begin. The last is among them at any size: its results are still unread.
+/// Finds where the recent turns begin. The last turn always counts, since the model has not read
+/// its results.
 pub(super) fn start_of_recent(messages: &[Message], budget: u64) -> usize {
     let last_turn = messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
     start_of_newest(messages, budget).min(last_turn.unwrap_or(0))
 }
 
-/// *Micro*: results before `recent` become stubs. Loaded skills stay.
+/// Replaces each result before `recent` with its path on disk. Skills and the user's words stay.
 pub(super) fn stub_results(messages: &mut [Message], recent: usize, archive: &Archive) {
     for index in 1..recent {
         if let [Message::Assistant(turn), Message::Results(results)] =
@@ -68,7 +69,7 @@ fn keep_result(result: &ToolResult, archive: &Archive) -> io::Result<String> {
     Ok(paths.join(" and "))
 }
 
-/// *Snip*: turns before `recent` that only looked at files go. Those that changed something stay.
+/// Removes the turns before `recent` that only looked at files. Those that changed something stay.
 pub(super) fn snip(messages: &mut Vec<Message>, recent: usize, archive: &Archive) {
     let only_looks = |call: &ToolCall| calls::looks_at_files(call) && !calls::loads_skill(call);
     let starts_stale_round = |index: usize| match &messages[index..recent.max(index)] {
@@ -95,7 +96,7 @@ pub(super) fn snip(messages: &mut Vec<Message>, recent: usize, archive: &Archive
     }
 }
 
-/// *Reactive*: `opening`, then the newest turns that fit in `budget` estimated tokens.
+/// Returns `opening`, followed by the newest turns that fit in `budget` estimated tokens.
 pub(super) fn trim(messages: &[Message], opening: Message, budget: u64) -> Vec<Message> {
     let newest = &messages[start_of_newest(messages, budget)..];
     std::iter::once(opening).chain(newest.iter().cloned()).collect()

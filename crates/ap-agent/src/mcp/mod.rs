@@ -25,7 +25,7 @@ use crate::images::image_from_base64;
 use crate::sandbox::Sandbox;
 use crate::text;
 
-/// Long enough for `npx` to fetch a server.
+/// This is long enough for `npx` to fetch a server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(600);
 const LONGEST_TOOL_NAME: usize = 64;
@@ -42,7 +42,7 @@ pub(crate) struct Remote {
 }
 
 impl Servers {
-    /// Starts them side by side. One that fails becomes a warning.
+    /// Starts the servers side by side. One that fails becomes a warning.
     pub async fn start(
         configured: BTreeMap<String, Server>,
         sandbox: &Sandbox,

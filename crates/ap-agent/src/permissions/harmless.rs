@@ -3,7 +3,8 @@
 /// No option makes these write or run another program.
 const ALWAYS: [&str; 27] = [
     "basename", "cat", "cd", "cmp", "cut", "df", "diff", "dirname", "du", "echo", "false", "grep",
-    "head", "id", "ls", "nl", "pwd", "realpath", "sleep", "stat", "tail", "tr", "true", "uname", "wc", "which", "whoami",
+    "head", "id", "ls", "nl", "pwd", "realpath", "sleep", "stat", "tail", "tr", "true", "uname",
+    "wc", "which", "whoami",
 ];
 /// These only print their version when asked. Cargo and Yarn may first run what the project names.
 const TELL_VERSION: [&str; 10] =

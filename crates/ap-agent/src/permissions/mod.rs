@@ -1,7 +1,7 @@
-//! Decides whether a call runs, is refused, or needs the user's word.
+//! Decides whether a call runs, is refused, or needs the user's approval.
 //!
-//! In order: the sandbox's limits, deny rules, plan mode, guarded files, ask rules, allow rules,
-//! and last the mode's own default.
+//! The first of these that has something to say decides: the sandbox's limits, deny rules, plan
+//! mode, guarded files, ask rules, allow rules, and the mode's own default.
 
 mod harmless;
 mod rule;
@@ -22,7 +22,7 @@ use crate::Places;
 use crate::places::Located;
 use crate::sandbox::Fence;
 
-/// What is in these later runs unconfined, or tells an agent what it may do.
+/// Files in these places are later run outside the sandbox, or tell an agent what it may do.
 const GUARDED: [&str; 8] =
     [".agents", ".ap", ".claude", ".codex", ".gemini", ".git", ".mcp.json", ".opencode"];
 
@@ -30,9 +30,9 @@ const GUARDED: [&str; 8] =
 pub enum Mode {
     /// Asks before each change that no rule allows.
     Ask,
-    /// Refuses every change until a plan is approved.
+    /// Refuses edits until a plan is approved, and asks about a command that may change something.
     Plan,
-    /// Asks nothing: what would need the user's word is refused.
+    /// Never asks. A call that must always be approved by the user is refused.
     Auto,
 }
 
@@ -79,7 +79,7 @@ pub(crate) enum Need<'a> {
 pub(crate) enum Decision {
     Allow,
     Ask,
-    /// Asks every time, for this reason.
+    /// The user is asked every time, for this reason, and cannot answer "always".
     Caution(String),
     /// Plan mode refuses this command for this reason, unless the user makes an exception.
     NotInPlanMode(String),
@@ -95,7 +95,7 @@ pub(crate) struct Permissions {
     rules: Rules,
     /// What the user has allowed by answering "always".
     granted: Rules,
-    /// From the skills loaded since the user last spoke.
+    /// These come from the skills that were loaded since the user's last prompt.
     pub passing_rules: Rules,
 }
 
@@ -134,7 +134,7 @@ impl Permissions {
         self.granted = earlier.granted.clone();
     }
 
-    /// Allows the like of this call from now on: every edit, one exact command, or one tool.
+    /// Allows calls like this one from now on: every edit, this exact command, or this tool.
     pub fn always_allow(&mut self, tool: &str, need: &Need) {
         self.granted.allow.push(match need {
             Need::Run { command, .. } => Rule::for_command(command),
@@ -227,7 +227,7 @@ impl Permissions {
         }
     }
 
-    /// Whether a deny or ask rule bears on any part of a call.
+    /// Whether a deny or ask rule matches any part of a call.
     fn touches(&self, rule: &Rule, tool: &str, need: &Need, script: &Script) -> bool {
         let covers = |kind: &str, file: &Located| file.either(|path| rule.covers_path(kind, path));
         let covers_word = |kind: &str, word: &String| {
@@ -292,7 +292,7 @@ impl Permissions {
         let mut paths = files.iter().flat_map(|file| [&file.named, &file.real]);
         let name = paths.find_map(|path| guarded_part(path));
         let name = name.or_else(|| script.configures_git().then(|| ".git/config".into()))?;
-        Some(format!("a change in {name} needs the user's word"))
+        Some(format!("a change in {name} needs the user's approval each time"))
     }
 }
 

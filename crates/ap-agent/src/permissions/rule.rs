@@ -89,7 +89,7 @@ impl Rule {
             }
     }
 
-    /// Whether the rule spells out this very command line, with no wildcard to stretch.
+    /// Whether the rule is exactly this command line, taking any `*` in it literally.
     pub fn spells_out(&self, command: &str) -> bool {
         self.names("Bash")
             && matches!(&self.scope, Scope::Text(text) | Scope::Exactly(text) if text == command.trim())
@@ -111,7 +111,7 @@ impl fmt::Display for Rule {
     }
 }
 
-/// One spelling for every name of a tool, since a deny rule that names none forbids nothing.
+/// Maps all names of a tool to one spelling, so that a deny rule works under any of them.
 /// `Edit` stands for each tool that writes files.
 fn family(tool: &str) -> String {
     match tool.to_lowercase().as_str() {

@@ -60,7 +60,7 @@ pub(super) struct Script {
 
 #[derive(Debug)]
 pub(super) struct Command {
-    /// Without their quotes.
+    /// The words are given without their quotes.
     pub words: Vec<String>,
     /// The shell replaces some word, so the program gets other arguments than these.
     pub expands: bool,
@@ -141,7 +141,7 @@ impl Script {
         }
     }
 
-    /// Relative paths in it may then start anywhere.
+    /// After a `cd`, the script's relative paths may start anywhere.
     pub fn changes_folder(&self) -> bool {
         self.commands.iter().any(|command| command.words.first().is_some_and(|word| word == "cd"))
     }
@@ -220,7 +220,7 @@ impl Command {
             }
     }
 
-    /// The ways to write what it runs, for rules that forbid: `/bin/rm x` is also `rm x`.
+    /// Lists the spellings that a deny rule must match. For example, `/bin/rm x` is also `rm x`.
     pub fn spellings(&self) -> impl Iterator<Item = String> {
         self.runs().flat_map(|words| {
             let written = words.join(" ");

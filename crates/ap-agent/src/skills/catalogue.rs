@@ -23,7 +23,8 @@ impl Skill {
 }
 
 impl Skills {
-    /// At most `budget` tokens. The project's skills come first, then the most used.
+    /// The catalogue takes at most `budget` tokens. The project's skills come first, then the most
+    /// used.
     pub(crate) fn catalogue(
         &self,
         places: &Places,

@@ -82,7 +82,7 @@ impl Skill {
         self.header.context.as_deref() == Some("fork")
     }
 
-    /// Such a one could pass any file off as its text.
+    /// A skill that is reached through a link could pass any file off as its text.
     pub(crate) fn is_linked(&self) -> bool {
         // This covers the file and the folders above it, up to `.claude` or `.agents`.
         let depth = if self.path.ends_with(FILE_NAME) { 4 } else { DEEPEST_COMMAND + 2 };
@@ -98,7 +98,8 @@ impl Skill {
 pub struct Skills(BTreeMap<String, Skill>);
 
 impl Skills {
-    /// Of two with one name, the project's wins. One that cannot be read becomes a warning.
+    /// If two skills share a name, the project's wins. A skill that cannot be read becomes a
+    /// warning.
     pub fn load(places: &Places, warnings: &mut Vec<String>) -> Self {
         let in_project = places.project_folders().filter(|top| *top != places.home);
         let tops = in_project.map(|top| (top, true)).chain([(places.home.as_path(), false)]);
@@ -132,7 +133,7 @@ impl Skills {
         self.iter().filter(|skill| skill.header.disable_model_invocation.0 != Some(true))
     }
 
-    /// Those whose `paths` cover a file, given relative to the project.
+    /// Returns the skills whose `paths` match a file, which is given relative to the project.
     pub(crate) fn about(&self, file: &Path) -> impl Iterator<Item = &Skill> {
         self.for_model().filter(move |skill| skill.paths.is_match(file))
     }

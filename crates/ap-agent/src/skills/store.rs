@@ -140,7 +140,7 @@ impl Store {
         })
     }
 
-    /// Each under the name by which it can be restored.
+    /// Returns the archived skills, each under the name by which it can be restored.
     pub fn archived(&self, warnings: &mut Vec<String>) -> Skills {
         let skills = names_in(&self.archive()).into_iter().filter_map(|name| {
             let skill = Skill::read(self.archive().join(&name).join(FILE_NAME), false);

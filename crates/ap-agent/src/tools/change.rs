@@ -54,7 +54,11 @@ impl Session {
                 edit.apply(old, may_show)
             }
             None if edit.old_string.is_empty() => Ok(edit.new_string.clone()),
-            None => Err(format!("{} does not exist.{}", edit.file_path, self.hint_at_shell_folder(&edit.file_path))),
+            None => Err(format!(
+                "{} does not exist.{}",
+                edit.file_path,
+                self.hint_at_shell_folder(&edit.file_path)
+            )),
         })?;
         Ok(match replaced {
             1 => format!("Edited {}.", edit.file_path),
@@ -71,7 +75,7 @@ impl Session {
     ) -> Result<(), String> {
         let file = self.locate(written);
         let (need, path) = (Need::Write(file.clone()), &file.real);
-        // Whether an edit applies tells something of the file, so a refusal must come first.
+        // Whether an edit matches reveals something about the file, so a refusal must come first.
         if let Decision::Deny(why) =
             self.shared.permissions.borrow().decide(tool, &need, self.only_reads)
         {
@@ -179,7 +183,7 @@ fn line_numbers(text: &str, places: &[Range<usize>]) -> String {
     named.join(", ") + if places.len() > MOST_NAMED { " and more" } else { "" }
 }
 
-/// Where `wanted` is in `text`. Unless it spells out a carriage return, its LF also matches CRLF.
+/// Finds `wanted` in `text`. Unless it holds a carriage return, its LF also matches CRLF.
 fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
     if wanted.contains('\r') || !text.contains('\r') {
         return text.match_indices(wanted).map(|(at, _)| at..at + wanted.len()).collect();

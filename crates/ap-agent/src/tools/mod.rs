@@ -1,4 +1,4 @@
-//! The tools, and the way from a turn's calls to their results.
+//! Runs the tool calls of a reply and collects their results. Each tool is in a module below.
 
 mod ask;
 mod bash;
@@ -28,7 +28,7 @@ use crate::{Error, Event, text};
 const MOST_CALLS_AT_ONCE: usize = 16;
 const LABEL_TOKENS: u64 = 40;
 
-/// The tool and its most telling argument.
+/// Describes a call in one line, by its tool and its most telling argument.
 fn label(call: &ToolCall) -> String {
     let keys = [
         "file_path",

@@ -35,7 +35,9 @@ impl Session {
         self.permit("Read", &Need::Read(file.clone()), &file_path, || None)?;
         let (first, limit) = (offset.unwrap_or(1).max(1), limit.filter(|limit| *limit > 0));
         let output = read_lines(&file.real, first, limit, budget).await;
-        let output = output.map_err(|error| format!("Cannot read {file_path}: {error}.{}", self.hint_at_shell_folder(&file_path)))?;
+        let output = output.map_err(|error| {
+            format!("Cannot read {file_path}: {error}.{}", self.hint_at_shell_folder(&file_path))
+        })?;
 
         self.saw(&file.real);
         let skill = self.shared.skills.iter().find(|skill| file.either(|path| path == skill.path));

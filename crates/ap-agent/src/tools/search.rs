@@ -99,7 +99,8 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// Each thread makes an inspector, which gives what to print after a file's name, line by line.
+    /// Each thread calls `inspector` once. The function that it gets returns the lines to print for
+    /// a file, without the file's name.
     pub async fn run<I>(self, inspector: impl Fn() -> I + Send + 'static) -> Result<String, String>
     where
         I: FnMut(&DirEntry) -> Vec<String> + Send,
@@ -116,7 +117,8 @@ impl Walk {
     {
         let (sender, receiver) = mpsc::channel();
         let count = &AtomicUsize::new(0);
-        // Only when it requires git does the walker stop looking for rules at a repository's top.
+        // Unless it is told to require git, the walker also obeys ignore files above the
+        // repository.
         let in_repository = self.root.ancestors().any(|folder| folder.join(".git").exists());
         let walker =
             WalkBuilder::new(&self.root).hidden(false).require_git(in_repository).build_parallel();

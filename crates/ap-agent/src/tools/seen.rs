@@ -1,4 +1,5 @@
-//! What follows from the agent's having seen or changed a file.
+//! Tracks which files the agent knows, and loads the instructions that apply to the files it
+//! touches.
 
 use std::fs;
 use std::path::Path;
@@ -12,12 +13,12 @@ fn changed_at(path: &Path) -> Option<SystemTime> {
 }
 
 impl Session {
-    /// The agent knows this file as it is now.
+    /// Records that the agent knows this file as it is now.
     pub(super) fn saw(&self, path: &Path) {
         self.round.seen.borrow_mut().extend(changed_at(path).map(|at| (path.into(), at)));
     }
 
-    /// Why the agent does not know this file as it is now, if it does not.
+    /// Says why the agent does not know the file's current content, or returns `None` if it does.
     pub(super) fn ignorance_of(&self, path: &Path) -> Option<&'static str> {
         match self.round.seen.borrow().get(path) {
             None => Some("exists, and you have not read it"),
@@ -26,7 +27,7 @@ impl Session {
         }
     }
 
-    /// The skills and instructions that apply to the file now apply to the agent.
+    /// Tells the model about the skills and the folder instructions that apply to this file.
     pub(super) fn touched(&self, path: &Path) {
         let places = &self.shared.places;
         let Ok(in_project) = path.strip_prefix(&places.project) else { return };

@@ -31,7 +31,8 @@ impl Session {
         self.use_skill(skill, load.args.as_deref().unwrap_or_default(), budget).await
     }
 
-    /// A skill's instructions or, if it forks, the report of the subagent that followed them.
+    /// Returns a skill's instructions or, if it forks, the report of the subagent that followed
+    /// them.
     pub(crate) async fn use_skill(
         &self,
         skill: &Skill,

@@ -87,3 +87,17 @@ fn the_first_request_is_small_on_every_api() {
         assert!(size <= 8_000, "{size} bytes on {api:?}");
     }
 }
+
+#[test]
+fn a_conversation_saved_by_an_earlier_version_goes_on() {
+    let mut fixture = Fixture::with_user(Mode::Ask);
+    let saved = include_str!("earlier-conversation.jsonl");
+    fixture.write_at_home(".ap/conversations/old/conversation.jsonl", saved);
+    fixture.conversation = Conversation::Id("old".into());
+    let server = then_done([]);
+    let mut agent = fixture.start(&server);
+    assert_eq!(agent.last_answer().as_deref(), Some("It names a notes service."));
+    assert_eq!(agent.todos()[0].content, "Report");
+    assert_eq!(fixture.work(&mut agent, "Go on.").unwrap(), done());
+    assert_eq!(last_results(&server)[0].text, "1\t# Notes service\n");
+}

@@ -44,18 +44,19 @@ fn rules_follow_the_shell_into_its_folder() {
 fn a_background_command_stays_up_between_calls_until_it_is_stopped() {
     let fixture = Fixture::new(Mode::Auto);
     let server = "echo $$ > pid; until [ -e go ]; do sleep 0.01; done; \
-        echo noise; echo heard; touch answered; exec sleep 600";
+        echo heard; touch answered; exec sleep 600";
     let results = fixture.results([
         in_background(server),
         bash("touch go; until [ -e answered ]; do sleep 0.01; done"),
-        Reply::call("BashOutput", json!({"bash_id": "bash-1", "filter": "^h", "timeout": 200})),
+        Reply::call("BashOutput", json!({"bash_id": "bash-1"})),
         Reply::call("BashOutput", json!({"bash_id": "bash-2"})),
         Reply::call("KillShell", json!({"shell_id": "bash-1"})),
     ]);
     assert!(results[0].text.starts_with("[bash-1 is running."), "{results:?}");
-    assert_eq!(results[2].text, "heard\n[bash-1 is running.]");
+    assert!(results[2].text.ends_with("[bash-1 is running.]"));
+    assert_eq!(results.iter().filter(|result| result.text.starts_with("heard\n")).count(), 1);
     assert_fails(&results[3], "These are running:\nbash-1: echo $$");
-    assert_eq!(results[4].text, "(no new output)\n[bash-1 was cancelled.]");
+    assert!(results[4].text.ends_with("[bash-1 was cancelled.]"));
     assert!(!is_alive(&fixture, "pid"));
 }
 
@@ -86,6 +87,16 @@ fn the_model_hears_when_a_background_command_ends() {
     fixture.work(&mut agent, "And?").unwrap();
     assert!(server.requests()[2].mentions("Background command bash-1 exited with code 7."));
     assert_eq!(last_results(&server)[1].text, "broken\n[bash-1 exited with code 7.]");
+}
+
+#[test]
+fn bash_output_can_wait_for_the_end_and_filter_the_lines() {
+    let results = Fixture::new(Mode::Auto).results([
+        in_background("until [ -e go ]; do sleep 0.01; done; echo noise; echo passed"),
+        bash("touch go"),
+        Reply::call("BashOutput", json!({"bash_id": "bash-1", "filter": "^p", "timeout": 600_000})),
+    ]);
+    assert_eq!(results[2].text, "passed\n[bash-1 exited with code 0.]");
 }
 
 #[test]

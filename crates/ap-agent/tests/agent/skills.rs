@@ -237,13 +237,13 @@ fn hooks_get_one_line_that_says_they_will_not_run() {
     let settings = |command: &str| json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}});
     fixture.write_at_home(".claude/settings.json", &settings("ap skills hook || true").to_string());
     fixture.scratch.write(".claude/settings.json", settings("touch ran").to_string());
+    fixture.scratch.write(".claude/agents/a.md", "---\ndescription: A\nhooks: {Stop: []}\n---");
     add(&fixture, "fix", "hooks:\n  Stop: []", "");
     fixture.run(&then_done([]), "Go.").unwrap();
     assert_eq!(
         fixture.user.warnings.take(),
-        [
-            "the hooks in .claude/settings.json, .claude/skills/fix/SKILL.md will not run: ap agent has no hooks"
-        ]
+        ["the hooks in .claude/settings.json, .claude/skills/fix/SKILL.md, .claude/agents/a.md \
+ will not run: ap agent has no hooks"]
     );
     assert!(!fixture.scratch.path("ran").exists());
 }

@@ -13,7 +13,7 @@ pub struct Draft {
     pub(super) blocks: Vec<Value>,
     /// Set once the server says why it stopped. Without it the stream was cut.
     pub(super) finish_reason: Option<FinishReason>,
-    /// The last event is in.
+    /// The stream's last event has arrived.
     pub is_closed: bool,
     pub tokens: Tokens,
     /// What OpenRouter says it charged.
@@ -82,7 +82,7 @@ impl Draft {
     }
 }
 
-/// Never repairs: a guess at the rest of a cut command must not run.
+/// Broken JSON is never repaired, because a guess at the rest of a cut command must not run.
 pub fn parse_arguments(arguments: &Value) -> Value {
     match arguments.as_str().map(str::trim) {
         Some("") => json!({}),

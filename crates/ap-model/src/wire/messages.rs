@@ -147,7 +147,7 @@ fn extend<'a>(block: &mut Value, delta: &'a Value) -> Heard<'a> {
     heard
 }
 
-/// Counts are cumulative, and each event may hold only some of them.
+/// Token counts are cumulative, and each event may hold only some of them.
 fn count(usage: &Value, draft: &mut Draft) {
     let tokens = &mut draft.tokens;
     for (field, count) in [
@@ -160,7 +160,7 @@ fn count(usage: &Value, draft: &mut Draft) {
     }
 }
 
-/// Brings the blocks into the form in which they go back.
+/// Brings the blocks into the form in which they are sent back with the next request.
 pub fn settle(blocks: &mut Vec<Value>) -> Content {
     let mut content = Content::default();
     for block in blocks.iter_mut() {

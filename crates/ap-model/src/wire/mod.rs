@@ -75,14 +75,14 @@ impl Outgoing<'_> {
         Ok(())
     }
 
-    /// Without empty turns, which servers reject.
+    /// Returns the history without empty turns, which servers reject.
     fn history(&self) -> impl Iterator<Item = &Message> {
         let is_empty =
             |message: &Message| matches!(message, Message::Assistant(turn) if turn.is_empty());
         self.request.messages.iter().filter(move |message| !is_empty(message))
     }
 
-    /// `None` for no tools, since an empty list is rejected.
+    /// Returns `None` if there are no tools, since servers reject an empty list.
     fn tools(&self, write: impl Fn(&Tool) -> Value) -> Option<Vec<Value>> {
         let tools = self.request.tools;
         (!tools.is_empty()).then(|| tools.iter().map(write).collect())
