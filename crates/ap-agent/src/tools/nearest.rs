@@ -64,9 +64,12 @@ fn best_start(lines: &[&str], wanted: &[&str]) -> Option<usize> {
 /// A model often quotes only part of a line, which is then unlike the line as a whole.
 fn line_holding_most_of(lines: &[&str], wanted: &[&str]) -> Option<usize> {
     let [fragment] = wanted else { return None };
-    let pairs: Vec<_> = text::head(fragment.trim(), LINE_TOKENS).as_bytes().windows(2).collect();
+    // The wrong kind of quotes is a common slip, and would spoil most pairs of a short fragment.
+    let plain = |text: &str| text::head(text.trim(), LINE_TOKENS).replace('\'', "\"").into_bytes();
+    let fragment = plain(fragment);
+    let pairs: Vec<_> = fragment.windows(2).collect();
     let held = |line: &str| {
-        let line = text::head(line, LINE_TOKENS).as_bytes();
+        let line = plain(line);
         pairs.iter().filter(|pair| line.windows(2).any(|found| found == **pair)).count()
     };
     let scored = lines.iter().enumerate().map(|(at, line)| (held(line), Reverse(line.len()), at));

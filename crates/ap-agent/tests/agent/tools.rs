@@ -348,3 +348,10 @@ fn a_call_with_an_unknown_argument_does_not_run() {
     assert_fails(&results[0], "Bash has no argument cwd. It takes: command, timeout, run_in_");
     assert_eq!(fixture.scratch.sh("ls"), "b");
 }
+
+#[test]
+fn a_failed_edit_finds_a_short_string_in_the_other_kind_of_quotes() {
+    let fixture = Fixture::new(Mode::Auto);
+    fixture.scratch.write("a", "start();\nreply(\"ok\");\n");
+    assert_fails(&fixture.result(edit("'ok'", "", false)), "2\treply(\"ok\");");
+}
