@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ap_core::{AgentRef, Preset, limits};
+use ap_core::{AgentRef, Plan, Preset, limits};
 use ap_engine::Start;
 use ap_files::user_file;
 use ap_import::plans;
@@ -30,6 +30,9 @@ pub struct Args {
     /// Run this plan instead of having one written
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
+    /// Make the goal the one task, without an Architect
+    #[arg(long, conflicts_with = "plan")]
+    no_plan: bool,
     /// Approve the plan without asking
     #[arg(long, short)]
     yes: bool,
@@ -64,7 +67,10 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
     };
     let (plan, mut notices) = match &args.plan {
         Some(path) => plans::read(path, root).map(|read| (Some(read.plan), read.notices))?,
-        None => (None, Vec::new()),
+        None if args.no_plan && goal.trim().is_empty() => {
+            return Err(refusal("--no-plan needs a goal; give one in quotes, or with --file"));
+        }
+        None => (args.no_plan.then(|| Plan::of_goal(&goal)), Vec::new()),
     };
     let start = Start {
         preset,

@@ -199,8 +199,10 @@ fn a_goal_is_planned_built_reviewed_and_audited_on_each_api_with_todos_on_show()
         assert_eq!(stage.on_branch("b.txt"), "b");
         let requests = server.requests();
         let opening = requests.iter().filter(|request| request.results().is_empty());
-        let roles = ["Architect", "Implementer", "Reviewer", "Implementer", "Reviewer", "Auditor"];
-        assert_eq!(opening.map(role_of).collect::<Vec<_>>(), roles, "{api:?}");
+        let roles = ["Architect", "Auditor", "Implementer", "Implementer", "Reviewer", "Reviewer"];
+        let mut asked: Vec<_> = opening.map(role_of).collect();
+        asked.sort();
+        assert_eq!(asked, roles, "{api:?}");
         assert_eq!(requests.len(), 2 * roles.len());
         assert!(server.stats().rejections.is_empty(), "{:?}", server.stats().rejections);
     }
@@ -211,7 +213,7 @@ fn in_a_run_only_the_implementers_files_land_and_its_first_request_is_small() {
     for api in Api::ALL {
         let server = ModelServer::start(play_roles);
         let stage = with_model(&server, api);
-        stage.run_plan(&plan("a"), &["--agent", "api"]).exits(0);
+        stage.run_plan(&plan("a"), &["--agent", "api", "--jobs", "1"]).exits(0);
 
         let requests = server.requests();
         assert!(requests[0].body_size <= 5_000, "{} bytes on {api:?}", requests[0].body_size);

@@ -18,6 +18,12 @@ pub struct Inspection {
     pub flags: Vec<Flag>,
     #[serde(skip_serializing_if = "crate::is_default")]
     pub tests: TestChanges,
+    /// The number of prompts that its diff fills.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub diff_parts: usize,
+    /// What has changed since the task's last review fits in one prompt.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub mend_is_small: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

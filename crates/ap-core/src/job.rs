@@ -23,6 +23,8 @@ pub enum Work {
     TrySetup {
         commit: String,
     },
+    /// Finds out which final gates pass quickly. It runs beside the first Implementers.
+    TimeFinalGates,
     Implement {
         task: TaskId,
     },
@@ -36,6 +38,9 @@ pub enum Work {
     },
     Review {
         task: TaskId,
+        /// Which part of the diff, from 0. The Reviewer of the first also rules on the criteria.
+        #[serde(default, skip_serializing_if = "is_default")]
+        part: usize,
     },
     /// Stacks these tasks on the tip, one commit each.
     Stack {
@@ -108,14 +113,20 @@ pub enum Outcome {
     },
     Prepared(Vec<CommandResult>),
     SetupPassed,
+    TimedFinalGates(Vec<CommandResult>),
+    /// Instead of `Implemented` or `Audited`: the unlanded work of the starting point conflicts.
+    CannotStart,
     Implemented {
         report: Report,
         inspection: Inspection,
     },
     Checked(Vec<CommandResult>),
     TestedOldCode(OldCodeResult),
-    /// One review for each part of the diff.
-    Reviewed(Vec<Review>),
+    /// The verdict on one part, and the number of parts that the diff has.
+    Reviewed {
+        review: Review,
+        parts: usize,
+    },
     Stacked {
         base: String,
         entries: Vec<Stacked>,
@@ -127,9 +138,14 @@ pub enum Outcome {
     BranchMoved,
     Verified {
         commit: String,
+        tree: Option<String>,
         results: Vec<CommandResult>,
     },
-    Audited(Vec<Review>),
+    Audited {
+        review: Review,
+        tree: String,
+        evidence: Vec<String>,
+    },
     Delivered(Delivery),
 }
 
@@ -168,7 +184,7 @@ impl Work {
             Self::Implement { task }
             | Self::Check { task }
             | Self::TestOldCode { task }
-            | Self::Review { task } => Some(task),
+            | Self::Review { task, .. } => Some(task),
             _ => None,
         }
     }
@@ -179,6 +195,7 @@ impl Work {
             Self::Survey { .. } => "survey",
             Self::Plan => "plan",
             Self::Prepare => "prepare",
+            Self::TimeFinalGates => "final_gates",
             Self::TrySetup { .. } => "setup",
             Self::Implement { .. } => "implement",
             Self::Check { .. } => "check",

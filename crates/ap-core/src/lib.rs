@@ -4,14 +4,18 @@
 //! loops over the two, so start-up, waking and crash recovery are one path.
 
 mod agent;
+mod audit;
 mod batch;
 mod casting;
 mod command;
 mod ending;
+mod foundation;
+mod gates;
 mod graph;
 mod hold;
 mod inspection;
 mod job;
+mod judging_time;
 pub mod limits;
 mod lint;
 mod plan;
@@ -33,6 +37,7 @@ pub use agent::*;
 pub use batch::*;
 pub use command::*;
 pub use ending::*;
+pub use foundation::*;
 pub use graph::*;
 pub use hold::*;
 pub use inspection::*;

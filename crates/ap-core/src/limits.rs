@@ -1,5 +1,7 @@
 //! The fixed bounds on what a run accepts and how often it tries.
 
+use std::time::Duration;
+
 pub const TASKS: usize = 2_000;
 pub const GOAL_BYTES: usize = 1 << 20;
 pub const PLAN_BYTES: usize = 16 << 20;
@@ -26,3 +28,17 @@ pub const WAITS: u32 = 40;
 pub const ECO_REJECTIONS: usize = 3;
 /// Answered requests that are remembered, so that their senders can see them.
 pub const RECEIPTS: usize = 100;
+/// Unlanded tasks that another may be built on, all of which can still be sent back.
+pub const UNLANDED_BELOW: usize = 8;
+/// Parts into which one diff is cut for review: about 5 MB.
+pub const REVIEW_PARTS: usize = 60;
+/// Findings of one verdict whose `check` is tried.
+pub const FINDING_CHECKS: usize = 8;
+/// A check that takes longer has failed: it may be there to show a hang.
+pub const FINDING_CHECK_TIME: Duration = Duration::from_secs(120);
+/// A final gate that passes within this time also runs with each task.
+pub const QUICK_GATE: Duration = Duration::from_secs(60);
+/// New tests may take this many times as long on the old code as their gate has ever taken.
+pub const OLD_CODE_TIME_FACTOR: u32 = 3;
+/// They always get this long, since a gate that takes no time says nothing about new tests.
+pub const LEAST_OLD_CODE_TIME: Duration = Duration::from_secs(10);

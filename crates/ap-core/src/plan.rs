@@ -63,6 +63,22 @@ fn delegated() -> bool {
     true
 }
 
+impl Plan {
+    /// A plan whose one task is the whole goal. The task is named after the goal's first line.
+    pub fn of_goal(goal: &str) -> Self {
+        const TITLE_CHARS: usize = 72;
+        let mut lines = goal.lines().map(|line| line.trim_start_matches('#').trim());
+        let line = lines.find(|line| !line.is_empty()).unwrap_or("Meet the goal");
+        let title: String = line.chars().take(TITLE_CHARS).collect();
+        let whole_words = title.rsplit_once(' ').filter(|_| title.len() < line.len());
+        let task = TaskSpec {
+            complexity: Complexity::Hard,
+            ..TaskSpec::new("goal", whole_words.map_or(&*title, |(words, _)| words))
+        };
+        Self { brief: Brief::default(), tasks: vec![task] }
+    }
+}
+
 impl TaskSpec {
     pub fn new(id: impl Into<TaskId>, title: impl Into<String>) -> Self {
         Self {

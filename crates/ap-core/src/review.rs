@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Flag;
+use crate::{CommandResult, Flag};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Review {
@@ -46,6 +46,12 @@ pub struct Finding {
     /// The Reviewer says that an earlier round found this and nothing was done about it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub repeated: bool,
+    /// A command that fails as long as the fault is there.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub check: Option<String>,
+    /// What that command did when `ap` ran it on the files that were judged.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub check_result: Option<CommandResult>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +78,11 @@ impl Review {
 
     pub fn minor(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Minor)
+    }
+
+    /// The checks of its blocking findings that `ap` has seen fail.
+    pub(crate) fn confirmed_checks(&self) -> impl Iterator<Item = String> {
+        self.blocking().filter_map(Finding::confirmed_check).map(Into::into)
     }
 
     /// Every reason that stands against the change, in words.
@@ -131,6 +142,12 @@ impl Review {
 }
 
 impl Finding {
+    /// A check that passes shows nothing, and one that lacks a tool could never pass.
+    pub fn confirmed_check(&self) -> Option<&str> {
+        let result = self.check_result.as_ref().filter(|it| !it.passed() && !it.tool_missing);
+        result.map(|result| result.command.as_str())
+    }
+
     /// Lines move between attempts, so they are not compared.
     fn same_as(&self, other: &Finding) -> bool {
         let letters = |finding: &Finding| -> String {

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::command::line_up;
 use crate::{
-    Batch, Brief, Command, CommandResult, Entry, FinishedJob, Graph, Hold, Job, JobId, Plan,
-    Question, Receipt, RunEnding, Settings, SetupInquiry, Subject, Task, TaskId, TaskSpec,
-    TaskStatus, Tries, Usage, Work,
+    Batch, Brief, CommandResult, Entry, FinishedJob, Graph, Hold, Job, JobId, Plan, Question,
+    Receipt, RunEnding, Settings, SetupInquiry, Subject, Task, TaskId, TaskSpec, TaskStatus, Tries,
+    Usage, Work,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,6 +40,9 @@ pub struct Run {
     pub baseline: Vec<CommandResult>,
     /// Gates that failed there and have not yet passed on the branch.
     pub failing_gates: Vec<String>,
+    /// The final gates that pass quickly, and so run with each task. `None` until they are timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quick_gates: Option<Vec<String>>,
     /// What the user said to every task.
     pub notes: Vec<String>,
     pub surveys: Vec<Survey>,
@@ -162,6 +164,7 @@ impl Run {
             plan_weaknesses: Vec::new(),
             baseline: Vec::new(),
             failing_gates: Vec::new(),
+            quick_gates: None,
             notes: Vec::new(),
             surveys: Vec::new(),
             planning: None,
@@ -232,35 +235,6 @@ impl Run {
     /// What may still be spent, if there is a cap.
     pub fn budget_left(&self) -> Option<f64> {
         self.settings.max_cost_usd.map(|cap| cap - self.usage().cost_usd.unwrap_or(0.0))
-    }
-
-    /// The commands that a job runs, in order.
-    pub fn commands_for(&self, work: &Work) -> Vec<Command> {
-        let gates = &self.brief.gates;
-        match work {
-            Work::Prepare if !self.settings.new_project => line_up(gates, gates, &[]),
-            Work::TestOldCode { task } => {
-                let mut commands = self.commands_for(&Work::Check { task: task.clone() });
-                commands.retain(|command| !command.excused);
-                commands
-            }
-            Work::Check { task } => {
-                let Some(task) = self.task(task) else { return Vec::new() };
-                let excused = task.latest().map_or(&[][..], |attempt| &attempt.excused_gates);
-                line_up(gates, excused, &task.spec.checks.iter().collect::<Vec<_>>())
-            }
-            Work::Gate { depth } => {
-                let entries = self.batch.iter().flat_map(|batch| &batch.entries).take(*depth);
-                let tasks = entries.filter_map(|entry| self.task(&entry.task));
-                let checks: Vec<_> = tasks.flat_map(|task| &task.spec.checks).collect();
-                // A gate that a lower task has mended blocks the tasks above it.
-                let mut excused = self.failing_gates.clone();
-                excused.retain(|gate| !self.batch.iter().any(|batch| batch.passing.contains(gate)));
-                line_up(gates, &excused, &checks)
-            }
-            Work::Verify => line_up(gates, &[], &self.brief.final_gates.iter().collect::<Vec<_>>()),
-            _ => Vec::new(),
-        }
     }
 
     pub(crate) fn is_asking(&self, subject: &Subject) -> bool {

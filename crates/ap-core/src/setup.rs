@@ -12,7 +12,7 @@ pub struct Setup {
     pub commands: Vec<String>,
     /// They have to run even in a workspace that seems to be set up already.
     pub afresh: bool,
-    /// The job goes on if they fail, because it may be there to mend them.
+    /// The job goes on if they fail, because it may be there to mend them, or can judge by reading.
     pub may_fail: bool,
 }
 
@@ -28,11 +28,16 @@ pub struct SetupInquiry {
 impl Run {
     pub fn setup_for(&self, Assignment { work, start, .. }: &Assignment) -> Setup {
         let files = start.files.as_ref().map_or(&start.commit, |files| &files.commit);
-        let has_nothing_to_install = self.settings.new_project && *files == self.base;
+        let has_nothing_to_install =
+            self.settings.new_project && *files == self.base && start.unlanded.is_empty();
         Setup {
             commands: if has_nothing_to_install { Vec::new() } else { self.brief.setup.clone() },
             afresh: matches!(work, Work::TrySetup { .. }) || self.setup_inquiry(work).is_some(),
-            may_fail: matches!(work, Work::Implement { .. }) && start.files.is_some(),
+            may_fail: match work {
+                Work::Implement { .. } => start.files.is_some() || !start.unlanded.is_empty(),
+                Work::Review { .. } | Work::Audit => true,
+                _ => false,
+            },
         }
     }
 

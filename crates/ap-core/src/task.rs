@@ -5,7 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::command::{describe_failures, satisfy};
-use crate::{AgentRef, Command, CommandResult, Inspection, JobId, Review, TaskSpec, is_default};
+use crate::{
+    AgentRef, Command, CommandResult, Foundation, Inspection, JobId, Review, TaskSpec, Verdict,
+    is_default,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -28,6 +31,12 @@ pub struct Task {
     pub fresh_start: FreshStart,
     #[serde(default, skip_serializing_if = "is_default")]
     pub replans: u32,
+    /// The checks of findings, which failed on an earlier attempt and must pass on its mend.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub finding_checks: Vec<String>,
+    /// Its dependencies conflict with each other or with the branch, so it starts once they land.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub waits_for_landing: bool,
     #[serde(default)]
     pub history: Vec<Attempt>,
 }
@@ -89,6 +98,8 @@ pub struct Attempt {
     #[serde(default, skip_serializing_if = "is_default")]
     pub excused_gates: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub built_on: Vec<Foundation>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub report: Option<Report>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub snapshot: Option<Snapshot>,
@@ -102,6 +113,9 @@ pub struct Attempt {
     pub old_code: Option<OldCodeResult>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub review_tries: Tries,
+    /// The verdict on each part of the diff, until all are in and become `review`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review_parts: Vec<Option<Review>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub review: Option<Review>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -202,6 +216,8 @@ impl Task {
             notes: Vec::new(),
             fresh_start: FreshStart::default(),
             replans: 0,
+            finding_checks: Vec::new(),
+            waits_for_landing: false,
             history: Vec::new(),
         }
     }
@@ -217,6 +233,24 @@ impl Task {
     /// The attempts before the latest one, newest first.
     pub fn earlier(&self) -> impl Iterator<Item = &Attempt> {
         self.history.iter().rev().skip(1)
+    }
+
+    /// The earlier attempt that was reviewed last, if the latest one goes on from its files.
+    pub fn last_reviewed(&self) -> Option<&Attempt> {
+        let reviewed = self.recent().skip(1).find(|attempt| attempt.review.is_some());
+        reviewed.filter(|attempt| attempt.review.iter().all(|it| it.verdict != Verdict::Redo))
+    }
+
+    /// Whether one Reviewer reads only what has changed since the last review, because the whole
+    /// would take several and has been read.
+    pub fn only_mend_is_reviewed(&self) -> bool {
+        let is_small_mend =
+            |it: &Attempt| it.inspection.diff_parts > 1 && it.inspection.mend_is_small;
+        self.last_reviewed().is_some() && self.latest().is_some_and(is_small_mend)
+    }
+
+    pub(crate) fn all_checks(&self) -> impl Iterator<Item = &String> {
+        self.spec.checks.iter().chain(&self.finding_checks)
     }
 
     /// Results of any attempt with this very tree that make it needless to run `commands`.
@@ -261,6 +295,8 @@ impl Attempt {
             job,
             agent,
             excused_gates: excused,
+            built_on: Vec::new(),
+            review_parts: Vec::new(),
             report: None,
             snapshot: None,
             inspection: Inspection::default(),

@@ -52,6 +52,8 @@ pub enum TimelineEvent {
         number: u32,
         title: String,
     },
+    /// The work that the task was built on is gone, so it starts again from its own files.
+    FoundationLost,
     ReviewStarted {
         gates: GatesResult,
     },

@@ -56,6 +56,9 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
         }
         Phase::Prepare => offer.unless_asking(&Subject::Baseline, Work::Prepare),
         Phase::Build => {
+            if run.has_untimed_final_gates() {
+                offer.work(Work::TimeFinalGates);
+            }
             offer.queue();
             offer.tasks();
         }
@@ -63,6 +66,9 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
         Phase::Audit => offer.unless_asking(&Subject::Ending, Work::Audit),
         Phase::Deliver => drop(offer.work(Work::Deliver)),
         Phase::Plan | Phase::Approval | Phase::Ended => {}
+    }
+    if matches!(run.phase, Phase::Build | Phase::Verify) && run.wants_early_audit() {
+        offer.work(Work::Audit);
     }
     match &run.machine_hold {
         Some(hold) if hold.until > now && !offer.wanted.start.is_empty() => {
@@ -118,7 +124,7 @@ impl<'a> Offer<'a> {
             Some(batch) => Work::Gate { depth: batch.depth_to_gate() },
             None => {
                 let mut waiting: Vec<&Task> = in_progress(run).collect();
-                waiting.retain(|task| task.stage == Stage::Queue);
+                waiting.retain(|task| task.stage == Stage::Queue && !run.waits_to_land(task));
                 // First come, first served: the later of two clashing tasks is the one sent back.
                 waiting.sort_by_key(|task| task.latest().map(|attempt| attempt.job));
                 if waiting.is_empty() {
@@ -131,7 +137,9 @@ impl<'a> Offer<'a> {
     }
 
     fn tasks(&mut self) {
-        let active: Vec<&Task> = in_progress(self.run).collect();
+        // A task that only waits for its dependencies to land must not keep them from a turn.
+        let active: Vec<&Task> =
+            in_progress(self.run).filter(|task| !self.run.waits_to_land(task)).collect();
         self.carry_on(&active);
         if active.len() < self.run.settings.jobs {
             self.take_up(active);
@@ -159,7 +167,10 @@ impl<'a> Offer<'a> {
             }
             let kind = task.history.is_empty().then_some(task.spec.complexity);
             // Two tasks on one file would mostly conflict, which costs more than the wait.
-            let clashes = active.iter().any(|other| other.spec.overlaps(&task.spec));
+            let below = self.run.unlanded_below(task);
+            let is_below = |other: &Task| below.iter().any(|it| it.id() == other.id());
+            let clashes =
+                active.iter().any(|other| other.spec.overlaps(&task.spec) && !is_below(other));
             if clashes || kind.is_some_and(|kind| held.contains(&kind)) {
                 continue;
             }
@@ -175,17 +186,40 @@ impl<'a> Offer<'a> {
     fn next_steps(&mut self, task: &Task) -> bool {
         let id = || task.spec.id.clone();
         match task.stage {
-            Stage::Implement => self.work(Work::Implement { task: id() }),
+            Stage::Implement => {
+                self.run.can_build(task) && self.work(Work::Implement { task: id() })
+            }
             Stage::Check => {
                 let Some(attempt) = task.latest() else { return false };
-                let checks = attempt.checks.is_none() && self.work(Work::Check { task: id() });
+                let checks = attempt.checks.is_none()
+                    && !self.run.has_untimed_final_gates()
+                    && self.work(Work::Check { task: id() });
                 let old_code = needs_old_code_test(self.run, task)
                     && self.work(Work::TestOldCode { task: id() });
                 checks || old_code
             }
-            Stage::Review => self.work(Work::Review { task: id() }),
+            Stage::Review => self.reviews(task),
             Stage::Queue | Stage::Replan => false,
         }
+    }
+
+    /// The parts of a diff are reviewed side by side, as far as `jobs` leaves room for more agents.
+    fn reviews(&mut self, task: &Task) -> bool {
+        let parts = task.latest().map_or(&[][..], |attempt| &attempt.review_parts);
+        let open =
+            (0..parts.len().max(1)).filter(|&part| parts.get(part).is_none_or(Option::is_none));
+        let mut offered = false;
+        for part in open {
+            let live = self.run.live_jobs().map(|job| job.work());
+            let all = live.chain(self.wanted.start.iter().map(|job| &job.work));
+            let agents: Vec<&str> =
+                all.filter(|work| work.role().is_some()).filter_map(Work::task).collect();
+            if agents.contains(&task.id()) && agents.len() >= self.run.settings.jobs {
+                break;
+            }
+            offered |= self.work(Work::Review { task: task.spec.id.clone(), part });
+        }
+        offered
     }
 }
 
@@ -204,8 +238,13 @@ fn in_progress(run: &Run) -> impl Iterator<Item = &Task> {
 pub(crate) fn due_tasks(run: &Run) -> Vec<&Task> {
     let graph = run.graph();
     let unblocked = |&at: &usize| {
-        let landed = |&dependency: &usize| run.tasks[dependency].status == TaskStatus::Completed;
-        !run.tasks[at].status.is_settled() && graph.dependencies(at).iter().all(landed)
+        let below = || graph.dependencies(at).iter().map(|&dependency| &run.tasks[dependency]);
+        let landed = |task: &Task| task.status == TaskStatus::Completed;
+        let task = &run.tasks[at];
+        // The direct dependencies are looked at first, since that is cheap and mostly settles it.
+        let can_run_ahead =
+            || below().all(|it| landed(it) || it.gated_files().is_some()) && run.can_build(task);
+        !task.status.is_settled() && (below().all(landed) || can_run_ahead())
     };
     let mut due: Vec<usize> = (0..run.tasks.len()).filter(unblocked).collect();
     if run.settings.preset == Preset::Dispatch {

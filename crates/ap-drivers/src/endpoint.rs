@@ -60,6 +60,25 @@ impl Endpoint {
     }
 }
 
+impl Roster {
+    /// The context window of an agent's model in tokens, where it is configured or can be found out.
+    pub fn context_window(&self, agent: &AgentRef) -> Option<u64> {
+        /// No model that Claude Code or Codex uses by default has less.
+        const VENDORS_LEAST: u64 = 200_000;
+        let definition = self.definition(&agent.name).ok()?;
+        match definition.kind {
+            Kind::Builtin => {
+                let (_, endpoint) = Endpoint::choose(self, &self.env, Some(agent), None).ok()?;
+                let client = ap_model::Client::new(endpoint.into()).ok()?;
+                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+                runtime.ok()?.block_on(client.window())
+            }
+            Kind::Claude | Kind::Codex => definition.context_window.or(Some(VENDORS_LEAST)),
+            Kind::Acp | Kind::Command => definition.context_window,
+        }
+    }
+}
+
 impl From<Endpoint> for ap_model::Config {
     fn from(Endpoint { definition, key }: Endpoint) -> Self {
         Self {

@@ -18,7 +18,7 @@ use super::{
 #[derive(Debug, Clone)]
 pub struct Roster {
     configured: BTreeMap<String, Definition>,
-    env: Environment,
+    pub(super) env: Environment,
     home: PathBuf,
 }
 

@@ -59,6 +59,24 @@ impl Repository {
         Ok(results)
     }
 
+    /// A commit with the changes of these snapshots on top of `tip`, for a job to work on. It is
+    /// never landed. Returns `None` if they conflict.
+    pub fn combine(&self, tip: &str, snapshots: &[Snapshot]) -> Result<Option<String>> {
+        let mut top = tip.to_owned();
+        for snapshot in snapshots {
+            if snapshot.base == top {
+                top.clone_from(&snapshot.commit);
+                continue;
+            }
+            let Carried { tree, conflicts } = self.carry(&snapshot.base, &snapshot.commit, &top)?;
+            if !conflicts.is_empty() {
+                return Ok(None);
+            }
+            top = self.own_commit(&tree, &top, "Work that is still in review")?;
+        }
+        Ok(Some(top))
+    }
+
     /// The commit that holds both `ours` and `theirs`: one of them if it can be, else a new merge
     /// commit. The inner error lists the conflicting paths.
     pub(crate) fn join(

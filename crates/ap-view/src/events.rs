@@ -68,6 +68,9 @@ pub fn event_text(event: &Event) -> String {
         ),
         Event::AttemptStarted { number: 1, title } => format!("started: {title}"),
         Event::AttemptStarted { number, .. } => format!("attempt {number}"),
+        Event::FoundationLost => {
+            "the work that it was built on was replaced; its own files are kept".into()
+        }
         Event::ReviewStarted { gates } => match gates {
             GatesResult::NoGates => "in review".into(),
             GatesResult::Passed => "passed its gates; in review".into(),

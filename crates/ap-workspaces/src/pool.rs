@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ap_core::{Run, TaskStatus};
+use ap_core::{Run, Stage, TaskStatus};
 use ap_git::{Repository, Workspace};
 use ap_process::{Cancel, Lock};
 use ap_store::Result;
@@ -68,12 +68,15 @@ impl Pool {
     /// about to come back to. Work thus keeps to as few workspaces as it can, and those stay warm.
     /// It touches no file, so the runner can call it without waiting.
     pub fn reserve(self: &Arc<Self>, run: &Run, task: Option<&str>) -> Reservation {
-        let in_progress =
-            |id| run.task(id).is_some_and(|task| task.status == TaskStatus::InProgress);
+        let comes_back = |id| {
+            run.task(id).is_some_and(|task| {
+                task.status == TaskStatus::InProgress && task.stage != Stage::Queue
+            })
+        };
         let mut slots = self.slots();
         let best = slots.free.iter().min_by_key(|(_, slot)| match slot.task.as_deref() {
             last @ Some(_) if last == task => 0,
-            Some(other) if in_progress(other) => 2,
+            Some(other) if comes_back(other) => 2,
             _ => 1,
         });
         let number = best.map_or(slots.made + 1, |(number, _)| *number);

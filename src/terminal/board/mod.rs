@@ -115,6 +115,7 @@ fn describe(work: &Work) -> (&'static str, &str) {
         Work::Survey { aspect } => ("Surveyor", aspect),
         Work::Plan => ("Architect", "Writing the plan"),
         Work::Prepare => ("run", "Setup and baseline"),
+        Work::TimeFinalGates => ("run", "Timing the final gates"),
         Work::TrySetup { .. } => ("run", "Finding out why setup failed"),
         Work::Verify => ("run", "The whole result"),
         Work::Audit => ("Auditor", "The whole result"),

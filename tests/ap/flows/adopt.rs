@@ -108,7 +108,7 @@ fn the_surveys_extra_workspaces_do_not_make_a_chain_of_tasks_build_again() {
         format!("test -d target || {{ mkdir target; echo built >> '{}'; }}", builds.display());
     ap.architect_plans(&gated("a b:a c:b", &gate));
 
-    let run = ap.spawn(&["adopt", "--yes", "Add three words"]);
+    let run = ap.spawn(&["adopt", "--yes", "--no-review", "Add three words"]);
     wait_until("four Surveyors are at work", || ap.calls().len() == 4);
     ap.release("survey");
     run.wait().exits(0);

@@ -10,6 +10,7 @@ fn halfway(ap: &Stage) -> Running {
     ap.implementer("b", "hold b; as_usual");
     let run = ap.spawn_plan(&plan("a b:a"), &[]);
     ap.wait_for_hold("b");
+    ap.wait_for_task("a", "completed");
     run
 }
 
@@ -18,9 +19,11 @@ fn behind(ap: &Stage) -> Running {
     ap.implementer("b", "hold b; as_usual").implementer("c", "hold c; as_usual");
     let run = ap.spawn_plan(&plan("a b:a c:b"), &[]);
     ap.wait_for_hold("b");
+    ap.wait_for_task("a", "completed");
     ap.git(&["switch", "--quiet", "ap/story"]);
     ap.release("b");
     ap.wait_for_hold("c");
+    ap.wait_for_task("b", "completed");
     run
 }
 

@@ -29,7 +29,7 @@ fn any_role_can_have_its_own_agent_and_model() {
     ap.add_agent("rival").add_agent("chosen").architect_plans(&gated("a", "true"));
     ap.configure("[roles]\nreviewer = 'rival'\nauditor = 'rival:large'");
 
-    ap.ap(&["setup", "--yes", "--agent", "chosen", "Write a"]).exits(0);
+    ap.ap(&["setup", "--yes", "--agent", "chosen", "--jobs", "1", "Write a"]).exits(0);
 
     let cast = ap.calls().into_iter().map(|call| [call.role, call.agent, call.model].join(" "));
     assert_eq!(

@@ -24,7 +24,8 @@ fn tasks_run_in_order_once_confirmed_and_each_sees_the_request_and_the_earlier_o
     ["Write the alphabet", "Wrote a.txt.", "Wrote b.txt."]
         .iter()
         .for_each(|part| assert_has(third, part));
-    assert_lacks(third, "Write d");
+    assert_has(third, "belong to other tasks: Write d");
+    assert_lacks(third, "Put the word d");
     ap.ap(&["report"]).exits(0).says("Wrote c.txt.");
 }
 
@@ -85,7 +86,7 @@ fn a_plan_that_is_too_heavy_goes_back() {
     ap.architect_plans(&plan).ap(&["dispatch", "Write it all"]).exits(3);
 
     let second = &ap.prompts("architect", "")[1];
-    assert_has(second, "8 tasks, not 3 to 7");
+    assert_has(second, "8 tasks, and the most is 7");
     assert_has(second, "more than 3 files");
 }
 
@@ -103,4 +104,11 @@ fn the_task_after_a_users_step_has_what_they_committed() {
 
     assert_eq!((order(&ap), ap.on_branch("b.txt")), ("b c".into(), "123".into()));
     assert_eq!(ap.git(&["log", "--format=%s", "main..ap/story"]), "Write c\nWrite b\nMine");
+}
+
+#[test]
+fn a_small_job_may_be_one_task() {
+    let ap = repo();
+    ap.architect_plans(&gated("a", "true")).ap(&["dispatch", "--yes", "Write a"]).exits(0);
+    assert_eq!((ap.calls_to("architect", "*").len(), ap.landed()), (1, vec!["a".into()]));
 }

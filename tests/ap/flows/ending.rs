@@ -21,31 +21,30 @@ fn a_failing_final_gate_becomes_a_fix_task() {
     assert_eq!(ap.task("a")["attempts"], 1, "final gates do not hold tasks up");
     assert_has(&ap.prompts("architect", "")[0], "3 warnings");
     assert_eq!(ap.landed(), ["a", "fix1"]);
-    assert_eq!(ap.calls_to("auditor", "").len(), 1);
+    assert_has(ap.prompts("auditor", "").last().unwrap(), "fix1.txt");
 }
 
 #[test]
 fn what_the_auditor_misses_becomes_a_fix_task_and_is_audited_again() {
     let ap = repo();
-    ap.architect(PLANS_A_FIX);
-    ap.auditor("if [ -e fix1.txt ]; then pass; else revise 'there is no help text'; fi");
+    ap.auditor("if [ -e audit-fix-1.txt ]; then pass; else revise 'there is no help text'; fi");
 
-    ap.run_plan(&plan("a"), &[]).exits(0);
+    ap.run_plan(&plan("a b:a"), &[]).exits(0);
 
-    assert_has(&ap.prompts("architect", "")[0], "there is no help text");
+    assert_has(&ap.prompts("implementer", "audit-fix-1")[0], "there is no help text");
     assert_has(&ap.prompts("auditor", "")[1], "there is no help text");
-    assert_eq!(ap.calls_to("reviewer", "fix1").len(), 1);
-    assert_eq!(ap.landed(), ["a", "fix1"]);
+    assert_eq!(ap.calls_to("reviewer", "audit-fix-1").len(), 1);
+    assert_eq!(ap.landed(), ["a", "b", "audit-fix-1"]);
 }
 
 #[test]
 fn rounds_of_fixes_are_bounded_and_the_user_may_overrule_the_auditor() {
     let ap = repo();
-    ap.architect(PLANS_A_FIX).auditor("revise \"lack number $CALL\"");
+    ap.auditor("revise \"lack number $CALL\"");
 
-    ap.run_plan(&plan("a"), &[]).exits(3);
+    ap.run_plan(&plan("a b:a"), &[]).exits(3);
 
-    assert_eq!(ap.landed(), ["a", "fix1", "fix2"]);
+    assert_eq!(ap.landed(), ["a", "b", "audit-fix-1", "audit-fix-2"]);
     assert_has(&ap.question(), "lack number 3");
     answer(&ap, &["--approve"]).exits(0);
 }

@@ -25,14 +25,26 @@ fn each_role_gets_what_its_job_needs_and_no_more() {
         has.iter().chain(&["HOUSE-RULE", "TO-ALL"]).for_each(|part| assert_has(prompt, part));
         lacks.iter().for_each(|part| assert_lacks(prompt, part));
     };
-    let task = ["Put the word b", "1. b.txt exists", "THE-DESIGN", "THE-CONSTRAINT", "THE-GATE"];
+    let task = [
+        "Put the word b",
+        "1. b.txt exists",
+        "THE-DESIGN",
+        "THE-CONSTRAINT",
+        "THE-GATE",
+        "THE-GOAL",
+    ];
     told("architect", "", &["THE-GOAL", "AGENTS.md"], &["TO-IMPLEMENTER", "TO-REVIEWER"]);
-    told("implementer", "b", &task, &["THE-GOAL", "Put the word c", "TO-REVIEWER"]);
+    told("implementer", "b", &task, &["Put the word c", "TO-REVIEWER"]);
     told("implementer", "b", &["TO-IMPLEMENTER", "SUMMARY-OF-A", "Read first: a.txt"], &[]);
     told("implementer", "b", &["THE-CHECK", "Do not widen"], &[]);
-    told("reviewer", "b", &task, &["THE-GOAL", "SUMMARY-OF-A", "TO-IMPLEMENTER", "+a\n"]);
+    told("reviewer", "b", &task, &["SUMMARY-OF-A", "TO-IMPLEMENTER", "+a\n"]);
     told("reviewer", "b", &["TO-REVIEWER", "THE-CHECK", "+b\n"], &[]);
-    told("auditor", "", &["THE-GOAL", "+a\n", "+b\n", "+c\n"], &["SUMMARY-OF-A"]);
+    told(
+        "auditor",
+        "",
+        &["THE-GOAL", "a.txt +1 -0\nb.txt +1 -0\nc.txt"],
+        &["SUMMARY-OF-A", "+a\n"],
+    );
 }
 
 #[test]

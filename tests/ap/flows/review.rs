@@ -151,7 +151,7 @@ fn minor_findings_never_block_and_are_kept_for_the_end() {
     let ap = repo();
     ap.reviewer("a", "verdict revise \"$(finding minor 'the name could be clearer')\"");
 
-    ap.run_plan(&plan("a"), &[]).exits(0);
+    ap.run_plan(&plan("a"), &["--jobs", "1"]).exits(0);
 
     assert_eq!(ap.task("a")["attempts"], 1);
     assert_has(&ap.prompts("auditor", "")[0], "the name could be clearer");
@@ -205,12 +205,13 @@ fn a_rejected_diff_that_comes_back_unchanged_is_not_reviewed_again() {
 fn a_large_diff_is_reviewed_in_parts_and_any_part_can_reject_it() {
     let ap = repo();
     ap.configure("limits.attempts = 1");
-    ap.implementer("a", "seq -f 'line %g of a long file' 15000 >a.txt");
+    ap.implementer("a", "seq -f 'line %g of a long file' 15000 >a.c");
     ap.reviewer("a", "if [ $CALL = 1 ]; then revise 'line 7 is wrong'; else pass; fi");
 
     ap.run_plan(&plan("a"), &[]).exits(3);
 
-    let parts = ap.prompts("reviewer", "a");
+    let mut parts = ap.prompts("reviewer", "a");
+    parts.sort_by_key(|part| part.split_once("# The diff, part ").unwrap().1.to_owned());
     assert!(parts.len() > 1 && parts.iter().all(|part| part.len() < 200_000));
     let lines = parts.iter().flat_map(|part| part.lines()).filter(|l| l.starts_with("+line "));
     assert!(lines.eq((1..=15000).map(|number| format!("+line {number} of a long file"))));
@@ -224,11 +225,10 @@ fn lock_files_and_binary_files_are_named_instead_of_shown() {
 
     ap.run_plan(&plan("a"), &[]).exits(0);
 
-    for prompt in [&ap.prompts("reviewer", "a")[0], &ap.prompts("auditor", "")[0]] {
-        assert_has(prompt, "Cargo.lock: a lock file, summarised and not shown: 2000 lines added");
-        assert_has(prompt, "b/logo.png");
-        assert_lacks(prompt, "locked-7");
-    }
+    let prompt = &ap.prompts("reviewer", "a")[0];
+    assert_has(prompt, "Cargo.lock: a lock file, listed and not shown: 2000 lines added");
+    assert_has(prompt, "b/logo.png");
+    assert_lacks(prompt, "locked-7");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn a_tasks_logs_come_in_order_and_its_prompts_on_request() {
     let logs = ap.ap(&["logs", "a", "--prompts"]).exits(0).says("Put the word").stdout;
     assert_eq!(headings(&logs)[..2], ["implement prompt", "implement"]);
     let logs = ap.ap(&["logs", "--other"]).exits(0).stdout;
-    assert_eq!(headings(&logs).last(), Some(&"audit"));
+    assert!(headings(&logs).contains(&"audit") && headings(&logs).contains(&"verify"));
 }
 
 #[test]

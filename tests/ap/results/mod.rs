@@ -24,6 +24,7 @@ fn halfway(ap: &Stage) -> Running {
     ap.implementer("b", "hold b; as_usual");
     let run = ap.spawn_plan(&plan("a b:a"), &[]);
     ap.wait_for_hold("b");
+    ap.wait_for_task("a", "completed");
     run
 }
 

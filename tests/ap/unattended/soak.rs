@@ -14,15 +14,46 @@ use ap_testkit::{Running, Stage, wait_until};
 use fastrand::Rng;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
-use super::assert_each_landed_once_at_first_attempt;
 use super::processes::{Process, wait_until_none_left};
 use crate::support::*;
 
 const RUNS_AT_ONCE: u64 = 2;
-const GRAPH: &str = "a b c d e:a f:b,c g:d h:e,f,g";
+const GRAPH: &str = "a b c d e:a f:b,c g:d h:e,f,g x y:x";
 
 /// Slow enough to be caught at work, and leaves a process in a session of its own.
-const AGENT: &str = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.05; as_usual";
+const BUSY: &str = "setsid sleep 600 >/dev/null 2>&1 & sleep 0.05";
+
+/// Once a task has begun on the unreviewed files of each, `a` is sent back, `b` is redone, and `x`
+/// is rejected until it is skipped. The kills interrupt all three as well.
+fn script_agents(stage: &Stage) {
+    let usual = format!("{BUSY}; as_usual");
+    let write = r#"echo "$AP_ATTEMPT" >"$AP_TASK.txt"; release "$AP_TASK"; finish Done"#;
+    stage.configure("on_failure = 'skip'");
+    stage.implementer("*", &format!("{BUSY}; {write}")).reviewer("*", &usual).auditor(&usual);
+    for (task, dependent, verdict) in [("a", "e", "revise"), ("b", "f", "redo")] {
+        let first = format!("hold {dependent}; {verdict} Wrong");
+        stage.reviewer(
+            task,
+            &format!(r#"{BUSY}; if [ "$AP_ATTEMPT" = 1 ]; then {first}; else pass; fi"#),
+        );
+    }
+    stage.reviewer("x", &format!("{BUSY}; hold y; revise Wrong"));
+}
+
+fn assert_each_task_ended_as_scripted(stage: &Stage, has_x: bool) {
+    let mut landed = stage.landed();
+    let place = |id: &str| landed.iter().position(|it| it == id);
+    for (task, needs) in GRAPH.split(' ').filter_map(|word| word.split_once(':')) {
+        assert!(task == "y" || needs.split(',').all(|id| place(id) < place(task)), "{landed:?}");
+    }
+    landed.sort();
+    assert_eq!(landed.concat(), "abcdefgh");
+    let attempts: Vec<_> = landed.iter().map(|id| stage.task(id)["attempts"].to_string()).collect();
+    assert_eq!(attempts.concat(), "22111111");
+    assert_eq!([stage.on_branch("a.txt"), stage.on_branch("b.txt")], ["2", "2"]);
+    assert_eq!(stage.branch_files().len(), 1 + landed.len());
+    assert!(!has_x || stage.tasks().ends_with("x:failed y:blocked"), "{}", stage.tasks());
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Victim {
@@ -73,16 +104,20 @@ struct Killer<'a> {
 impl Killer<'_> {
     fn see_one_run_through(&mut self) {
         let stage = repo();
-        stage.implementer("*", AGENT).reviewer("*", AGENT).auditor(AGENT);
+        script_agents(&stage);
+        // A run that gives a task up is not audited, so only some runs have one.
+        let has_x = self.dice.bool();
+        let graph = if has_x { GRAPH } else { GRAPH.trim_end_matches(" x y:x") };
         loop {
             let mut runner = match stage.state().is_null() {
-                true => stage.spawn_plan(&gated(GRAPH, "sleep 0.02"), &[]),
+                true => stage.spawn_plan(&gated(graph, "sleep 0.02"), &["--jobs", "8"]),
                 false => stage.spawn(&["resume"]),
             };
             let victims = self.harass(&stage, &mut runner);
             let outcome = runner.wait();
             match outcome.code {
                 Some(0) => break,
+                Some(1) if has_x && stage.state()["status"] == "failed" => break,
                 Some(3) => self.answer_questions(&stage),
                 None => {}
                 // A runner cannot start without its git.
@@ -90,7 +125,7 @@ impl Killer<'_> {
                 _ => panic!("after {victims:?}, {outcome}"),
             }
         }
-        assert_each_landed_once_at_first_attempt(&stage);
+        assert_each_task_ended_as_scripted(&stage, has_x);
         assert_eq!(stage.git(&["status", "--porcelain"]), "");
         stage.git(&["fsck", "--no-dangling"]);
         wait_until_none_left(&stage);

@@ -17,6 +17,7 @@ fn halfway() -> Stage {
     stage.implementer("b", "hold halfway; as_usual");
     let runner = stage.spawn_plan(&plan("a b:a"), &[]);
     stage.wait_for_hold("halfway");
+    stage.wait_for_task("a", "completed");
     stage.ap(&["kill"]).exits(0);
     runner.wait().exits(4);
     stage.release("halfway");

@@ -138,6 +138,7 @@ impl Step<'_> {
             (Subject::Ending, Action::Replan) => self.plan_fixes(text),
             (Subject::Ending, _) => {
                 self.run.notes.extend(text);
+                self.forget_audit();
                 self.run.phase = Phase::Verify;
             }
         }
@@ -233,6 +234,7 @@ impl Step<'_> {
         attempt.accepted_by_user = true;
         attempt.rejection = None;
         task.carry = attempt.snapshot.clone();
+        task.finding_checks.clear();
         task.status = TaskStatus::InProgress;
         task.stage = Stage::Queue;
         self.record_at(at, TimelineEvent::AcceptedByUser);

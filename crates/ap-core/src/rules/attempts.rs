@@ -4,22 +4,30 @@ use super::Step;
 use crate::command::blocking;
 use crate::wanted::needs_old_code_test;
 use crate::{
-    Action, Attempt, Claim, CommandResult, Flag, GatesResult, Inspection, Job, OldCodeResult,
-    OnFailure, Reason, Rejection, Report, Review, Snapshot, Stage, Subject, Task, TaskStatus,
-    TimelineEvent, Verdict, Work, limits,
+    Action, Attempt, Claim, CommandResult, Flag, Foundation, GatesResult, Inspection, Job,
+    OldCodeResult, OnFailure, Reason, Rejection, Report, Run, Snapshot, Stage, Subject, Task,
+    TaskStatus, TimelineEvent, Work, limits,
 };
 
 impl Step<'_> {
     pub(super) fn start_task_job(&mut self, at: usize, job: &Job) {
-        let excused = self.run.failing_gates.clone();
-        let task = &mut self.run.tasks[at];
-        task.status = TaskStatus::InProgress;
+        self.run.tasks[at].status = TaskStatus::InProgress;
         let (Work::Implement { .. }, Some(agent)) = (job.work(), &job.assignment.agent) else {
             return;
         };
+        let foundation =
+            |task: &Task| Some(Foundation { task: task.spec.id.clone(), job: task.latest()?.job });
+        let below = self.run.unlanded_below(&self.run.tasks[at]);
+        // A gate that the work below has mended is no longer excused.
+        let results = || below.iter().flat_map(|task| task.latest()?.checks.as_ref()).flatten();
+        let mut excused = self.run.failing_gates.clone();
+        excused.retain(|gate| !results().any(|result| result.command == *gate && result.passed()));
+        let built_on = below.into_iter().filter_map(foundation).collect();
+        let task = &mut self.run.tasks[at];
         task.attempts += 1;
         let (number, title) = (task.attempts, task.spec.title.clone());
-        task.history.push(Attempt::new(number, job.id, agent.clone(), excused));
+        task.history
+            .push(Attempt { built_on, ..Attempt::new(number, job.id, agent.clone(), excused) });
         self.record_at(at, TimelineEvent::AttemptStarted { number, title });
     }
 
@@ -76,7 +84,7 @@ impl Step<'_> {
         if report.status == Claim::Blocked {
             return self.blocked(at, report);
         }
-        match screen(&self.run.tasks[at], self.run.settings.review) {
+        match screen(self.run, &self.run.tasks[at]) {
             Some(Rejection::Unchanged) => self.escalate(at, Rejection::Unchanged),
             Some(rejection) => self.reject(at, rejection),
             None => {
@@ -91,6 +99,9 @@ impl Step<'_> {
 
     fn blocked(&mut self, at: usize, report: Report) {
         let rejection = Rejection::Blocked { reason: report.summary };
+        if self.is_on_outdated_work(at) {
+            return self.reject(at, rejection);
+        }
         let question = report.question.filter(|question| !question.trim().is_empty());
         self.close_attempt(at, &rejection);
         match question {
@@ -151,15 +162,18 @@ impl Step<'_> {
         if needs_old_code_test(self.run, task) {
             return;
         }
-        if attempt.inspection.files.is_empty() {
+        if attempt.inspection.files.is_empty() && attempt.built_on.is_empty() {
             self.complete(at, None, TimelineEvent::VerifiedWithoutChange);
+        } else if attempt.inspection.files.is_empty() {
+            // It has verified work that may yet change, so the queue looks again once that lands.
+            self.run.tasks[at].stage = Stage::Queue;
         } else if self.run.settings.review {
             let gates = match attempt.checks.as_deref().unwrap_or_default() {
                 [] => GatesResult::NoGates,
                 results if results.iter().all(CommandResult::passed) => GatesResult::Passed,
                 _ => GatesResult::FailedAsBefore,
             };
-            self.run.tasks[at].stage = Stage::Review;
+            self.begin_review(at);
             self.record_at(at, TimelineEvent::ReviewStarted { gates });
         } else if attempt.inspection.flags.is_empty() {
             self.run.tasks[at].stage = Stage::Queue;
@@ -170,54 +184,33 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn reviewed(&mut self, at: usize, parts: Vec<Review>) {
-        let task = &self.run.tasks[at];
-        let flags = task.latest().map_or(0, |attempt| attempt.inspection.flags.len());
-        let review = match whole_review(parts, task.spec.criteria.len(), flags) {
-            Ok(review) => review,
-            Err(fault) => return self.review_failed(at, fault),
-        };
-        let earlier = task.recent().find_map(|attempt| attempt.review.as_ref());
-        let repeats = earlier.is_some_and(|earlier| review.repeats(earlier));
-        let verdict = review.verdict;
-        let Some(attempt) = self.attempt(at) else { return };
-        attempt.review = Some(review);
-        let objections = attempt.objections().unwrap_or_default();
-
-        let task = &mut self.run.tasks[at];
-        match verdict {
-            Verdict::Pass => return task.stage = Stage::Queue,
-            Verdict::Revise => {}
-            Verdict::Redo => task.carry = None,
-        }
-        if repeats {
-            self.escalate(at, Rejection::Review { objections });
-        } else {
-            self.reject(at, Rejection::Review { objections });
-        }
-    }
-
-    pub(super) fn review_failed(&mut self, at: usize, fault: String) {
-        let Some(attempt) = self.attempt(at) else { return };
-        if attempt.review_tries.spend(vec![fault.clone()]) {
-            self.ask_about_task(at, Reason::NoUsableReview { fault });
-        } else {
-            self.record_at(at, TimelineEvent::ReviewAskedAgain { fault });
-        }
-    }
-
     /// Sends the task back to an Implementer while it has attempts left.
     pub(super) fn reject(&mut self, at: usize, rejection: Rejection) {
         let task = &self.run.tasks[at];
-        if task.attempts.saturating_sub(task.fresh_start.attempts) >= self.run.settings.attempts {
+        if self.is_on_outdated_work(at) {
+            // The fault may be that of the work below, so the attempt is not charged.
+            self.refund(at);
+            self.close_attempt(at, &rejection);
+        } else if task.attempts.saturating_sub(task.fresh_start.attempts)
+            >= self.run.settings.attempts
+        {
             self.escalate(at, rejection);
         } else {
             self.close_attempt(at, &rejection);
         }
     }
 
+    /// Takes back the charge for the current attempt.
+    pub(super) fn refund(&mut self, at: usize) {
+        let task = &mut self.run.tasks[at];
+        task.attempts = task.attempts.saturating_sub(1).max(task.fresh_start.attempts);
+    }
+
     /// Another attempt of the same kind would not help, or none is left.
-    fn escalate(&mut self, at: usize, rejection: Rejection) {
+    pub(super) fn escalate(&mut self, at: usize, rejection: Rejection) {
+        if self.is_on_outdated_work(at) {
+            return self.reject(at, rejection);
+        }
         self.close_attempt(at, &rejection);
         let task = &self.run.tasks[at];
         // The user cannot settle a dispute without hearing what it is about.
@@ -257,7 +250,7 @@ impl Step<'_> {
         task.stage = Stage::Replan;
     }
 
-    fn ask_about_task(&mut self, at: usize, reason: Reason) {
+    pub(super) fn ask_about_task(&mut self, at: usize, reason: Reason) {
         let task = &mut self.run.tasks[at];
         task.status = TaskStatus::WaitingForUser;
         let mut actions = vec![Action::Retry, Action::Replan, Action::Skip, Action::Done];
@@ -277,7 +270,7 @@ impl Step<'_> {
 }
 
 /// The checks that cost nothing, so that they come before the gates.
-fn screen(task: &Task, review: bool) -> Option<Rejection> {
+fn screen(run: &Run, task: &Task) -> Option<Rejection> {
     let inspection = &task.latest()?.inspection;
     let mut earlier = task.recent().skip(1).filter(|attempt| !attempt.was_interrupted());
     if inspection.files.is_empty() {
@@ -286,10 +279,12 @@ fn screen(task: &Task, review: bool) -> Option<Rejection> {
     if !inspection.violations.is_empty() {
         return Some(Rejection::Screen { violations: in_words(&inspection.violations) });
     }
-    if review {
+    if run.settings.review {
+        // A change may have been turned down for a fault in the work below it, which is now mended.
         let same = |attempt: &Attempt| {
             matches!(attempt.rejection, Some(Rejection::Review { .. }))
                 && attempt.inspection.digest == inspection.digest
+                && !run.is_outdated(attempt)
         };
         return earlier.any(same).then_some(Rejection::Unchanged);
     }
@@ -302,20 +297,15 @@ fn screen(task: &Task, review: bool) -> Option<Rejection> {
 /// The user may overrule a Reviewer or the tamper guard, but never the screen.
 /// The merge queue still runs the gates on whatever has not passed them.
 pub(super) fn can_be_accepted(task: &Task) -> bool {
-    task.latest().is_some_and(|attempt| match attempt.rejection {
+    task.latest().is_some_and(|attempt| match &attempt.rejection {
+        // A finding's check is a Reviewer's word too, and may be as wrong.
+        Some(Rejection::Commands { failures }) => {
+            failures.iter().all(|it| task.finding_checks.contains(&it.command))
+        }
         Some(Rejection::Review { .. } | Rejection::Flagged { .. } | Rejection::Unchanged) => true,
         None => task.stage == Stage::Review,
         Some(_) => false,
     })
-}
-
-pub(super) fn whole_review(
-    parts: Vec<Review>,
-    criteria: usize,
-    flags: usize,
-) -> Result<Review, String> {
-    let parts = parts.into_iter().map(Review::weighed);
-    parts.reduce(Review::join).ok_or("there is no verdict")?.validated(criteria, flags)
 }
 
 fn in_words(flags: &[Flag]) -> Vec<String> {

@@ -1,11 +1,10 @@
 //! The final verification, the audit, rounds of fixes, and the end of a run.
 
 use super::Step;
-use super::attempts::whole_review;
 use crate::command::blocking;
 use crate::{
-    Action, CommandResult, Delivery, Phase, Purpose, Reason, Review, Shortfall, Status, Subject,
-    TaskStatus, TimelineEvent, Tries, Verdict, Work, limits,
+    Action, CommandResult, Delivery, Phase, Purpose, Reason, Shortfall, Status, Subject,
+    TaskStatus, TimelineEvent, Verdict, Work, limits,
 };
 
 impl Step<'_> {
@@ -15,11 +14,18 @@ impl Step<'_> {
         if undone > 0 {
             return self.end(Status::Failed, TimelineEvent::EndedUndone { undone, tasks: total });
         }
+        self.drop_jobs(|work| *work == Work::TimeFinalGates);
         self.run.phase = Phase::Verify;
         self.record(TimelineEvent::VerificationStarted);
     }
 
-    pub(super) fn verified(&mut self, commit: String, results: Vec<CommandResult>) {
+    pub(super) fn verified(
+        &mut self,
+        commit: String,
+        tree: Option<String>,
+        results: Vec<CommandResult>,
+    ) {
+        self.run.ending.verified_tree = tree;
         self.adopt(commit);
         let failed = results.iter().any(CommandResult::blocks);
         self.run.ending.results = Some(results);
@@ -27,30 +33,8 @@ impl Step<'_> {
             self.fall_short();
         } else if self.run.settings.review {
             self.run.phase = Phase::Audit;
-            self.run.ending.audit_tries = Tries::default();
-            self.record(TimelineEvent::AuditStarted);
         } else {
             self.run.phase = Phase::Deliver;
-        }
-    }
-
-    pub(super) fn audited(&mut self, parts: Vec<Review>) {
-        let audit = match whole_review(parts, 0, 0) {
-            Ok(audit) => audit,
-            Err(fault) => return self.audit_failed(fault),
-        };
-        let verdict = audit.verdict;
-        self.run.ending.audits.push(audit);
-        if verdict == Verdict::Pass {
-            self.run.phase = Phase::Deliver;
-        } else {
-            self.fall_short();
-        }
-    }
-
-    pub(super) fn audit_failed(&mut self, fault: String) {
-        if self.run.ending.audit_tries.spend(vec![fault.clone()]) {
-            self.ask(Subject::Ending, Reason::NoUsableAudit { fault }, self.ending_actions());
         }
     }
 
@@ -64,7 +48,7 @@ impl Step<'_> {
         Some(Shortfall::Audit { objections: audit.objections() })
     }
 
-    fn fall_short(&mut self) {
+    pub(super) fn fall_short(&mut self) {
         let Some(shortfall) = self.shortfall() else { return };
         let rounds = self.run.ending.fix_rounds;
         if rounds >= limits::FIX_ROUNDS {
@@ -97,11 +81,12 @@ impl Step<'_> {
             self.dismiss_architect();
         }
         if self.run.phase > Phase::Build {
-            self.drop_jobs(|work| matches!(work, Work::Verify | Work::Audit | Work::Deliver));
+            self.drop_jobs(|work| matches!(work, Work::Verify | Work::Deliver));
             self.withdraw(&Subject::Ending);
             self.run.phase = Phase::Build;
             self.run.ended_at = None;
         }
+        self.forget_audit();
         self.run.ending.results = None;
         self.run.ending.accepted_by_user = false;
     }

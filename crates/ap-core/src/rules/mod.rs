@@ -2,9 +2,12 @@
 
 mod answers;
 mod attempts;
+mod audits;
 mod ending;
+mod foundations;
 mod planning;
 mod queue;
+mod reviews;
 mod setbacks;
 mod settle;
 mod setup;
@@ -75,6 +78,9 @@ impl Step<'_> {
         if let Some(at) = job.work().task().and_then(|id| self.position(id)) {
             self.start_task_job(at, &job);
         }
+        if *job.work() == Work::Audit {
+            self.record(TimelineEvent::AuditStarted);
+        }
         self.run.jobs.push(job);
     }
 
@@ -87,7 +93,7 @@ impl Step<'_> {
             self.keep_late_files(&job, snapshot);
         } else {
             match outcome {
-                Ok(outcome) => self.conclude(job.work(), outcome, snapshot),
+                Ok(outcome) => self.conclude(&job, outcome, snapshot),
                 Err(setback) => self.set_back(&job, setback, snapshot),
             }
         }
@@ -98,7 +104,8 @@ impl Step<'_> {
         }
     }
 
-    fn conclude(&mut self, work: &Work, outcome: Outcome, snapshot: Option<Snapshot>) {
+    fn conclude(&mut self, job: &Job, outcome: Outcome, snapshot: Option<Snapshot>) {
+        let work = job.work();
         let task = work.task().and_then(|id| self.position(id));
         self.run.setup_inquiries.retain(|inquiry| inquiry.suspect != *work);
         match (outcome, work, task) {
@@ -111,15 +118,27 @@ impl Step<'_> {
             }
             (Outcome::Checked(results), _, Some(at)) => self.checked(at, results),
             (Outcome::TestedOldCode(old_code), _, Some(at)) => self.tested_old_code(at, old_code),
-            (Outcome::Reviewed(parts), _, Some(at)) => self.reviewed(at, parts),
+            (Outcome::Reviewed { review, parts }, Work::Review { part, .. }, Some(at)) => {
+                self.part_reviewed(at, *part, parts, review)
+            }
+            (Outcome::CannotStart, _, Some(at)) => self.wait_for_landing(at),
+            (Outcome::CannotStart, ..) => self.postpone_audit(job),
+            (Outcome::TimedFinalGates(results), ..) => {
+                let quick = results.into_iter().filter(|result| result.passed());
+                self.run.quick_gates = Some(quick.map(|result| result.command).collect());
+            }
             (Outcome::Stacked { base, entries, conflicts }, Work::Stack { tasks }, _) => {
                 self.stacked(tasks, base, entries, conflicts);
             }
             (Outcome::Gated(results), Work::Gate { depth }, _) => self.gated(*depth, &results),
             (Outcome::Landed, ..) => self.landed(),
             (Outcome::BranchMoved, ..) => self.run.batch = None,
-            (Outcome::Verified { commit, results }, ..) => self.verified(commit, results),
-            (Outcome::Audited(parts), ..) => self.audited(parts),
+            (Outcome::Verified { commit, tree, results }, ..) => {
+                self.verified(commit, tree, results)
+            }
+            (Outcome::Audited { review, tree, evidence }, ..) => {
+                self.audited(job, review, tree, evidence)
+            }
             (Outcome::Delivered(delivery), ..) => self.delivered(delivery),
             (outcome, ..) => self.retry_or_ask(format!("{work:?} ended in {outcome:?}")),
         }

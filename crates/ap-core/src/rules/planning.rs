@@ -193,6 +193,10 @@ impl Step<'_> {
     pub(super) fn tend_replanning(&mut self) {
         let stuck = self.run.tasks.iter();
         let stuck = stuck.filter(|t| t.stage == Stage::Replan && t.status == TaskStatus::Pending);
+        // The Architect sees only what has landed, and has to see what the task was built on.
+        let ran_ahead = |task: &Task| task.latest().is_some_and(|it| !it.built_on.is_empty());
+        let stuck =
+            stuck.filter(|task| !ran_ahead(task) || self.run.unlanded_below(task).is_empty());
         let stuck: Vec<TaskId> = stuck.map(|task| task.spec.id.clone()).collect();
         if let Some(Planning { purpose: Purpose::Replan { tasks }, .. }) = &self.run.planning
             && !tasks.iter().all(|task| stuck.contains(task))
@@ -236,8 +240,8 @@ pub(super) fn refuse_any(faults: Vec<String>) -> Result<(), Vec<String>> {
 }
 
 fn too_heavy_to_dispatch(tasks: &[TaskSpec]) -> Vec<String> {
-    let count = (!(3..=7).contains(&tasks.len()))
-        .then(|| format!("the plan has {}, not 3 to 7", counted(tasks.len(), "task")));
+    let count = (tasks.len() > 7)
+        .then(|| format!("the plan has {}, and the most is 7", counted(tasks.len(), "task")));
     let wide = tasks.iter().filter(|task| task.files.len() > 3);
     count
         .into_iter()

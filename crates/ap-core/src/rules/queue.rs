@@ -49,10 +49,12 @@ impl Step<'_> {
 
     fn conflicted(&mut self, conflict: Conflict) {
         let Some(at) = self.position(&conflict.task) else { return };
-        let task = &mut self.run.tasks[at];
-        let mut rejections = task.history.iter().map(|attempt| &attempt.rejection);
-        if !rejections.any(|rejection| matches!(rejection, Some(Rejection::Conflict { .. }))) {
-            task.attempts -= 1;
+        let mut rejections = self.run.tasks[at].history.iter().map(|attempt| &attempt.rejection);
+        let is_first =
+            !rejections.any(|rejection| matches!(rejection, Some(Rejection::Conflict { .. })));
+        // The first conflict is not charged. On outdated work none is, which `reject` sees to.
+        if is_first && !self.is_on_outdated_work(at) {
+            self.refund(at);
         }
         self.reject(at, Rejection::Conflict { files: conflict.files });
     }
@@ -76,7 +78,9 @@ impl Step<'_> {
         self.run.failing_gates.retain(|gate| !batch.passing.contains(gate));
         for entry in batch.entries {
             let Some(at) = self.position(&entry.task) else { continue };
-            if entry.adds_nothing {
+            if self.run.tasks[at].latest().is_some_and(|it| it.inspection.files.is_empty()) {
+                self.complete(at, None, TimelineEvent::VerifiedWithoutChange);
+            } else if entry.adds_nothing {
                 self.complete(at, None, TimelineEvent::AlreadyLanded);
             } else {
                 let event = TimelineEvent::Landed { commit: entry.commit.clone() };

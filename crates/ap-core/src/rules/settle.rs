@@ -9,7 +9,12 @@ impl Step<'_> {
         if self.run.phase == Phase::Survey && self.run.surveys.iter().all(|survey| survey.done) {
             self.leave_survey();
         }
+        if self.run.phase == Phase::Audit {
+            self.conclude_audit();
+        }
         if self.run.phase == Phase::Build {
+            self.conclude_reviews();
+            self.tend_foundations();
             self.spread_blocks();
             self.ask_for_user_steps();
             self.tend_replanning();

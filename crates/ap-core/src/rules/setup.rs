@@ -11,11 +11,11 @@ impl Step<'_> {
             (Work::Gate { .. }, Some(batch)) => (&batch.base, Outcome::Gated(vec![failure])),
             (Work::Verify, _) => {
                 let commit = start.commit.clone();
-                (&self.run.base, Outcome::Verified { commit, results: vec![failure] })
+                (&self.run.base, Outcome::Verified { commit, tree: None, results: vec![failure] })
             }
             (Work::TestOldCode { .. }, _) => {
                 let result = OldCodeResult::not_shown("`setup` failed on the old code");
-                return self.conclude(work, Outcome::TestedOldCode(result), None);
+                return self.conclude(job, Outcome::TestedOldCode(result), None);
             }
             // These files have passed before, so the failure can only be the machine's.
             _ => {
@@ -28,7 +28,7 @@ impl Step<'_> {
             }
         };
         if self.run.setup_inquiry(work).is_some() {
-            self.conclude(work, verdict, None);
+            self.conclude(job, verdict, None);
         } else {
             let (suspect, earlier) = (work.clone(), earlier.clone());
             self.run.setup_inquiries.push(SetupInquiry {

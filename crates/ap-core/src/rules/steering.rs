@@ -151,7 +151,10 @@ impl Step<'_> {
     fn replace_brief(&mut self, brief: Brief) {
         self.run.failing_gates.retain(|gate| brief.gates.contains(gate));
         self.run.brief = brief;
-        self.drop_jobs(|work| matches!(work, Work::Prepare | Work::Check { .. }));
+        self.run.quick_gates = None;
+        self.drop_jobs(|work| {
+            matches!(work, Work::Prepare | Work::TimeFinalGates | Work::Check { .. })
+        });
         self.run.setup_inquiries.clear();
         self.withdraw(&Subject::Baseline);
         self.unstack();
@@ -182,6 +185,7 @@ impl Step<'_> {
             if spec.done {
                 self.complete_for_user(at);
             }
+            self.run.tasks[at].finding_checks.clear();
             self.run.tasks[at].spec = spec;
         }
         let removed: HashSet<&TaskId> = removed.iter().collect();

@@ -11,7 +11,7 @@ fn rejection(story: &Story, attempt: usize) -> &Rejection {
 
 #[test]
 fn cheap_checks_keep_bad_work_from_the_reviewer_until_attempts_run_out() {
-    let mut story = Story::independent(settings(), &["a"]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
     story.implement("a", Inspection::default());
     story.implement("a", Inspection { violations: vec![flag()], ..change("secret") });
     story.pass("implement a");
@@ -30,57 +30,56 @@ fn a_verdict_counts_for_what_it_found() {
         criteria: vec![Evidence { criterion: 1, met, evidence: evidence.into() }],
         ..review(Verdict::Pass, Vec::new())
     };
-    for (parts, next) in [
-        (vec![judged(true, "its test")], "stack"),
-        (vec![review(Verdict::Revise, minor())], "stack"),
-        (vec![judged(false, "no test")], "implement a"),
-        (vec![objection(Verdict::Pass, "it leaks")], "implement a"),
-        (vec![review(Verdict::Revise, Vec::new()), review(Verdict::Pass, minor())], "implement a"),
-        (vec![judged(true, " ")], "review a"),
-        (vec![Review { criteria: Vec::new(), ..judged(true, "") }], "review a"),
-        (vec![], "review a"),
+    for (verdict, next) in [
+        (judged(true, "its test"), "stack"),
+        (review(Verdict::Revise, minor()), "stack"),
+        (judged(false, "no test"), "implement a"),
+        (objection(Verdict::Pass, "it leaks"), "implement a"),
+        (review(Verdict::Revise, Vec::new()), "implement a"),
+        (judged(true, " "), "review a"),
+        (Review { criteria: Vec::new(), ..judged(true, "") }, "review a"),
     ] {
-        let mut story = Story::independent(settings(), &["a"]);
-        story.review("a", parts.clone());
-        assert_eq!(story.running(), [next], "{parts:?}");
+        let mut story = Story::independent(one_at_a_time(), &["a"]);
+        story.review("a", verdict.clone());
+        assert_eq!(story.running(), [next], "{verdict:?}");
     }
 }
 
 #[test]
 fn the_reviewer_must_rule_on_each_flag() {
-    let mut story = Story::independent(settings(), &["a"]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
     story.implement("a", Inspection { flags: vec![flag()], ..change("skips") });
     story.pass("check a");
     story.pass("review a");
     let flags = vec![Ruling { flag: 1, justified: false, reason: "it hides a bug".into() }];
     let ruled = Review { flags, ..review(Verdict::Pass, Vec::new()) };
-    story.finish("review a", Outcome::Reviewed(vec![ruled]));
+    story.finish("review a", reviewed(ruled));
     assert!(rejection(&story, 0).to_string().contains("it hides a bug"));
 }
 
 #[test]
 fn revise_keeps_the_files_and_redo_does_not() {
-    let mut story = Story::independent(settings(), &["a"]);
-    story.review("a", vec![objection(Verdict::Revise, "it leaks")]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
+    story.review("a", objection(Verdict::Revise, "it leaks"));
     assert!(story.task("a").carry.is_some());
-    story.review("a", vec![objection(Verdict::Redo, "wrong approach")]);
+    story.review("a", objection(Verdict::Redo, "wrong approach"));
     assert!(story.task("a").carry.is_none() && story.task("a").history[1].snapshot.is_some());
 }
 
 #[test]
 fn a_repeated_finding_escalates_at_once() {
-    let mut story = Story::independent(settings(), &["a"]);
-    story.review("a", vec![objection(Verdict::Revise, "It leaks.")]);
-    story.review("a", vec![objection(Verdict::Revise, "it leaks")]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
+    story.review("a", objection(Verdict::Revise, "It leaks."));
+    story.review("a", objection(Verdict::Revise, "it leaks"));
     assert_eq!((story.task("a").attempts, story.question().task()), (2, Some("a")));
 }
 
 #[test]
 fn an_unchanged_diff_escalates_at_once_and_the_user_may_accept_it() {
-    let mut story = Story::independent(settings(), &["a"]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
     story.implement("a", change("same"));
     story.pass("check a");
-    story.finish("review a", Outcome::Reviewed(vec![objection(Verdict::Revise, "it leaks")]));
+    story.finish("review a", reviewed(objection(Verdict::Revise, "it leaks")));
     story.implement("a", change("same"));
     assert_eq!(*rejection(&story, 1), Rejection::Unchanged);
     story.request(answer(Action::Approve)).unwrap();
@@ -104,7 +103,7 @@ fn with_review_off_a_flagged_change_goes_back_once_and_then_needs_the_user() {
 
 #[test]
 fn new_tests_run_on_the_old_code_beside_the_gates_and_never_block() {
-    let mut story = Story::independent(settings(), &["a"]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
     let tests = TestChanges { separate: strings(&["a_test"]), inline: Vec::new() };
     story.implement("a", Inspection { tests, ..change("tested") });
     assert_eq!(story.running(), ["check a", "old_code a"]);

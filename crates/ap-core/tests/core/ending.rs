@@ -7,11 +7,11 @@ use crate::support::*;
 
 /// Ends `job` badly through every round of fixes, until the user is asked.
 fn never_satisfied(job: &str, end_badly: impl Fn(&mut Story)) -> Story {
-    let mut story = Story::independent(settings(), &["a"]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
     for round in 0..=limits::FIX_ROUNDS {
         story.pass_until(job);
         end_badly(&mut story);
-        if round < limits::FIX_ROUNDS {
+        if story.running() == ["plan"] {
             story.finish("plan", planned(plan(vec![task(&format!("fix{round}"), &[])])));
         }
     }
@@ -31,8 +31,9 @@ fn a_failing_final_gate_becomes_fixes_and_cannot_be_overruled() {
 
 #[test]
 fn what_the_auditor_misses_becomes_fixes_and_can_be_overruled() {
-    let missing = Outcome::Audited(vec![objection(Verdict::Revise, "no logout")]);
-    let mut story = never_satisfied("audit", |story| story.finish("audit", missing.clone()));
+    let mut story =
+        never_satisfied("audit", |story| story.audit(objection(Verdict::Revise, "no logout")));
+    assert_eq!(story.started("plan"), [""; 0]);
     story.request(answer(Action::Approve)).unwrap();
     story.pass("deliver");
     assert!(story.run.status == Status::Completed && story.run.ending.accepted_by_user);
@@ -51,7 +52,7 @@ fn a_gate_that_failed_at_the_start_must_pass_at_the_end() {
 
 #[test]
 fn a_task_added_during_the_audit_is_verified_too() {
-    let mut story = Story::independent(settings(), &["a"]);
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
     story.pass_until("audit");
     story.request(Request::AddTasks { tasks: vec![task("b", &[])] }).unwrap();
     assert_eq!(story.running(), ["implement b"]);

@@ -5,6 +5,8 @@
 mod agents;
 mod attempts;
 mod ending;
+mod foundations;
+mod judging;
 mod machine;
 mod plans;
 mod queue;

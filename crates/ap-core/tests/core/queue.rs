@@ -8,7 +8,8 @@ use crate::support::*;
 /// The first task is landing alone, while the others wait to be stacked together.
 fn queued(ids: &[&str]) -> Story {
     let mut story = Story::independent(Settings { jobs: 8, ..settings() }, ids);
-    ids.iter().for_each(|id| story.review(id, vec![review(Verdict::Pass, Vec::new())]));
+    ids.iter().for_each(|id| story.review(id, review(Verdict::Pass, Vec::new())));
+    story.pass("audit");
     story.pass("stack");
     story
 }
@@ -101,7 +102,7 @@ fn skipping_a_task_outside_the_batch_leaves_the_batch_alone() {
     story.pass("land");
     story.request(Request::AddTasks { tasks: vec![task("late", &[])] }).unwrap();
     story.pass("stack");
-    story.review("late", vec![review(Verdict::Pass, Vec::new())]);
+    story.review("late", review(Verdict::Pass, Vec::new()));
     story.request(steer("late", Action::Skip)).unwrap();
     assert_eq!(story.running(), ["gate 1"]);
 }

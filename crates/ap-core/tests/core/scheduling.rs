@@ -87,7 +87,7 @@ fn an_answer_puts_no_more_tasks_to_work_than_jobs_allows() {
     let mut story = Story::independent(Settings { jobs: 1, ..settings() }, &["a", "b"]);
     story.pass_until("review a");
     for _ in 0..limits::TRIES {
-        story.finish("review a", Outcome::Reviewed(Vec::new()));
+        story.set_back("review a", Setback::Failed { cause: "no verdict".into() });
     }
     story.request(answer(Action::Retry)).unwrap();
     assert_eq!(story.running(), ["implement b"]);

@@ -28,7 +28,8 @@ fn the_run_may_move_on_during_an_edit_but_a_landed_task_is_fixed() {
     let mut story = Story::building(settings(), vec![task("a", &[]), task("b", &["a"])]);
     let retitle = |at: usize| edit(&story.run, |plan| plan.tasks[at].title = "New".into());
     let (of_a, of_b) = (retitle(0), retitle(1));
-    story.pass_until("implement b");
+    story.pass_until("land");
+    story.pass("land");
     assert!(story.request(of_a).unwrap_err().contains("is completed"));
     story.request(of_b).unwrap();
     assert_eq!(story.task("a").status, TaskStatus::Completed);

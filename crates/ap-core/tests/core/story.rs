@@ -14,9 +14,19 @@ pub struct Story {
 
 fn name(work: &Work) -> String {
     match work {
+        Work::Review { task, part: part @ 1.. } => format!("review {task} part {part}"),
         Work::Gate { depth } => format!("gate {depth}"),
         _ => [Some(work.name()), work.task()].into_iter().flatten().collect::<Vec<_>>().join(" "),
     }
+}
+
+fn combined(start: &StartingPoint) -> String {
+    let changes = start.unlanded.iter().map(|files| &files.tree[files.base.len()..]);
+    changes.fold(start.commit.clone(), |top, change| top + change)
+}
+
+fn audited(start: &StartingPoint, review: Review) -> Outcome {
+    Outcome::Audited { review, tree: combined(start), evidence: Vec::new() }
 }
 
 impl Story {
@@ -107,21 +117,26 @@ impl Story {
     }
 
     pub fn implement(&mut self, task: &str, inspection: Inspection) {
-        let result = self.implemented(Report::default(), inspection);
-        self.report(&format!("implement {task}"), result);
+        let job = format!("implement {task}");
+        self.report(&job, self.implemented(&job, Report::default(), inspection));
     }
 
     pub fn block(&mut self, task: &str, question: Option<&str>) {
         let question = question.map(String::from);
         let report = Report { status: Claim::Blocked, question, ..Report::default() };
-        self.report(&format!("implement {task}"), self.implemented(report, Inspection::default()));
+        let job = format!("implement {task}");
+        self.report(&job, self.implemented(&job, report, Inspection::default()));
     }
 
     /// Takes a new change through its gates to this review.
-    pub fn review(&mut self, task: &str, parts: Vec<Review>) {
+    pub fn review(&mut self, task: &str, review: Review) {
         self.pass(&format!("implement {task}"));
         self.pass(&format!("check {task}"));
-        self.finish(&format!("review {task}"), Outcome::Reviewed(parts));
+        self.finish(&format!("review {task}"), reviewed(review));
+    }
+
+    pub fn audit(&mut self, review: Review) {
+        self.finish("audit", audited(&self.job("audit").assignment.start, review));
     }
 
     /// Lets every job succeed, oldest first, until `job` is running or nothing is.
@@ -148,20 +163,29 @@ impl Story {
     fn result(&self, job: &str, passes: bool) -> JobResult {
         let job = self.job(job);
         let results = self.run.commands_for(job.work()).iter().map(|c| result(c, passes)).collect();
-        let pass = vec![review(Verdict::Pass, Vec::new())];
+        let (pass, start) = (review(Verdict::Pass, Vec::new()), &job.assignment.start);
         let outcome = match job.work() {
             Work::Implement { .. } => {
-                return self.implemented(Report::default(), change(&job.id.to_string()));
+                return self.implemented(
+                    &name(job.work()),
+                    Report::default(),
+                    change(&job.id.to_string()),
+                );
             }
             Work::Prepare => Outcome::Prepared(results),
             Work::TrySetup { .. } => Outcome::SetupPassed,
             Work::Check { .. } => Outcome::Checked(results),
-            Work::Review { .. } => Outcome::Reviewed(pass),
+            Work::Review { .. } => reviewed(pass),
+            Work::TimeFinalGates => Outcome::TimedFinalGates(results),
             Work::Stack { tasks } => self.stacked(tasks),
             Work::Gate { .. } => Outcome::Gated(results),
             Work::Land => Outcome::Landed,
-            Work::Verify => Outcome::Verified { commit: self.run.tip.clone(), results },
-            Work::Audit => Outcome::Audited(pass),
+            Work::Verify => Outcome::Verified {
+                commit: self.run.tip.clone(),
+                tree: Some(self.run.tip.clone()),
+                results,
+            },
+            Work::Audit => audited(start, pass),
             Work::Deliver => Outcome::Delivered(Delivery::OnBranch),
             work => panic!("the story has to say how {work:?} ends"),
         };
@@ -169,9 +193,10 @@ impl Story {
     }
 
     /// A commit and its tree are both named by the changes that they hold.
-    fn implemented(&self, report: Report, inspection: Inspection) -> JobResult {
-        let tree = format!("{}+{}", self.run.tip, inspection.digest);
-        let snapshot = Some(Snapshot { base: self.run.tip.clone(), commit: tree.clone(), tree });
+    fn implemented(&self, job: &str, report: Report, inspection: Inspection) -> JobResult {
+        let base = combined(&self.job(job).assignment.start);
+        let tree = format!("{base}+{}", inspection.digest);
+        let snapshot = Some(Snapshot { base, commit: tree.clone(), tree });
         JobResult { snapshot, ..Ok(Outcome::Implemented { report, inspection }).into() }
     }
 

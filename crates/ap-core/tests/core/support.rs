@@ -12,6 +12,11 @@ pub fn settings() -> Settings {
     Settings { auto_approve: true, ..Settings::new(Preset::Setup, Cast::of_one("strong".into())) }
 }
 
+/// With these, the audit does not run beside the reviews.
+pub fn one_at_a_time() -> Settings {
+    Settings { jobs: 1, ..settings() }
+}
+
 pub fn task(id: &str, depends_on: &[&str]) -> TaskSpec {
     let (depends_on, criteria) = (strings(depends_on), strings(&["it works"]));
     TaskSpec { depends_on, criteria, ..TaskSpec::new(id, format!("Do {id}")) }
@@ -45,7 +50,15 @@ pub fn flag() -> Flag {
 }
 
 pub fn finding(severity: Severity, problem: &str) -> Finding {
-    Finding { severity, file: None, line: None, problem: problem.into(), repeated: false }
+    Finding {
+        severity,
+        file: None,
+        line: None,
+        problem: problem.into(),
+        repeated: false,
+        check: None,
+        check_result: None,
+    }
 }
 
 /// A review that finds the one criterion of a [`task`] met.
@@ -56,6 +69,10 @@ pub fn review(verdict: Verdict, findings: Vec<Finding>) -> Review {
 
 pub fn objection(verdict: Verdict, problem: &str) -> Review {
     review(verdict, vec![finding(Severity::Blocking, problem)])
+}
+
+pub fn reviewed(review: Review) -> Outcome {
+    Outcome::Reviewed { review, parts: 1 }
 }
 
 pub fn answer(action: Action) -> Request {

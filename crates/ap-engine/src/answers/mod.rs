@@ -98,7 +98,12 @@ fn typed<T: DeserializeOwned>(value: Value, clean: Clean) -> Result<T, String> {
 /// Drops nulls, which strict schemas use for "absent", and passes every text through `clean`.
 fn tidied(value: Value, clean: Clean) -> Value {
     let member = |(key, value): (String, Value)| match (key.as_str(), value) {
-        (_, Value::Null) => None,
+        // What a check did is for `ap` to find out.
+        (_, Value::Null) | ("check_result", _) => None,
+        // A command that is cut short would be another command.
+        ("check", Value::String(line)) => {
+            (!line.trim().is_empty() && clean(&line) == line).then(|| (key, line.into()))
+        }
         ("status" | "verdict" | "severity" | "complexity", Value::String(word)) => {
             Some((key, word.to_lowercase().into()))
         }

@@ -17,7 +17,7 @@ impl Context {
         let named = self.job.assignment.agent.clone();
         let agent = named.and_then(|named| Some((shared.agents.get(&named.name)?, named)));
         let (agent, named) = agent.ok_or_else(|| Stop::needs_user("the job has no agent"))?;
-        let stem = self.next_agent_stem();
+        let stem = log_stem(&self.job);
         let mut log = open_logs(&shared, &stem, prompt)?;
 
         let role = prompt.role;
@@ -95,15 +95,6 @@ impl Context {
             self.rule_out_full_disk()?;
         }
         result.map_err(Stop)
-    }
-
-    /// A review in parts asks more than once.
-    fn next_agent_stem(&mut self) -> String {
-        self.agents_asked += 1;
-        match self.agents_asked {
-            1 => log_stem(&self.job),
-            part => format!("{}-part{part}", log_stem(&self.job)),
-        }
     }
 }
 

@@ -3,17 +3,25 @@
 use ap_git::FileDiff;
 use ap_guard::{is_generated, is_lock_file};
 
-/// Up to this size a lock file's or generated file's change is shown like any other.
-const SMALL_PATCH_BYTES: usize = 2 << 10;
+/// About 20,000 tokens: what one Reviewer can read with care in a couple of minutes.
+pub(super) const PART_BYTES: usize = 80 << 10;
+/// The changes that are not worth a reading are still shown while they are this small in all.
+const SHOWN_BULK_BYTES: usize = 4 << 10;
+const MOST_LISTED_FILES: usize = 60;
+/// From this size on, a file in a general format is taken for data and not for configuration.
+const DATA_BYTES: usize = 32 << 10;
 
-/// At least one part, each of at most `budget` bytes and a heading.
+/// At least one part, each of at most `budget` bytes and a heading. The parts are of about the same
+/// size, since they are read side by side and the longest is waited for.
 pub(super) fn split(diffs: &[FileDiff], budget: usize) -> Vec<String> {
+    let (shown, list) = without_bulk(diffs);
+    let total: usize = shown.iter().map(|diff| diff.patch.len()).sum();
+    let share = total.div_ceil(total.div_ceil(budget).max(1));
     let mut parts = Vec::new();
     let mut part = String::new();
-    for diff in diffs {
-        let summary = summary(diff);
-        let mut rest = summary.as_deref().unwrap_or(&diff.patch);
-        if !part.is_empty() && part.len() + rest.len() > budget {
+    for diff in shown {
+        let mut rest = diff.patch.as_str();
+        if !part.is_empty() && (part.len() >= share || part.len() + rest.len() > budget) {
             parts.push(std::mem::take(&mut part));
         }
         while rest.len() > budget {
@@ -26,20 +34,52 @@ pub(super) fn split(diffs: &[FileDiff], budget: usize) -> Vec<String> {
         part += rest;
     }
     parts.push(part);
+    parts[0] += &list;
     parts
 }
 
-fn summary(diff: &FileDiff) -> Option<String> {
-    let ap_git::Change { path, added_lines, removed_lines, .. } = &diff.change;
-    let kind = match path {
-        _ if diff.patch.len() <= SMALL_PATCH_BYTES => return None,
-        _ if is_lock_file(path) => "a lock file",
-        _ if is_generated(path) => "a generated file",
-        _ => return None,
+/// The diffs to show, and a list of the others.
+fn without_bulk(diffs: &[FileDiff]) -> (Vec<&FileDiff>, String) {
+    let (mut shown, mut listed, mut room) = (Vec::new(), Vec::new(), SHOWN_BULK_BYTES);
+    for diff in diffs {
+        match bulk_kind(diff) {
+            Some(kind) if diff.patch.len() > room => listed.push((&diff.change, kind)),
+            kind => {
+                room -= kind.map_or(0, |_| diff.patch.len());
+                shown.push(diff);
+            }
+        }
+    }
+    let line = |(change, kind): &(&ap_git::Change, &str)| {
+        let ap_git::Change { path, added_lines, removed_lines, .. } = change;
+        format!(
+            "[{path}: {kind}, listed and not shown: {added_lines} lines added, {removed_lines} removed]\n"
+        )
     };
-    Some(format!(
-        "[{path}: {kind}, summarised and not shown: {added_lines} lines added, {removed_lines} removed]\n"
-    ))
+    let mut list: String = listed.iter().take(MOST_LISTED_FILES).map(line).collect();
+    if let Some(more @ 1..) = listed.len().checked_sub(MOST_LISTED_FILES) {
+        list += &format!("[and {more} more such files, which `git status` lists]\n");
+    }
+    (shown, list)
+}
+
+/// What the file is, if its size says nothing about how much there is to judge.
+fn bulk_kind(diff: &FileDiff) -> Option<&'static str> {
+    const FIXTURE_FOLDERS: [&str; 5] =
+        ["fixtures", "__fixtures__", "__snapshots__", "testdata", "golden"];
+    let path = diff.change.path.as_str();
+    let is_data = match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
+        "csv" | "tsv" | "jsonl" | "ndjson" | "geojson" | "svg" | "snap" => true,
+        "json" | "xml" | "txt" | "dat" => diff.patch.len() > DATA_BYTES,
+        _ => false,
+    };
+    match path {
+        _ if diff.change.new.is_none() => Some("a deleted file"),
+        _ if is_lock_file(path) => Some("a lock file"),
+        _ if is_generated(path) => Some("a generated file"),
+        _ if path.split('/').any(|folder| FIXTURE_FOLDERS.contains(&folder)) => Some("a fixture"),
+        _ => is_data.then_some("a data file"),
+    }
 }
 
 #[cfg(test)]
@@ -51,7 +91,7 @@ mod tests {
             path: path.into(),
             renamed_from: None,
             old: None,
-            new: None,
+            new: Some(ap_git::Version { mode: ap_git::Mode::File, id: String::new() }),
             added_lines: patch.lines().count() as u64,
             removed_lines: 0,
             binary: false,
@@ -76,11 +116,25 @@ mod tests {
     }
 
     #[test]
-    fn a_large_lock_file_is_summarised_and_said_to_be() {
+    fn a_large_lock_file_is_listed_and_said_to_be() {
         let parts = split(&[diff("Cargo.lock", "+name = \"x\"\n".repeat(500))], 200);
 
-        let said =
-            "[Cargo.lock: a lock file, summarised and not shown: 500 lines added, 0 removed]\n";
+        let said = "[Cargo.lock: a lock file, listed and not shown: 500 lines added, 0 removed]\n";
         assert_eq!(parts, [said]);
+    }
+
+    #[test]
+    fn deleted_files_fixtures_and_data_fill_one_part_however_many_and_large_they_are() {
+        let mut diffs: Vec<_> =
+            (0..5_000).map(|n| diff(&format!("old/{n}.rs"), "-x\n".repeat(400))).collect();
+        diffs.iter_mut().for_each(|diff| diff.change.new = None);
+        for path in ["tests/fixtures/page.html", "towns.csv", "towns.json"] {
+            diffs.insert(0, diff(path, "+data\n".repeat(100_000)));
+        }
+        diffs.push(diff("main.rs", "+code\n".into()));
+
+        let [part] = &split(&diffs, PART_BYTES)[..] else { panic!("several parts") };
+        assert!(part.len() < 12_000 && part.contains("+code") && !part.contains("+data"));
+        assert!(part.contains("[towns.json: a data file") && part.contains("and 4940 more"));
     }
 }

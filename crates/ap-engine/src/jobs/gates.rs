@@ -1,8 +1,10 @@
 //! The jobs that run the project's own commands on some tree.
 
-use ap_core::{CommandResult, OldCodeResult, Outcome, Run, Task, Work};
+use std::path::Path;
+
+use ap_core::{CommandResult, OldCodeResult, Outcome, Run, Task, Work, limits};
 use ap_files::text::shortened;
-use ap_import::detect::CACHE_FOLDERS;
+use ap_import::detect::{CACHE_FOLDERS, only_these_tests};
 use ap_workspaces::{Lease, Reservation};
 
 use super::commands::{Manner, TIMED_OUT, required};
@@ -27,6 +29,17 @@ pub(super) fn prepare(shared: &SharedResources, run: &Run) -> Option<JobBody> {
 pub(super) fn try_setup(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| ready_workspace(cx, reservation).map(|_| Outcome::SetupPassed))
+}
+
+pub(super) fn time_final_gates(shared: &SharedResources, run: &Run) -> Option<JobBody> {
+    let commands = run.commands_for(&Work::TimeFinalGates);
+    let reservation = shared.pool.reserve(run, None);
+    boxed(move |cx| {
+        let lease = ready_workspace(cx, reservation)?;
+        let manner = Manner { timeout: Some(limits::QUICK_GATE), ..Manner::default() };
+        let results = commands.iter().map(|command| cx.run_command(&lease, command, &manner));
+        results.collect::<Done<_>>().map(Outcome::TimedFinalGates)
+    })
 }
 
 /// A workspace at the job's starting point, in which `setup` has passed.
@@ -82,6 +95,13 @@ pub(super) fn test_old_code(shared: &SharedResources, run: &Run, task: &Task) ->
     let attempt = task.latest()?;
     let (snapshot, tests) = (attempt.snapshot.clone()?, attempt.inspection.tests.separate.clone());
     let commands = run.commands_for(&Work::TestOldCode { task: task.spec.id.clone() });
+    let commands: Vec<_> = commands
+        .into_iter()
+        .map(|it| {
+            let time = run.old_code_time(&it.line);
+            (it, time)
+        })
+        .collect();
     let not_shown = |reason: &str| Ok(Outcome::TestedOldCode(OldCodeResult::not_shown(reason)));
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
@@ -89,11 +109,15 @@ pub(super) fn test_old_code(shared: &SharedResources, run: &Run, task: &Task) ->
         let mut lease = cx.open(reservation)?;
         lease.check_out(&snapshot.base, Some(&old_code))?;
         cx.set_up(&mut lease, &snapshot.base)?;
-        // A test of a hang would hang here, and the review waits for this job.
-        let manner =
-            Manner { timeout: Some(cx.shared.config.limits.idle_timeout), ..Manner::default() };
-        for command in &commands {
-            let result = cx.run_command(&lease, command, &manner)?;
+        let inside = |path: &'_ String| {
+            Path::new(path).strip_prefix(cx.shared.repo.prefix()).ok()?.to_str().map(String::from)
+        };
+        let tests: Vec<String> = tests.iter().filter_map(inside).collect();
+        let tests: Vec<&str> = tests.iter().map(String::as_str).collect();
+        for (command, time) in commands {
+            let narrowed = only_these_tests(&command.line, &tests, &lease.workspace.project_dir());
+            let manner = Manner { timeout: Some(time), ..Manner::default() };
+            let result = cx.run_command(&lease, &narrowed.map_or(command, required), &manner)?;
             match result.failure.as_deref() {
                 None => {}
                 Some(TIMED_OUT) => return not_shown("they timed out on the old code"),
@@ -134,6 +158,6 @@ pub(super) fn verify(shared: &SharedResources, run: &Run) -> Option<JobBody> {
                 results.push(cx.run_command(&lease, command, &Manner::default())?);
             }
         }
-        Ok(Outcome::Verified { commit, results })
+        Ok(Outcome::Verified { tree: Some(cx.shared.repo.tree_of(&commit)?), commit, results })
     })
 }

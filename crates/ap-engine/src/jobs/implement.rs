@@ -15,11 +15,13 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
     let read_log = |name: &str| log::excerpt(&shared.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::implementer(run, task, &read_log);
+    let last_reviewed = task.last_reviewed().and_then(|attempt| attempt.snapshot.clone());
     let stranded = stranded_pin(shared, task);
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
         let shared = cx.shared.clone();
         let (tip, carry) = (branch.with_additions(&cx.start.commit)?, cx.start.files.clone());
+        let Some(tip) = cx.with_unlanded(&tip)? else { return Ok(Outcome::CannotStart) };
         let mut lease = cx.open(reservation)?;
         let carry = match stranded {
             Some(pin) => {
@@ -42,8 +44,10 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
         crash::point("after-agent");
         cx.snapshot = lease.pin()?;
         let report = answers::report(answer?, &prompt, &|text| shared.clean(text));
-        let inspection =
-            cx.snapshot.as_ref().map(|files| inspect::snapshot(&shared, files, &commands));
+        let inspection = cx
+            .snapshot
+            .as_ref()
+            .map(|files| inspect::snapshot(&shared, files, last_reviewed.as_ref(), &commands));
         Ok(Outcome::Implemented { report, inspection: inspection.transpose()?.unwrap_or_default() })
     })
 }

@@ -9,14 +9,18 @@ use ap_git::{Blob, Mode, Repository, Version};
 use ap_guard::{Base, Content, FileChange, MAX_FILE_BYTES, dependency_folder};
 use ap_import::{CommitFiles, read_text};
 
-use super::{Done, SharedResources};
+use super::diff_parts::PART_BYTES;
+use super::{Done, SharedResources, review};
 
 /// A folder of dependencies that slipped in must not swell the state.
 const LISTED_FILES: usize = 500;
+/// A generous guess at the lines that name a file in a diff.
+const HEADER_BYTES: u64 = 500;
 
 pub(super) fn snapshot(
     shared: &SharedResources,
     snapshot: &Snapshot,
+    last_reviewed: Option<&Snapshot>,
     commands: &[Command],
 ) -> Done<Inspection> {
     let changes = shared.repo.changes(&snapshot.base, &snapshot.commit)?;
@@ -56,7 +60,24 @@ pub(super) fn snapshot(
         let new = change.new.as_ref().map(|new| (new.mode == Mode::Executable, &new.id));
         format!("{} {:?} {new:?}", change.path, change.renamed_from)
     });
-    Ok(Inspection { files: listed.map(file).collect(), digest: digest::of(outcomes), ..found })
+    // Most changes are small, and their sizes show that without a diff.
+    let bytes: u64 = blobs.values().map(|blob| blob.size).sum();
+    let is_small = bytes * 2 + changes.len() as u64 * HEADER_BYTES < PART_BYTES as u64;
+    let diff_parts = if is_small || !found.violations.is_empty() {
+        1
+    } else {
+        review::parts_of(shared, snapshot)?.len()
+    };
+    let mend = last_reviewed
+        .filter(|_| diff_parts > 1)
+        .map(|old| review::changes_between(shared, old, snapshot));
+    Ok(Inspection {
+        files: listed.map(file).collect(),
+        digest: digest::of(outcomes),
+        diff_parts,
+        mend_is_small: mend.transpose()?.is_some_and(|mend| mend.len() <= PART_BYTES),
+        ..found
+    })
 }
 
 fn content(mode: Mode, blob: Option<&Blob>) -> Content {

@@ -3,12 +3,14 @@
 //! A job copies what it needs from the run before it starts, and never sees the run again.
 
 mod agent;
+mod audit;
 mod commands;
 mod diff_parts;
 mod evidence;
 mod gates;
 mod implement;
 mod inspect;
+mod judge;
 mod landing;
 mod log;
 mod plan;
@@ -42,9 +44,8 @@ struct Context {
     snapshot: Option<Snapshot>,
     /// The files that the Auditor left, as paths under `logs/`.
     evidence: Vec<String>,
-    /// These two number its logs.
+    /// This numbers its logs.
     commands_run: u32,
-    agents_asked: u32,
 }
 
 /// Why a job ends early. Any error of the engine's is the machine's failure, not an agent's.
@@ -87,6 +88,12 @@ impl Context {
         Ok(lease.check_out(&self.start.commit, files)?)
     }
 
+    /// A commit with the starting point's unlanded work on top of `commit`. `None` if it conflicts.
+    fn with_unlanded(&self, commit: &str) -> Done<Option<String>> {
+        let unlanded: Vec<_> = self.start.unlanded.iter().map(landing::in_git).collect();
+        Ok(self.shared.repo.combine(commit, &unlanded)?)
+    }
+
     fn open(&self, reservation: Reservation) -> Done<Lease> {
         reservation.open(&self.cancel)?.ok_or(Stop(Setback::Interrupted))
     }
@@ -126,7 +133,6 @@ pub(crate) fn spawn(
         snapshot: None,
         evidence: Vec::new(),
         commands_run: 0,
-        agents_asked: 0,
     };
     std::thread::spawn(move || {
         let outcome = match body {
@@ -150,15 +156,16 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
         Work::Plan => plan::body(shared, run),
         Work::Prepare => gates::prepare(shared, run),
         Work::TrySetup { .. } => gates::try_setup(shared, run),
+        Work::TimeFinalGates => gates::time_final_gates(shared, run),
         Work::Implement { task } => implement::body(shared, run, run.task(task)?),
         Work::Check { task } => gates::check(shared, run, run.task(task)?),
         Work::TestOldCode { task } => gates::test_old_code(shared, run, run.task(task)?),
-        Work::Review { task } => review::review(shared, run, run.task(task)?),
+        Work::Review { task, part } => review::body(shared, run, run.task(task)?, *part),
         Work::Stack { tasks } => landing::stack(shared, run, tasks),
         Work::Gate { depth } => gates::gate(shared, run, *depth),
         Work::Land => landing::land(shared, run),
         Work::Verify => gates::verify(shared, run),
-        Work::Audit => review::audit(shared, run),
+        Work::Audit => audit::body(shared, run),
         Work::Deliver => landing::deliver(shared, run),
     }
 }

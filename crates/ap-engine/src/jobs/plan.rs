@@ -14,6 +14,7 @@ pub(super) fn body(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let briefing = prompts::architect(run, planning, &read_log);
     let (goal, attempt) = (run.goal.clone(), planning.tries.count + 1);
     let branch = shared.branch(run).filter(|_| planning.purpose != Purpose::Start);
+    let implementer = run.settings.cast.implementer.clone();
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
         let (shared, tip) = (cx.shared.clone(), cx.start.commit.clone());
@@ -21,7 +22,11 @@ pub(super) fn body(shared: &SharedResources, run: &Run) -> Option<JobBody> {
         let mut lease = cx.open(reservation)?;
         lease.check_out(&tip, None)?;
         let files = prompts::listing(CommitFiles::new(&shared.repo, &tip)?.below(&shared.prefix()));
-        let prompt = briefing.with("files", files).render(&shared.notes, &lease.workspace)?;
+        let window = shared.roster.context_window(&implementer);
+        let prompt = briefing
+            .with("files", files)
+            .with("window", window)
+            .render(&shared.notes, &lease.workspace)?;
         let answer = cx.ask(&lease, &prompt, attempt)?;
         let plan = answers::plan(answer, &|text| shared.clean(text)).map_err(Stop::failed)?;
 

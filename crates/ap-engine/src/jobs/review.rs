@@ -1,27 +1,28 @@
-//! The jobs of the Reviewer and the Auditor, who each judge a diff.
+//! The Reviewer's job: one part of one attempt's diff.
 
-use ap_core::{OldCodeResult, Outcome, Review, Run, Snapshot, Task};
+use ap_core::{OldCodeResult, Outcome, Run, Snapshot, Task, limits};
 use ap_files::text::shortened;
-use ap_import::read_text;
 use ap_store::notes;
-use ap_workspaces::Lease;
 
-use super::{Context, Done, JobBody, SharedResources, Stop, boxed, diff_parts, log};
-use crate::answers;
-use crate::prompts::{self, Briefing};
+use super::diff_parts::{self, PART_BYTES};
+use super::judge::{changes_since, instructions_at};
+use super::{Done, JobBody, SharedResources, Stop, boxed, log};
+use crate::prompts;
 
-/// About 40,000 tokens, which leaves most models room to read files as well.
-const PART_BYTES: usize = 150 << 10;
-const MOST_PARTS: usize = 30;
 const SINCE_LAST_REVIEW_BYTES: usize = 30 << 10;
 const OLD_CODE_LOG_BYTES: u64 = 2 << 10;
 
-pub(super) fn review(shared: &SharedResources, run: &Run, task: &Task) -> Option<JobBody> {
+pub(super) fn body(
+    shared: &SharedResources,
+    run: &Run,
+    task: &Task,
+    part: usize,
+) -> Option<JobBody> {
     let attempt = task.latest()?;
     let (snapshot, number) = (attempt.snapshot.clone()?, attempt.number);
     let changed = attempt.inspection.files.clone();
-    let last_reviewed = task.earlier().find(|earlier| earlier.review.is_some());
-    let last_reviewed = last_reviewed.and_then(|earlier| earlier.snapshot.clone());
+    let last_reviewed = task.last_reviewed().and_then(|earlier| earlier.snapshot.clone());
+    let only_mend = task.only_mend_is_reviewed();
     let old_code_log = match &attempt.old_code {
         Some(OldCodeResult::Failed { log, .. }) => {
             log::excerpt(&shared.log_path(log), OLD_CODE_LOG_BYTES)
@@ -32,84 +33,53 @@ pub(super) fn review(shared: &SharedResources, run: &Run, task: &Task) -> Option
         prompts::reviewer(run, task, &shared.prefix())?.with("old_code_log", old_code_log);
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
+        let shared = cx.shared.clone();
+        let since =
+            last_reviewed.map(|old| changes_between(&shared, &old, &snapshot)).transpose()?;
+        let (parts, since) = match since {
+            Some(mend) if only_mend => (vec![mend], None),
+            since => (parts_of(&shared, &snapshot)?, since),
+        };
+        let diff = parts.get(part).filter(|_| parts.len() <= limits::REVIEW_PARTS);
+        let diff = diff.ok_or_else(|| {
+            Stop::failed(format!(
+                "the diff would take {} prompts, and the limit is {}",
+                parts.len(),
+                limits::REVIEW_PARTS
+            ))
+        })?;
+
         let mut lease = cx.check_out(reservation)?;
-        let mut instructions = instructions_at(&cx.shared, &lease, &snapshot.commit);
-        // Or a change could write the rules by which it is judged.
+        let mut instructions = instructions_at(&shared, &lease, &snapshot.commit);
+        // Otherwise a change could write the rules by which it is judged.
         if changed.iter().any(|file| notes::bears_on(&instructions, &file.path)) {
             lease.check_out(&snapshot.base, None)?;
-            instructions = instructions_at(&cx.shared, &lease, &snapshot.base);
-            lease.check_out(&snapshot.base, Some(&snapshot.commit))?;
+            instructions = instructions_at(&shared, &lease, &snapshot.base);
+            cx.restore(&mut lease)?;
         }
-        let since =
-            last_reviewed.map(|old| changes_since(&cx.shared, &old, &snapshot)).transpose()?;
-        let briefing = briefing.with("instructions", instructions).with("since_last_review", since);
-        judge(cx, &lease, briefing, [&snapshot.base, &snapshot.commit], number)
-            .map(Outcome::Reviewed)
-    })
-}
-
-pub(super) fn audit(shared: &SharedResources, run: &Run) -> Option<JobBody> {
-    let (base, round) = (run.base.clone(), run.ending.audits.len() as u32 + 1);
-    let briefing = prompts::auditor(run);
-    let reservation = shared.pool.reserve(run, None);
-    boxed(move |cx| {
-        let (lease, tip) = (cx.check_out(reservation)?, cx.start.commit.clone());
-        let briefing = briefing.with("instructions", instructions_at(&cx.shared, &lease, &tip));
-        judge(cx, &lease, briefing, [&base, &tip], round).map(Outcome::Audited)
-    })
-}
-
-/// Without ignored files other than the user's copies: an Implementer may have left them there.
-fn instructions_at(shared: &SharedResources, lease: &Lease, commit: &str) -> String {
-    prompts::instructions(&lease.workspace, &|path| {
-        shared.config.copy.iter().any(|name| path.starts_with(shared.repo.prefix().join(name)))
-            || read_text(&shared.repo, commit, &path.to_string_lossy()).is_some()
-    })
-}
-
-/// Asks once for each part. The last part also rules on the whole, knowing what the others found.
-fn judge(
-    cx: &mut Context,
-    lease: &Lease,
-    briefing: Briefing,
-    [from, to]: [&str; 2],
-    attempt: u32,
-) -> Done<Vec<Review>> {
-    let shared = cx.shared.clone();
-    let parts = diff_parts::split(&shared.repo.diff(from, to)?, PART_BYTES);
-    if parts.len() > MOST_PARTS {
-        let (parts, most) = (parts.len(), MOST_PARTS);
-        return Err(Stop::failed(format!(
-            "the diff would take {parts} prompts, and the limit is {most}"
-        )));
-    }
-    let mut reviews: Vec<Review> = Vec::new();
-    for (index, diff) in parts.iter().enumerate() {
-        let found = reviews.iter().flat_map(|review| &review.findings).map(ToString::to_string);
-        let prompt = briefing
-            .clone()
+        let briefing = briefing
+            .with("instructions", instructions)
+            .with("since_last_review", since.map(|diff| shortened(&diff, SINCE_LAST_REVIEW_BYTES)))
+            .with("only_mend", only_mend)
             .with("diff", diff)
-            .with("part", index + 1)
-            .with("parts", parts.len())
-            .with("found_in_other_parts", found.collect::<Vec<_>>())
-            .render(&shared.notes, &lease.workspace)?;
-        let mut review =
-            answers::review(cx.ask(lease, &prompt, attempt)?, &prompt, &|text| shared.clean(text))
-                .map_err(Stop::failed)?;
-        if index + 1 < parts.len() {
-            // It was not asked about these, and could not know.
-            review.criteria.clear();
-            review.flags.clear();
-        }
-        reviews.push(review);
-    }
-    Ok(reviews)
+            .with("part", part + 1)
+            .with("parts", parts.len());
+        Ok(Outcome::Reviewed {
+            review: cx.judge(&mut lease, briefing, number)?,
+            parts: parts.len(),
+        })
+    })
+}
+
+pub(super) fn parts_of(shared: &SharedResources, snapshot: &Snapshot) -> Done<Vec<String>> {
+    Ok(diff_parts::split(&shared.repo.diff(&snapshot.base, &snapshot.commit)?, PART_BYTES))
 }
 
 /// What the Implementer changed between two attempts, without what landed meanwhile.
-fn changes_since(shared: &SharedResources, old: &Snapshot, new: &Snapshot) -> Done<String> {
-    let rebased = shared.repo.carry(&old.base, &old.commit, &new.base)?;
-    let diff =
-        diff_parts::split(&shared.repo.diff(&rebased.tree, &new.commit)?, usize::MAX).concat();
-    Ok(shortened(&diff, SINCE_LAST_REVIEW_BYTES))
+pub(super) fn changes_between(
+    shared: &SharedResources,
+    old: &Snapshot,
+    new: &Snapshot,
+) -> Done<String> {
+    changes_since(shared, &shared.repo.carry(&old.base, &old.commit, &new.base)?.tree, &new.commit)
 }

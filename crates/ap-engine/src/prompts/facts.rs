@@ -17,7 +17,9 @@ const SUMMARY_BYTES: usize = 400;
 const DEPENDENCIES_BYTES: usize = 12 << 10;
 /// Other recent work is told of only while all the summaries together stay within this.
 const RECENT_BYTES: usize = 1_500;
-const COMMITS_BYTES: usize = 2 << 10;
+const LIST_BYTES: usize = 2 << 10;
+const MOST_OTHER_TASKS: usize = 12;
+const OTHER_TASKS_BYTES: usize = 600;
 const MOST_MINOR_FINDINGS: usize = 40;
 
 /// Gives an excerpt of the log with this name.
@@ -56,10 +58,12 @@ pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Br
     let audit = run.ending.audits.last().filter(|_| !results.iter().any(CommandResult::blocks));
     let (chosen, detected) = (&run.settings.chosen, &run.settings.detected);
     Briefing::new(Role::Architect, run)
-        .with("goal", &run.goal)
         .with("purpose", &planning.purpose)
         .with("dispatch", run.settings.preset == Preset::Dispatch)
         .with("jobs", run.settings.jobs)
+        .with("implementer", &run.settings.cast.implementer)
+        .with("eco", run.settings.eco)
+        .with("new_project", run.settings.new_project)
         .with(
             "commands",
             [
@@ -89,7 +93,8 @@ pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Br
 pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing {
     let dispatch = run.settings.preset == Preset::Dispatch;
     let needed = |other: &&Task| dispatch || task.spec.depends_on.contains(&other.spec.id);
-    let (dependencies, mut others): (Vec<&Task>, Vec<&Task>) = landed(run).partition(needed);
+    let (dependencies, mut others): (Vec<&Task>, Vec<&Task>) =
+        landed(run).chain(run.unlanded_below(task)).partition(needed);
     others.sort_by_key(|other| std::cmp::Reverse(other.latest().map(|attempt| attempt.job)));
     let mut used = 0;
     let mut within = |tasks: Vec<&Task>, budget: usize| -> Vec<String> {
@@ -100,16 +105,24 @@ pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing
         tasks.into_iter().map(summary).take_while(fits).collect()
     };
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
-    let excused = commands.iter().filter(|command| command.excused).map(|command| &command.line);
     Briefing::new(Role::Implementer, run)
         .with("task", &task.spec)
         .with(
             "notes",
             task.notes.iter().map(|note| (&note.answers, &note.text)).collect::<Vec<_>>(),
         )
-        .with("goal", dispatch.then_some(&run.goal))
-        .with("final_gates", &run.brief.final_gates)
-        .with("excused", excused.collect::<Vec<_>>())
+        .with("alone", run.tasks.len() == 1)
+        .with("others", other_tasks(run, task))
+        .with("commands", commands.iter().map(|it| (&it.line, it.excused)).collect::<Vec<_>>())
+        .with(
+            "final_gates",
+            Vec::from_iter(
+                run.brief
+                    .final_gates
+                    .iter()
+                    .filter(|gate| commands.iter().all(|it| it.line != **gate)),
+            ),
+        )
         .with("dependencies", within(dependencies, DEPENDENCIES_BYTES))
         .with("recent", within(others, RECENT_BYTES))
         .with("troubles", troubles(task.earlier(), read_log))
@@ -129,11 +142,20 @@ pub(crate) fn reviewer(run: &Run, task: &Task, prefix: &str) -> Option<Briefing>
         .with("task", &task.spec)
         .with("notes", task.notes.iter().map(|note| ((), &note.text)).collect::<Vec<_>>())
         .with("results", results.collect::<Vec<_>>())
-        .with("strays", files.filter(|path| !listed(path)).collect::<Vec<_>>())
+        .with(
+            "strays",
+            shortened(
+                &files.filter(|path| !listed(path)).collect::<Vec<_>>().join(", "),
+                LIST_BYTES,
+            ),
+        )
+        .with("alone", run.tasks.len() == 1)
+        .with("others", other_tasks(run, task))
+        .with("minutes", minutes(run.judging_time(Some(task))))
         .with("flags", attempt.inspection.flags.iter().map(ToString::to_string).collect::<Vec<_>>())
         .with("old_code", &attempt.old_code)
         .with("inline_tests", &attempt.inspection.tests.inline)
-        .with("earlier_findings", task.earlier().find_map(Attempt::objections))
+        .with("earlier_findings", task.last_reviewed().and_then(Attempt::objections))
         .with("faults", &attempt.review_tries.faults);
     Some(briefing)
 }
@@ -147,21 +169,27 @@ pub(crate) fn auditor(run: &Run) -> Briefing {
         .tasks
         .iter()
         .flat_map(|task| task.notes.iter().map(|note| (&task.spec.title, &note.text)));
-    let results =
-        run.ending.results.iter().flatten().map(|result| (&result.command, result.passed()));
     let asked = run.tasks.iter().filter(|task| !task.spec.done).map(|task| &task.spec);
-    let committed = run.tasks.iter().filter(|task| task.commit.is_some());
-    let commits = committed.map(|task| task.spec.title.as_str());
     Briefing::new(Role::Auditor, run)
-        .with("goal", &run.goal)
         .with("asked", run.goal.is_empty().then(|| asked.collect::<Vec<_>>()))
-        .with("commits", shortened(&commits.collect::<Vec<_>>().join("; "), COMMITS_BYTES))
+        .with("minutes", minutes(run.judging_time(None)))
         .with("done_by_user", agreed.collect::<Vec<_>>())
         .with("task_notes", task_notes.collect::<Vec<_>>())
-        .with("results", results.collect::<Vec<_>>())
         .with("minor_findings", minor.collect::<Vec<_>>())
         .with("earlier_findings", run.ending.audits.last().map(Review::objections))
         .with("faults", &run.ending.audit_tries.faults)
+}
+
+fn minutes(time: std::time::Duration) -> String {
+    ap_core::counted((time.as_secs() as usize + 30) / 60, "minute")
+}
+
+/// Who owns what, so that a task that sees the whole goal keeps to its own part of it.
+fn other_tasks(run: &Run, task: &Task) -> String {
+    let others =
+        run.tasks.iter().filter(|other| other.id() != task.id() && !other.status.is_settled());
+    let titles: Vec<&str> = others.take(MOST_OTHER_TASKS).map(|other| &*other.spec.title).collect();
+    shortened(&titles.join("; "), OTHER_TASKS_BYTES)
 }
 
 fn landed(run: &Run) -> impl Iterator<Item = &Task> {

@@ -46,6 +46,7 @@ impl Briefing {
     fn new(role: Role, run: &Run) -> Self {
         Self { role, documents: run.brief.documents.clone(), facts: BTreeMap::new() }
             .with("role", role)
+            .with("goal", &run.goal)
             .with("constraints", &run.brief.constraints)
             .with("gates", &run.brief.gates)
             .with("run_notes", &run.notes)

@@ -63,6 +63,7 @@ fn review() -> Value {
         ("file", nullable("string")),
         ("line", nullable("integer")),
         ("problem", text()),
+        ("check", nullable("string")),
         ("repeated", flag()),
     ]);
     object([

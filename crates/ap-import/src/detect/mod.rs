@@ -6,6 +6,7 @@ mod go;
 mod make;
 mod manifests;
 mod missing;
+mod narrow;
 mod node;
 mod python;
 mod setup;
@@ -16,6 +17,7 @@ use files::Place;
 pub use files::{Files, Folder};
 pub use manifests::fingerprint;
 pub use missing::missing_tool;
+pub use narrow::only_these_tests;
 pub use setup::has_manifest;
 
 use ap_files::text::quoted;

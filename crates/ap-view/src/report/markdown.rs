@@ -70,6 +70,8 @@ impl Report {
             list.add(&label, if audit.passed { "the goal is met" } else { "the goal is not met" });
             audit.missing.iter().for_each(|missing| list.nested(&prose(missing)));
         }
+        let left = self.audit_evidence.iter().map(|path| code(&format!("logs/{path}")));
+        list.add("The Auditor's evidence", joined(left, MOST_FILES));
         list.0
     }
 

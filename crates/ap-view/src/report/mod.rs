@@ -46,6 +46,8 @@ pub struct Report {
     pub verification: Option<Vec<Check>>,
     /// Every round, oldest first.
     pub audits: Vec<Audit>,
+    /// The screenshots and transcripts that the Auditor left, as paths under `logs/`.
+    pub audit_evidence: Vec<String>,
     pub spending: Spending,
     pub tasks: Vec<TaskReport>,
 }
@@ -100,6 +102,7 @@ impl Report {
             not_checked: clean.remarks(remarks::not_checked(run, &tasks)),
             verification: run.ending.results.as_deref().map(|results| clean.checks(results)),
             audits: run.ending.audits.iter().map(audit).collect(),
+            audit_evidence: clean.all(&run.ending.evidence),
             spending,
             tasks,
         }

@@ -112,7 +112,7 @@ impl Sample {
                     Inspection { files, digest: name.clone(), ..Inspection::default() };
                 Outcome::Implemented { report, inspection }
             }
-            Work::Review { task } => Outcome::Reviewed(vec![self.review(task)]),
+            Work::Review { task, .. } => Outcome::Reviewed { review: self.review(task), parts: 1 },
             Work::Stack { tasks } => {
                 let stacked = |task: &TaskId| {
                     let commit = format!("{name}-{task}");

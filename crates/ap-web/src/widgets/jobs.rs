@@ -18,10 +18,11 @@ pub fn subject(run: &Run, job: &Job) -> String {
         Work::Implement { task }
         | Work::Check { task }
         | Work::TestOldCode { task }
-        | Work::Review { task } => run.task(task).map_or(task, |task| &task.spec.title).clone(),
+        | Work::Review { task, .. } => run.task(task).map_or(task, |task| &task.spec.title).clone(),
         Work::Survey { aspect } => format!("Surveying: {aspect}"),
         Work::Plan => "Making the plan".into(),
         Work::Prepare => "Trying the gates on the starting commit".into(),
+        Work::TimeFinalGates => "Timing the final gates".into(),
         Work::TrySetup { .. } => "Finding out why `setup` failed".into(),
         Work::Stack { tasks } => format!("Stacking {}", words::counted(tasks.len(), "task")),
         Work::Gate { depth } => {

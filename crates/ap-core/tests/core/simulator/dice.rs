@@ -51,7 +51,7 @@ impl Dice {
 
     /// A task that depends on some of `earlier`.
     pub fn task(&mut self, id: &str, earlier: &[TaskSpec]) -> TaskSpec {
-        let needed = earlier.iter().filter(|_| self.percent(20));
+        let needed = earlier.iter().filter(|_| self.percent(30));
         let needed: Vec<&str> = needed.map(|spec| spec.id.as_str()).collect();
         TaskSpec {
             checks: self.percent(20).then(|| format!("check {id}")).into_iter().collect(),

@@ -38,9 +38,28 @@ pub fn done_means_landed(run: &Run, world: &World) {
             assert!(attempt.rejection.is_none());
             assert!(task.spec.verify_only || !attempt.inspection.files.is_empty());
             if attempt.inspection.files.is_empty() {
+                assert!(dependencies_have_landed(run, task));
                 passed(world, &attempt.snapshot.as_ref().unwrap().tree, &task.spec.checks);
             }
         }
+    }
+}
+
+fn dependencies_have_landed(run: &Run, task: &Task) -> bool {
+    task.spec.depends_on.iter().all(|id| run.task(id).unwrap().status == TaskStatus::Completed)
+}
+
+/// An Implementer gets the files of every dependency, and only files that have passed the gates.
+fn has_its_foundations(run: &Run, task: &Task, start: &StartingPoint, world: &World) {
+    let dependencies = task.spec.depends_on.iter().map(|id| run.task(id).unwrap());
+    for dependency in dependencies.filter(|it| it.status != TaskStatus::Completed) {
+        let attempt = dependency.latest().expect("a dependency has files");
+        let files = attempt.snapshot.as_ref().unwrap();
+        assert!(start.unlanded.contains(files) && attempt.rejection.is_none(), "{task:?}");
+        if !attempt.accepted_by_user {
+            passed(world, &files.tree, &dependency.spec.checks);
+        }
+        has_its_foundations(run, dependency, start, world);
     }
 }
 
@@ -64,13 +83,19 @@ pub fn fit_to_land(run: &Run, batch: &Batch, world: &World) {
             entry.adds_nothing || world.branch.get(&entry.commit).changes.contains(&change.digest)
         );
         assert!(change.violations.is_empty());
-        let reviewed = world.approved.contains(&change.digest);
+        let approved = |part| world.approved.contains(&(change.digest.clone(), part));
+        let reviewed = (0..change.diff_parts).all(approved);
+        assert!(dependencies_have_landed(run, task), "{task:?} lands before its dependencies");
+        passed(world, &tree, &task.finding_checks);
         let cleared = if run.settings.review { reviewed } else { change.flags.is_empty() };
-        assert!(cleared || attempt.accepted_by_user, "nobody cleared {task:?}");
+        assert!(
+            cleared || attempt.accepted_by_user || change.files.is_empty(),
+            "nobody cleared {task:?}"
+        );
     }
 }
 
-pub fn may_start(run: &Run, assignment: &Assignment, now: Timestamp) {
+pub fn may_start(run: &Run, assignment: &Assignment, world: &World, now: Timestamp) {
     let work = &assignment.work;
     assert!(!run.is_finished() && run.status != Status::WaitingForUser);
     assert!(run.should_run || *work == Work::Land, "{work:?} started in a pause");
@@ -88,8 +113,9 @@ pub fn may_start(run: &Run, assignment: &Assignment, now: Timestamp) {
         let busy: HashSet<&str> = live.iter().filter_map(|work| work.task()).collect();
         assert!(busy.contains(task.id()) || busy.len() < run.settings.jobs, "too many jobs");
         assert!(task.spec.delegate && !task.status.is_settled());
-        let landed = |id: &TaskId| run.task(id).unwrap().status == TaskStatus::Completed;
-        assert!(task.spec.depends_on.iter().all(landed), "{task:?} started too early");
+        if matches!(work, Work::Implement { .. }) {
+            has_its_foundations(run, task, &assignment.start, world);
+        }
     }
 }
 
@@ -109,7 +135,7 @@ pub fn at_the_end(run: &Run, world: &World) {
         assert!(world.verified.contains(&run.tip), "the tip was never verified");
         let gates = run.brief.gates.iter().chain(&run.brief.final_gates);
         passed(world, &world.branch.tree(&run.tip), gates);
-        let audited = world.audited.contains(&run.tip);
+        let audited = world.audited.contains(&world.branch.tree(&run.tip));
         assert!(audited || !run.settings.review || run.ending.accepted_by_user);
     }
 }

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use ap_core::TimelineEvent::*;
-use ap_core::{HoldCause, Pause, Question, Reason, Rejection, Shortfall, TimelineEvent};
+use ap_core::{
+    HoldCause, JobId, Pause, Question, Reason, Rejection, Shortfall, Task, TaskStatus,
+    TimelineEvent, Verdict,
+};
 
 /// What happened in one run.
 #[derive(Default)]
@@ -15,7 +18,13 @@ pub struct Story {
 /// What the model runner sees happen, and the timeline does not show.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mark {
+    AuditedBeforeLanding,
     Bisected,
+    FoundationInterrupted,
+    FoundationRedone,
+    FoundationRejected,
+    FoundationSkipped,
+    ReviewedInParts,
     FellBack,
     LandingRepeatedAfterCrash,
     LimitedElsewhere,
@@ -23,6 +32,19 @@ pub enum Mark {
     RepeatedRequest,
     SetupBlamedOnChange,
     StaleResult,
+}
+
+impl Mark {
+    /// What has become of the attempt with this `job`, on which other work was going on.
+    pub fn of_foundation(task: &Task, job: JobId) -> Option<Self> {
+        let attempt = task.history.iter().find(|attempt| attempt.job == job)?;
+        Some(match (attempt.rejection.as_ref()?, attempt.review.as_ref().map(|it| it.verdict)) {
+            _ if task.status == TaskStatus::Skipped => Self::FoundationSkipped,
+            (Rejection::Interrupted { .. }, _) => Self::FoundationInterrupted,
+            (_, Some(Verdict::Redo)) => Self::FoundationRedone,
+            _ => Self::FoundationRejected,
+        })
+    }
 }
 
 type Path = (&'static str, fn(&Story) -> bool);
@@ -61,6 +83,7 @@ pub const RARE_PATHS: &[Path] = &[
     event!(AcceptedByUser),
     event!(VerifiedWithoutChange),
     event!(AlreadyLanded),
+    event!(FoundationLost),
     event!(UserCommitsAdopted),
     event!(WaitingForReset { cause: HoldCause::Reserve { .. }, .. }),
     event!(BackingOff { cause: HoldCause::Machine { .. }, .. }),
@@ -76,7 +99,13 @@ pub const RARE_PATHS: &[Path] = &[
     question!(Reason::FlaggedWithoutReview { .. }),
     question!(Reason::UserStep { .. }),
     question!(Reason::MachineBroken { .. }),
+    mark!(AuditedBeforeLanding),
     mark!(Bisected),
+    mark!(FoundationInterrupted),
+    mark!(FoundationRedone),
+    mark!(FoundationRejected),
+    mark!(FoundationSkipped),
+    mark!(ReviewedInParts),
     mark!(FellBack),
     mark!(LandingRepeatedAfterCrash),
     mark!(LimitedElsewhere),

@@ -114,7 +114,12 @@ impl Runner {
         }
         let was_landing = self.run.batch.as_ref().is_some_and(Batch::is_landing);
         let completed = self.run.count(TaskStatus::Completed);
+        let foundations = self.foundations();
         apply(&mut self.run, event, self.now);
+        for Foundation { task, job } in foundations {
+            let below = self.run.task(&task);
+            self.story.marks.extend(below.and_then(|below| Mark::of_foundation(below, job)));
+        }
         promises::always(&self.run, &self.world);
         if let Some(batch) = self.run.batch.as_ref().filter(|b| b.is_landing() && !was_landing) {
             promises::fit_to_land(&self.run, batch, &self.world);
@@ -122,6 +127,12 @@ impl Runner {
         if self.run.count(TaskStatus::Completed) != completed {
             promises::done_means_landed(&self.run, &self.world);
         }
+    }
+
+    /// The unlanded attempts on which other work is going on.
+    fn foundations(&self) -> Vec<Foundation> {
+        let open = self.run.tasks.iter().filter(|task| task.status == TaskStatus::InProgress);
+        open.filter_map(Task::latest).flat_map(|attempt| attempt.built_on.clone()).collect()
     }
 
     fn mark(&mut self, happened: bool, mark: Mark) {
@@ -157,7 +168,7 @@ impl Runner {
     }
 
     fn start(&mut self, assignment: Assignment) {
-        promises::may_start(&self.run, &assignment, self.now);
+        promises::may_start(&self.run, &assignment, &self.world, self.now);
         let work = assignment.work.clone();
         self.mark(assignment.agent.iter().any(|agent| agent.name == "spare"), Mark::FellBack);
         if let Some(batch) = &self.run.batch {
@@ -168,11 +179,16 @@ impl Runner {
         }
         let repeated = self.pass_sought(&work).filter(|pass| self.known_passes.contains(pass));
         assert_eq!(repeated, None, "{work:?} repeats a pass");
-        self.apply(Event::Started(assignment));
+        self.mark(
+            work == Work::Audit && !assignment.start.unlanded.is_empty(),
+            Mark::AuditedBeforeLanding,
+        );
+        self.mark(matches!(work, Work::Review { part: 1.., .. }), Mark::ReviewedInParts);
+        self.apply(Event::Started(assignment.clone()));
         if matches!(work, Work::Implement { .. } | Work::Land) {
             self.save();
         }
-        let result = self.world.perform(&self.run, &work, self.now);
+        let result = self.world.perform(&self.run, &assignment, self.now);
         self.running.push((self.run.issued.job, result));
     }
 
@@ -209,7 +225,7 @@ impl Runner {
     fn interrupt(&mut self, job: &Job) {
         let mut result = JobResult::from(Err(Setback::Interrupted));
         if matches!(job.work(), Work::Implement { .. }) && self.world.dice.percent(50) {
-            result.snapshot = Some(self.world.snapshot(&self.run, None));
+            result.snapshot = Some(self.world.snapshot(&job.assignment.start, None));
         }
         self.report(job, result);
     }

@@ -19,10 +19,12 @@ pub struct World {
     /// Trees and the commands that passed on them.
     pub passes: HashSet<(String, String)>,
     pub failed_at_start: HashSet<String>,
-    /// Every change by its digest, and those that a Reviewer passed.
+    /// Every change by its digest, and each part of one that a Reviewer passed.
     pub changes: HashMap<String, Inspection>,
-    pub approved: HashSet<String>,
-    /// Commits that passed the final verification, and the audit.
+    pub approved: HashSet<(String, usize)>,
+    /// The change that each snapshot makes.
+    snapshots: HashMap<String, String>,
+    /// Commits that passed the final verification, and trees that passed the audit.
     pub verified: HashSet<String>,
     pub audited: HashSet<String>,
 }
@@ -39,28 +41,32 @@ impl World {
             failed_at_start: HashSet::new(),
             changes: HashMap::new(),
             approved: HashSet::new(),
+            snapshots: HashMap::new(),
             verified: HashSet::new(),
             audited: HashSet::new(),
         }
     }
 
     /// Decides at a job's start how it will end, if it is left to finish.
-    pub fn perform(&mut self, run: &Run, work: &Work, now: Timestamp) -> JobResult {
+    pub fn perform(&mut self, run: &Run, job: &Assignment, now: Timestamp) -> JobResult {
+        let (work, start) = (&job.work, &job.start);
         let mut snapshot = None;
         let outcome = match work {
             _ if self.dice.percent(self.setbacks) => {
                 // A landing can fail after it has moved the branch.
                 if *work == Work::Land && self.dice.percent(50) {
-                    self.outcome(run, work);
+                    self.outcome(run, job);
                 }
                 Err(self.setback(work, now))
             }
+            _ if !start.unlanded.is_empty() && self.dice.percent(5) => Ok(Outcome::CannotStart),
             Work::Implement { task } => {
                 let (report, inspection) = self.implement(run.task(task).unwrap());
-                snapshot = Some(self.snapshot(run, inspection.files.first().map(|_| &inspection)));
+                snapshot =
+                    Some(self.snapshot(start, inspection.files.first().map(|_| &inspection)));
                 Ok(Outcome::Implemented { report, inspection })
             }
-            _ => Ok(self.outcome(run, work)),
+            _ => Ok(self.outcome(run, job)),
         };
         let mut spend = Spend::default();
         if work.role().is_some() {
@@ -92,7 +98,7 @@ impl World {
         }
     }
 
-    fn outcome(&mut self, run: &Run, work: &Work) -> Outcome {
+    fn outcome(&mut self, run: &Run, Assignment { work, start, .. }: &Assignment) -> Outcome {
         match work {
             Work::Survey { .. } => Outcome::Surveyed,
             Work::Plan => planned(self.plan(run)),
@@ -100,12 +106,13 @@ impl World {
             Work::TrySetup { .. } => Outcome::SetupPassed,
             Work::Check { .. } => Outcome::Checked(self.run_commands(run, work)),
             Work::TestOldCode { .. } => Outcome::TestedOldCode(OldCodeResult::Passed),
-            Work::Review { task } => Outcome::Reviewed(self.review(run.task(task).unwrap())),
+            Work::TimeFinalGates => Outcome::TimedFinalGates(self.run_commands(run, work)),
+            Work::Review { task, part } => self.review(run.task(task).unwrap(), *part),
             Work::Stack { tasks } => self.stack(run, tasks),
             Work::Gate { .. } => Outcome::Gated(self.run_commands(run, work)),
             Work::Land => self.land(run.batch.as_ref().unwrap()),
             Work::Verify => self.verify(run),
-            Work::Audit => Outcome::Audited(self.audit(run)),
+            Work::Audit => self.audit(start),
             Work::Deliver => Outcome::Delivered(Delivery::OnBranch),
             Work::Implement { .. } => unreachable!("it also leaves a snapshot"),
         }
@@ -146,6 +153,7 @@ impl World {
         let mut report = Report::default();
         let mut inspection = change(&format!("change{}", self.changes.len()));
         inspection.tests.separate.extend(self.dice.percent(20).then(|| "test".into()));
+        inspection.diff_parts = self.dice.pick(&[1, 1, 1, 3]);
         let earlier = task.earlier().find(|attempt| !attempt.inspection.files.is_empty());
         match self.is_bad().then(|| self.dice.below(9)) {
             Some(0) => inspection.files.clear(),
@@ -163,10 +171,18 @@ impl World {
         (report, inspection)
     }
 
-    pub fn snapshot(&mut self, run: &Run, inspection: Option<&Inspection>) -> Snapshot {
-        let change = inspection.map(|inspection| inspection.digest.as_str());
-        let commit = self.branch.commit(&run.tip, None, change);
-        Snapshot { base: run.tip.clone(), tree: self.branch.tree(&commit), commit }
+    /// The starting point's commit, with its unlanded work on top.
+    fn combine(&mut self, start: &StartingPoint) -> String {
+        start.unlanded.iter().fold(start.commit.clone(), |top, files| {
+            self.branch.commit(&top, None, self.snapshots.get(&files.commit).map(String::as_str))
+        })
+    }
+
+    pub fn snapshot(&mut self, start: &StartingPoint, inspection: Option<&Inspection>) -> Snapshot {
+        let (base, change) = (self.combine(start), inspection.map(|it| it.digest.as_str()));
+        let commit = self.branch.commit(&base, None, change);
+        self.snapshots.extend(change.map(|change| (commit.clone(), change.into())));
+        Snapshot { base, tree: self.branch.tree(&commit), commit }
     }
 
     pub fn tree_under_test(&self, run: &Run, work: &Work) -> String {
@@ -191,30 +207,34 @@ impl World {
         run.commands_for(work).iter().map(run_one).collect()
     }
 
-    /// The reviews of a diff's parts, and whether they amount to a pass.
-    fn verdict(&mut self, flags: usize) -> (Vec<Review>, bool) {
-        let mut good = review(Verdict::Pass, vec![finding(Severity::Minor, "a long name")]);
+    /// A verdict, and whether it amounts to a pass.
+    fn verdict(&mut self, flags: usize) -> (Review, bool) {
         let justified = |flag| Ruling { flag, justified: true, reason: "it moved".into() };
-        good.flags = (1..=flags).map(justified).collect();
+        let flags = (1..=flags).map(justified).collect();
         if !self.is_bad() {
-            return (vec![good], true);
+            let minor = vec![finding(Severity::Minor, "a long name")];
+            return (Review { flags, ..review(Verdict::Pass, minor) }, true);
         }
         let problem = format!("fault {}", self.dice.below(4));
-        let bad = match self.dice.below(6) {
-            0 | 1 => return (Vec::new(), false),
+        let mut bad = match self.dice.below(6) {
+            0 | 1 => Review { criteria: Vec::new(), ..objection(Verdict::Revise, &problem) },
             2 => review(Verdict::Revise, Vec::new()),
             3 => objection(Verdict::Pass, &problem),
             4 => objection(Verdict::Redo, &problem),
             _ => objection(Verdict::Revise, &problem),
         };
-        (vec![bad, good], false)
+        for finding in bad.findings.iter_mut().filter(|_| self.dice.percent(40)) {
+            let check = Command { line: format!("show {problem}"), excused: false };
+            finding.check_result = Some(result(&check, false));
+        }
+        (Review { flags, ..bad }, false)
     }
 
-    fn review(&mut self, task: &Task) -> Vec<Review> {
+    fn review(&mut self, task: &Task, part: usize) -> Outcome {
         let inspection = &task.latest().unwrap().inspection;
-        let (parts, passes) = self.verdict(inspection.flags.len());
-        self.approved.extend(passes.then(|| inspection.digest.clone()));
-        parts
+        let (review, passes) = self.verdict(inspection.flags.len());
+        self.approved.extend(passes.then(|| (inspection.digest.clone(), part)));
+        Outcome::Reviewed { review, parts: inspection.diff_parts }
     }
 
     fn stack(&mut self, run: &Run, tasks: &[TaskId]) -> Outcome {
@@ -222,12 +242,14 @@ impl World {
         let (mut top, mut entries, mut conflicts) = (base.clone(), Vec::new(), Vec::new());
         for task in tasks.iter().cloned() {
             let attempt = run.task(&task).unwrap().latest().unwrap();
-            let moved = attempt.snapshot.as_ref().unwrap().base != top;
-            if moved && self.dice.percent(15) {
+            let moved = self.branch.tree(&attempt.snapshot.as_ref().unwrap().base)
+                != self.branch.tree(&top);
+            if moved && !attempt.inspection.files.is_empty() && self.dice.percent(15) {
                 conflicts.push(Conflict { task, files: vec!["file".into()] });
                 continue;
             }
-            let adds_nothing = moved && self.dice.percent(3);
+            let adds_nothing =
+                attempt.inspection.files.is_empty() || (moved && self.dice.percent(3));
             if !adds_nothing {
                 top = self.branch.commit(&top, Some(&task), Some(&attempt.inspection.digest));
             }
@@ -248,13 +270,14 @@ impl World {
     fn verify(&mut self, run: &Run) -> Outcome {
         let (commit, results) = (self.branch.tip.clone(), self.run_commands(run, &Work::Verify));
         self.verified.extend(results.iter().all(CommandResult::passed).then(|| commit.clone()));
-        Outcome::Verified { commit, results }
+        Outcome::Verified { tree: Some(self.branch.tree(&commit)), commit, results }
     }
 
-    fn audit(&mut self, run: &Run) -> Vec<Review> {
-        let (parts, passes) = self.verdict(0);
-        self.audited.extend(passes.then(|| run.tip.clone()));
-        parts
+    fn audit(&mut self, start: &StartingPoint) -> Outcome {
+        let (commit, (review, passes)) = (self.combine(start), self.verdict(0));
+        let tree = self.branch.tree(&commit);
+        self.audited.extend(passes.then(|| tree.clone()));
+        Outcome::Audited { review, tree, evidence: Vec::new() }
     }
 }
 
