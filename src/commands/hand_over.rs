@@ -3,6 +3,7 @@
 use anyhow::Result;
 use ap_core::{Run, Status, Task, TaskStatus};
 use ap_git::{Repository, RunBranch};
+use ap_view::RunView;
 
 use crate::exit::refusal;
 use crate::terminal;
@@ -19,7 +20,8 @@ pub fn branch_with_work(repo: &Repository, run: &Run) -> Result<RunBranch> {
     Ok(branch)
 }
 
-pub fn warn_unless_completed(run: &Run) {
+pub fn warn_unless_completed(view: RunView) {
+    let run = view.run;
     if run.status == Status::Completed {
         return;
     }
@@ -28,11 +30,11 @@ pub fn warn_unless_completed(run: &Run) {
     if let Some(last) = ids.get_mut(MOST_NAMED) {
         *last = "and more";
     }
-    let standing = if run.is_finished() { "ended with work undone" } else { "is unfinished" };
+    let standing = view.standing().label();
     let missing =
-        if ids.is_empty() { String::new() } else { format!(" (not done: {})", ids.join(", ")) };
+        if ids.is_empty() { String::new() } else { format!("; not done: {}", ids.join(", ")) };
     terminal::note(format!(
-        "the run {standing}{missing}. This is only what has landed, and it has not been accepted \
-         as a whole; `ap report` has the details"
+        "the run has not completed ({standing}{missing}). This is only what has landed, and it has \
+         not been accepted as a whole. `ap report` has the details."
     ));
 }

@@ -95,7 +95,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         _ if choice.note => "Noted, for the agents that start from now on.",
         Some(Action::Approve) => "Approved.",
         Some(Action::Skip) => "Skipped.",
-        Some(Action::Abort) => "Aborted.",
+        Some(Action::Abort) => "Whatever has landed stays on the run's branch.",
         _ => "Answered.",
     };
     conclude(context, &state, what_happened)

@@ -22,6 +22,8 @@ pub fn run(Context { home, project }: &Context) -> Result<Exit> {
     }
     // If this fails, the wake-up finds nothing to do and tries again.
     let _ = waking::retire(home);
-    terminal::say("Paused. No agent is running and all progress is kept; `ap resume` goes on.");
+    terminal::say(
+        "Paused. No agent is running and all progress is kept. To go on, run `ap resume`.",
+    );
     Ok(Exit::Done)
 }

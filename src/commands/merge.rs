@@ -30,6 +30,6 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
             "Merged {name} into {target} with a merge commit. The gates have not run on the two together."
         ),
     });
-    hand_over::warn_unless_completed(&run);
+    hand_over::warn_unless_completed(project.view(&run));
     Ok(Exit::Done)
 }

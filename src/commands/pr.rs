@@ -35,7 +35,7 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
         chosen => chosen,
     };
     warn_of_unpushed_start(&repo, &remote, base.as_deref(), &run)?;
-    hand_over::warn_unless_completed(&run);
+    hand_over::warn_unless_completed(project.view(&run));
 
     let secrets = project.secrets();
     // Git's complaints may quote the remote's address, token and all.
@@ -45,7 +45,7 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
         terminal::say(format!("It has a pull request already, whose text is left as it is: {url}"));
         return Ok(Exit::Done);
     }
-    let report = Report::new(&run, &secrets);
+    let report = Report::new(project.view(&run), &secrets);
     let request = PullRequest {
         branch: branch.name(),
         base: base.as_deref(),

@@ -26,7 +26,7 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
         return list(project);
     }
     let (_, run) = args.which.open(project)?;
-    let report = Report::new(&run, &project.secrets());
+    let report = Report::new(project.view(&run), &project.secrets());
     if args.json {
         terminal::json(&report)?;
     } else {
@@ -46,7 +46,7 @@ fn list(project: &Project) -> Result<Exit> {
     let secrets = project.secrets();
     let rows = runs.iter().map(|run| {
         let name = Line::plain(Report::name_of(run, &secrets));
-        [Line::of(Tone::Accent, &run.id), Line::plain(run.status.name()), name]
+        [Line::of(Tone::Accent, &run.id), Line::plain(project.view(run).standing().label()), name]
     });
     terminal::show(terminal::table(rows));
     Ok(Exit::Done)

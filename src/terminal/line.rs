@@ -35,6 +35,18 @@ impl Tone {
     }
 }
 
+impl From<ap_view::Tone> for Tone {
+    fn from(tone: ap_view::Tone) -> Self {
+        match tone {
+            ap_view::Tone::Asks | ap_view::Tone::Off => Self::Attention,
+            ap_view::Tone::Bad => Self::Bad,
+            ap_view::Tone::Busy => Self::Strong,
+            ap_view::Tone::Idle => Self::Faint,
+            ap_view::Tone::Good => Self::Good,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Line(Vec<(Tone, String)>);
 

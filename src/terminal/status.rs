@@ -2,25 +2,23 @@
 
 use std::time::Duration;
 
-use ap_core::{Delivery, Phase, Question, Run, Task, TaskStatus};
+use ap_core::{Delivery, Phase, Question, Run, Task};
 use ap_store::{Project, State};
-use ap_view::words;
+use ap_view::{RunView, words};
 
-use super::board::cost;
 use super::facts::fact;
 use super::next::next_steps;
 use super::plan::show_proposal;
-use super::projects::standing;
-use super::{Line, Tone, is_interactive, show, table, width};
+use super::{Line, Tone, is_interactive, show, table, times, width};
 
 pub fn show_status(project: &Project, state: &State) {
-    let run = &state.run;
+    let (run, view) = (&state.run, project.view(&state.run));
     let notes = Line::default().hanging(Tone::Plain, &run.orchestrator_notes, width());
     show_paragraphs([
-        [headline(project, state), notes].concat(),
-        task_lines(run.tasks.iter()),
+        [headline(view), notes].concat(),
+        task_lines(view, run.tasks.iter()),
         run.questions.iter().flat_map(question_lines).collect(),
-        [results(project, run, None), next_steps(project, state)].concat(),
+        [results(project, view, None), next_steps(project, state)].concat(),
     ]);
 }
 
@@ -31,7 +29,7 @@ pub fn show_ending(project: &Project, state: &State) {
 
 pub(super) fn show_ending_with(project: &Project, state: &State, advice: Vec<Line>) {
     const MOST_TASKS: usize = 10;
-    let run = &state.run;
+    let (run, view) = (&state.run, project.view(&state.run));
     let given_up = run.tasks.iter().filter(|task| task.status.is_given_up() && !run.ending.aborted);
     // On a terminal it has just been shown, above the prompt.
     if run.phase == Phase::Approval && !is_interactive() {
@@ -39,23 +37,17 @@ pub(super) fn show_ending_with(project: &Project, state: &State, advice: Vec<Lin
     }
     show([Line::default()]);
     show_paragraphs([
-        headline(project, state),
-        task_lines(given_up.take(MOST_TASKS)),
+        headline(view),
+        task_lines(view, given_up.take(MOST_TASKS)),
         run.questions.iter().flat_map(question_lines).collect(),
-        [results(project, run, diff_size(project, run)), advice].concat(),
+        [results(project, view, diff_size(project, run)), advice].concat(),
     ]);
 }
 
 /// After a request: what came of it, and what to type next.
 pub fn show_receipt(project: &Project, state: &State, what_happened: &str) {
-    let run = &state.run;
-    let outcome = match run.is_finished() {
-        true => "The run has ended.",
-        false if !run.should_run => "The run is paused.",
-        false if state.needs_runner() => "The run goes on.",
-        false => "The run waits for you.",
-    };
-    show(Line::default().hanging(Tone::Plain, &format!("{what_happened} {outcome}"), width()));
+    let prospect = project.view(&state.run).standing().prospect();
+    show(Line::default().hanging(Tone::Plain, &format!("{what_happened} {prospect}"), width()));
     show(next_steps(project, state));
 }
 
@@ -74,32 +66,32 @@ fn show_paragraphs<const N: usize>(paragraphs: [Vec<Line>; N]) {
     show(paragraphs.join(&Line::default()));
 }
 
-fn headline(project: &Project, state: &State) -> Vec<Line> {
-    let run = &state.run;
-    let name = Line::of(Tone::Strong, run.title()).cut(40);
-    let mut line = name.then(Tone::Plain, ": ").join(standing(project, state).0);
-    if !run.tasks.is_empty() {
-        let all = words::counted(run.tasks.len(), "task");
-        line =
-            line.then(Tone::Plain, format!(", {} of {all} done", run.count(TaskStatus::Completed)));
-    }
-    vec![line]
+pub(super) fn standing(view: RunView) -> Line {
+    let standing = view.standing();
+    Line::of(standing.tone().into(), standing.label())
 }
 
-fn task_lines<'a>(tasks: impl Iterator<Item = &'a Task>) -> Vec<Line> {
+/// Why some work is put off, and for how long.
+pub(super) fn wait_text(view: RunView) -> Option<String> {
+    let wait = view.wait()?;
+    Some(format!("Next try {}: {}", times::countdown(view.now, wait.until), wait.reason()))
+}
+
+fn headline(view: RunView) -> Vec<Line> {
+    let name = Line::of(Tone::Strong, view.run.title()).cut(40);
+    let progress = view.progress().map(|progress| format!(", {progress}")).unwrap_or_default();
+    let line = name.then(Tone::Plain, ": ").join(standing(view)).then(Tone::Plain, progress);
+    let wait = wait_text(view).map(|text| Line::default().hanging(Tone::Attention, &text, width()));
+    [vec![line], wait.unwrap_or_default()].concat()
+}
+
+fn task_lines<'a>(view: RunView, tasks: impl Iterator<Item = &'a Task>) -> Vec<Line> {
     let rows = tasks.map(|task| {
-        let (status, tone) = match task.status {
-            TaskStatus::Pending => ("pending", Tone::Faint),
-            TaskStatus::InProgress => ("in progress", Tone::Strong),
-            TaskStatus::WaitingForUser => ("needs you", Tone::Attention),
-            TaskStatus::Completed => ("completed", Tone::Good),
-            TaskStatus::Failed => ("failed", Tone::Bad),
-            TaskStatus::Skipped | TaskStatus::Blocked => (task.status.name(), Tone::Attention),
-        };
+        let outcome = view.outcome(task);
         let attempts = (task.attempts > 1).then(|| format!("attempt {}", task.attempts));
         [
             Line::of(Tone::Accent, format!("  {}", task.id())),
-            Line::of(tone, status),
+            Line::of(outcome.tone().into(), outcome.label()),
             Line::of(Tone::Faint, attempts.unwrap_or_default()),
             Line::plain(&task.spec.title),
         ]
@@ -108,21 +100,22 @@ fn task_lines<'a>(tasks: impl Iterator<Item = &'a Task>) -> Vec<Line> {
     table(rows).into_iter().map(|line| line.cut(width)).collect()
 }
 
-fn results(project: &Project, run: &Run, changes: Option<String>) -> Vec<Line> {
+fn results(project: &Project, view: RunView, changes: Option<String>) -> Vec<Line> {
+    let (run, spent) = (view.run, view.spent());
     let merged = run.ending.delivery == Some(Delivery::Merged);
     let branch = run.branch.iter().filter(|_| run.tip != run.base);
     let branch =
         branch.map(|name| format!("{name}{}", if merged { ", now in your checkout" } else { "" }));
-    let used_agents = run.ledger.iter().any(|done| done.job.assignment.agent.is_some());
-    let cost =
-        cost(run, &run.usage()).or_else(|| used_agents.then(|| "not reported by the agent".into()));
+    let cost = view.cost_against_cap(&spent).or((spent.agent_jobs > 0).then(|| spent.cost()));
     let time = (run.worked_millis >= 1000).then(|| Duration::from_millis(run.worked_millis));
     let report =
         Some(project.current().summary_path()).filter(|path| run.is_finished() && path.exists());
+    let tally = Some(view.tally_text()).filter(|_| run.is_finished() && !run.tasks.is_empty());
     let here = std::env::current_dir().unwrap_or_default();
     let report = report.map(|path| path.strip_prefix(here).unwrap_or(&path).display().to_string());
     [
         fact("Branch", Tone::Plain, branch),
+        fact("Tasks", Tone::Plain, tally),
         fact("Changes", Tone::Plain, changes),
         fact("Cost", Tone::Plain, cost),
         fact("Working time", Tone::Plain, time.map(words::duration)),

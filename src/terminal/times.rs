@@ -16,12 +16,7 @@ pub fn date_and_clock(time: Timestamp) -> String {
 
 /// `in 2h 10m, at Sat 16:15`
 pub fn countdown(now: Timestamp, until: Timestamp) -> String {
-    format!("in {}, at {}", between(now, until), local(until, "%a %H:%M"))
-}
-
-/// `3m 05s`; nothing less than `0s`.
-pub fn between(from: Timestamp, to: Timestamp) -> String {
-    words::duration(to.duration_since(from).try_into().unwrap_or_default())
+    format!("in {}, at {}", words::between(now, until), local(until, "%a %H:%M"))
 }
 
 fn local(time: Timestamp, format: &str) -> String {

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use ap_core::{Entry, EntryKind, Phase};
 use ap_store::{Project, State, Timeline};
-use jiff::Timestamp;
 
 use super::board::Board;
 use super::latest::Latest;
@@ -63,12 +62,9 @@ impl<'a> View<'a> {
         let news = self.news();
         let Some(screen) = &mut self.screen else { return show(news) };
         let board = self.state.get().map(|state| {
-            let waits = state.run.all_holds().next().is_some();
             let board = Board {
-                run: &state.run,
+                view: self.project.view(&state.run),
                 live: &self.project.live(),
-                wake_at: waits.then(|| state.wanted().wake_at).flatten(),
-                now: Timestamp::now(),
                 elapsed: self.clock.0 + self.clock.1.elapsed(),
                 hint,
             };

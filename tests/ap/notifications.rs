@@ -95,7 +95,7 @@ fn every_channel_has_delivered_when_the_run_exits() {
     stage.run_plan(&plan("a"), &[]).exits(0);
 
     assert_eq!(told(&stage), [bodies.try_recv().unwrap()]);
-    assert_has(&stage.read(stage.home().join("shown")), "ap: project is done");
+    assert_has(&stage.read(stage.home().join("shown")), "ap: project: Completed");
     assert_has(&stage.read(stage.home().join("shown")), " merge");
     assert!(!stage.path(".ap/logs/notify.log").exists());
 }

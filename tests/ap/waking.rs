@@ -113,7 +113,7 @@ fn one_wake_up_revives_every_killed_run_but_no_paused_one() {
     crash_in(&stage, stage.project(), "a");
     ap_in(&stage, &paused, &["kill"]).exits(0);
     let paused_state = stage.read(paused.join(".ap/state.json"));
-    stage.ap(&["status", "--all"]).says("interrupted").says("paused");
+    stage.ap(&["status", "--all"]).says("Interrupted").says("Paused");
     stage.ap(&["schedule", "install"]).exits(0);
 
     stage.release("a");
@@ -171,7 +171,7 @@ fn a_moved_or_damaged_project_is_reported_and_can_be_forgotten() {
     stage
         .ap(&[])
         .exits(0)
-        .says("awaiting approval")
+        .says("Awaiting your approval")
         .says(&format!("ap -C '{}' interact", moved.display()));
     stage.write(damaged.join(".ap/state.json"), "{\"format\": 1, \"id");
     fs::rename(&moved, stage.root().join("elsewhere")).unwrap();

@@ -266,17 +266,19 @@ impl Doctor<'_> {
         match self.project.current().state() {
             Err(error) => self.note(Level::Fault, error),
             Ok(None) => self.note(Level::Ok, "no run yet"),
-            Ok(Some(state)) if state.needs_runner() && !self.project.runner_is_alive() => {
-                self.note(Level::Warning, "the run has no runner at present; `ap resume` goes on");
+            Ok(Some(state)) => {
+                let view = self.project.view(&state.run);
+                let standing = view.standing().label();
+                match state.run.pause.filter(|_| !state.run.is_finished()) {
+                    Some(pause @ Pause::User) => self.note(Level::Ok, ap_view::pause_text(pause)),
+                    Some(pause) => self.note(Level::Warning, ap_view::pause_text(pause)),
+                    None if state.needs_runner() && !view.runner_is_alive => self.note(
+                        Level::Warning,
+                        format!("{standing}. The run has no runner; to go on, run `ap resume`."),
+                    ),
+                    None => self.note(Level::Ok, standing),
+                }
             }
-            Ok(Some(state)) => match state.run.pause.filter(|_| !state.run.is_finished()) {
-                Some(pause @ Pause::User) => self.note(Level::Ok, ap_view::pause_text(pause)),
-                Some(pause) => self.note(Level::Warning, ap_view::pause_text(pause)),
-                None => self.note(
-                    Level::Ok,
-                    format!("its run is {}", state.run.status.name().replace('_', " ")),
-                ),
-            },
         }
         match self.home.overview() {
             Err(error) => self.note(Level::Fault, error),

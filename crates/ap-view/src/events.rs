@@ -6,8 +6,9 @@ use ap_core::{
 };
 
 use crate::questions::shortfall_text;
+use crate::run_view::progress;
 use crate::words::{counted, short_id};
-use crate::{hold_text, pause_text, question_text};
+use crate::{Standing, hold_text, pause_text, question_text};
 
 pub fn event_kind(event: &Event) -> EntryKind {
     match event {
@@ -63,11 +64,11 @@ pub fn event_text(event: &Event) -> String {
         }
         Event::TasksAdded { tasks: count } => format!("You added {}", tasks(count)),
         Event::GateFailsAtStart { gate } => format!(
-            "`{gate}` already fails on the starting commit; it blocks tasks once it has passed, \
-             and must pass at the end"
+            "`{gate}` already fails on the starting commit; it will hold no task back until it \
+             has passed once, and it must pass at the end"
         ),
         Event::AttemptStarted { number: 1, title } => format!("started: {title}"),
-        Event::AttemptStarted { number, .. } => format!("attempt {number}"),
+        Event::AttemptStarted { number, .. } => format!("started attempt {number}"),
         Event::FoundationLost => {
             "the work that it was built on was replaced; its own files are kept".into()
         }
@@ -91,7 +92,7 @@ pub fn event_text(event: &Event) -> String {
         Event::UserCommitsAdopted => "Took in the commits that you added to the branch".into(),
         Event::Asked { question } => question_text(question),
         Event::Noted { note } => format!("Your note: {note}"),
-        Event::Paused { pause } => pause_text(*pause).into(),
+        Event::Paused { pause } => pause_text(*pause),
         Event::Resumed => "Resumed".into(),
         Event::WaitingForReset { cause, until } => {
             format!("{} until {}", hold_text(cause), until.strftime("%Y-%m-%d %H:%M:%S UTC"))
@@ -115,9 +116,9 @@ pub fn event_text(event: &Event) -> String {
             }
         },
         Event::EndedUndone { undone, tasks: count } => {
-            format!("Ended with {undone} of {} undone", tasks(count))
+            format!("{}: {undone} of {} not completed", Standing::EndedUndone.label(), tasks(count))
         }
-        Event::Aborted => "Aborted".into(),
+        Event::Aborted => Standing::EndedByUser.label().into(),
         Event::Worded { text, .. } => text.clone(),
     }
 }
@@ -137,8 +138,7 @@ pub fn latest_news(run: &Run) -> Option<String> {
         news.push('.');
     }
     if run.phase == Phase::Build {
-        let (done, all) = (run.count(TaskStatus::Completed), counted(run.tasks.len(), "task"));
-        news += &format!(" {done} of {all} completed");
+        news += &format!(" {}", progress(run));
         // A pause is recorded before its agents have stopped.
         if run.should_run {
             news += &format!(", {} in progress", run.count(TaskStatus::InProgress));

@@ -1,13 +1,27 @@
-//! What a person is told about a run. Everything here is worked out from the run alone.
+//! What a person is told about a run.
+//!
+//! Everything here is worked out from a [`RunView`], which is a run and two facts about the moment.
+//! The terminal, the dashboard, the report and notifications only render what this crate says.
 
 mod events;
+pub mod jobs;
+mod news;
+mod next_steps;
+mod outcome;
 mod questions;
 pub mod report;
+mod run_view;
+mod standing;
 mod status;
 mod waits;
 pub mod words;
 
 pub use events::{event_kind, event_text, latest_news};
+pub use news::{News, is_noteworthy};
+pub use next_steps::NextStep;
+pub use outcome::TaskOutcome;
 pub use questions::question_text;
+pub use run_view::{RunView, Tone};
+pub use standing::Standing;
 pub use status::{QuestionView, StatusView, TaskView};
-pub use waits::{hold_text, pause_text, way_on};
+pub use waits::{Wait, hold_text, pause_text};

@@ -50,7 +50,9 @@ pub fn question_text(question: &Question) -> String {
         Reason::AgentKeepsFailing { cause, times } => {
             format!("{}, {times} times in a row", hold_text(cause))
         }
-        Reason::LimitNeverLifts { cause } => format!("{}, reset after reset", hold_text(cause)),
+        Reason::LimitNeverLifts { cause } => {
+            format!("{} again after every reset", hold_text(cause))
+        }
         Reason::MachineBroken { cause } => {
             format!("The run cannot go on until this is mended: {cause}")
         }

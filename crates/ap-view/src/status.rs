@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ap_core::{Action, Pause, Question, Run, Status, Task, TaskStatus, wanted};
+use ap_core::{Action, Pause, Question, Status, Task, TaskStatus, wanted};
 use jiff::Timestamp;
 use serde::Serialize;
+
+use crate::RunView;
 
 #[derive(Debug, Serialize)]
 pub struct StatusView {
@@ -42,7 +44,7 @@ pub struct QuestionView {
 }
 
 impl StatusView {
-    pub fn new(project: &Path, run: &Run, runner_alive: bool) -> Self {
+    pub fn new(project: &Path, RunView { run, runner_is_alive, now }: RunView) -> Self {
         Self {
             project: project.into(),
             run: run.id.clone(),
@@ -50,9 +52,9 @@ impl StatusView {
             status: run.status,
             should_run: run.should_run,
             pause: run.pause,
-            runner_alive,
+            runner_alive: runner_is_alive,
             branch: run.branch.clone(),
-            wake_at: wanted(run, Timestamp::now()).wake_at,
+            wake_at: wanted(run, now).wake_at,
             cost_usd: run.usage().cost_usd,
             orchestrator_notes: run.orchestrator_notes.clone(),
             tasks: run.tasks.iter().map(TaskView::from).collect(),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 pub use ap_core::counted;
+use jiff::Timestamp;
 
 /// In its two largest units: `45s`, `3m 05s`, `2h 10m`, `1d 4h`.
 pub fn duration(time: Duration) -> String {
@@ -14,6 +15,17 @@ pub fn duration(time: Duration) -> String {
         3600..86_400 => format!("{hours}h {:02}m", minutes % 60),
         _ => format!("{}d {}h", hours / 24, hours % 24),
     }
+}
+
+/// The [`duration`] from one moment to a later one. It is never less than `0s`.
+pub fn between(from: Timestamp, to: Timestamp) -> String {
+    duration(to.duration_since(from).try_into().unwrap_or_default())
+}
+
+/// Turns a message that was written to follow "error:" into the start of a sentence.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// The start of a commit's id.

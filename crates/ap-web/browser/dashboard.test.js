@@ -85,7 +85,7 @@ test("a run is approved, followed, paused, resumed and answered without a reload
   await answer.fill("teal青");
   await answer.press("ArrowLeft");
   stage.release("walls");
-  await shows(page, "#task-walls", "Completed");
+  await shows(page, "#task-walls", "Reviewed and landed");
   await page.keyboard.type(",");
 
   await stage.stopServing();
@@ -93,7 +93,7 @@ test("a run is approved, followed, paused, resumed and answered without a reload
   await page.keyboard.type(" ");
   stage.release("roof");
   await stage.serve(link.port);
-  await shows(page, "#task-roof", "Completed");
+  await shows(page, "#task-roof", "Reviewed and landed");
   await page.locator("#offline").waitFor({ state: "hidden" });
   await page.keyboard.press("End");
   await page.keyboard.insertText("色");
@@ -180,7 +180,7 @@ test("on a phone every page fits, every control is named, and buttons suit a thu
   const run = page.url();
   stage.release("walls");
   await press(page, "Approve and start");
-  await shows(page, "#task-walls", "Completed");
+  await shows(page, "#task-walls", "Reviewed and landed");
   await shows(page, ".ask", "<b>Paint</b> the door");
 
   const tabs = ["", "/timeline", "/cost", "/notes", "/report", "/runs", "/t/walls", "/t/ask"];

@@ -9,6 +9,8 @@ use ap_core::{Job, Run};
 use ap_git::FileDiff;
 use ap_store::diffs::Span;
 use ap_store::{Activity, Home, Live, Project, RunFolder, State};
+use ap_view::RunView;
+use jiff::Timestamp;
 
 use crate::error::Problem;
 use crate::links::Links;
@@ -48,7 +50,8 @@ pub(crate) struct View {
     pub state: Arc<State>,
     pub links: Links,
     pub is_past: bool,
-    pub runner_is_alive: bool,
+    runner_is_alive: bool,
+    now: Timestamp,
     live: Live,
 }
 
@@ -77,7 +80,7 @@ impl App {
         };
         let state = self.read(&folder).state?;
         let state = state.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
-        let runner_is_alive = !state.run.is_finished() && project.runner_is_alive();
+        let RunView { runner_is_alive, now, .. } = project.view(&state.run);
         Ok(View {
             project: project.clone(),
             links: Links::new(project.key(), past.map(Into::into)),
@@ -86,6 +89,7 @@ impl App {
             folder,
             state,
             runner_is_alive,
+            now,
         })
     }
 
@@ -133,9 +137,9 @@ impl View {
         !self.is_past && !self.run().is_finished()
     }
 
-    /// The jobs that a dead runner left in the state are not running.
-    pub fn running(&self) -> impl Iterator<Item = &Job> {
-        self.run().jobs.iter().filter(|job| self.runner_is_alive && !job.stale)
+    /// What is said of the run, here as on every other surface.
+    pub fn model(&self) -> RunView<'_> {
+        RunView { run: self.run(), runner_is_alive: self.runner_is_alive, now: self.now }
     }
 
     pub fn activity(&self, job: &Job) -> Option<&Activity> {

@@ -1,4 +1,8 @@
-use ap_core::{Assignment, Cast, Preset, Question, Settings, Subject, TaskSpec, Todo};
+use ap_core::{
+    Assignment, Cast, Hold, HoldCause, Phase, Preset, Question, Run, Settings, Subject, Task,
+    TaskSpec, Todo, Usage, Work,
+};
+use jiff::Timestamp;
 
 use super::*;
 
@@ -31,7 +35,8 @@ fn busy(running: u64) -> (Run, Live) {
 }
 
 fn board<'a>((run, live): &'a (Run, Live)) -> Board<'a> {
-    Board { run, live, wake_at: None, now: at(65), elapsed: Duration::from_secs(80), hint: "hint" }
+    let view = RunView { run, runner_is_alive: true, now: at(65) };
+    Board { view, live, elapsed: Duration::from_secs(80), hint: "hint" }
 }
 
 fn texts(board: &Board, rows: usize, columns: usize) -> Vec<String> {
@@ -41,8 +46,8 @@ fn texts(board: &Board, rows: usize, columns: usize) -> Vec<String> {
 #[test]
 fn each_running_task_has_an_aligned_line() {
     let expected = [
-        "⠋ t1  添加登录页面 🚀 和…  implement     1m 05s  1/2 正在编辑 src/登录/页面/组…",
-        "⠋ t2  Add a route          implement #2  1m 05s",
+        "⠋ t1  添加登录页面 🚀 和…  Being implemented     1m 05s  1/2 正在编辑 src/登录…",
+        "⠋ t2  Add a route          Being implemented #2  1m 05s",
         "━━━━━━───────────── 1/3 tasks · 1m 20s · $1.42",
         "hint",
     ];
@@ -70,11 +75,16 @@ fn questions_and_a_wait_are_shown_below_the_progress() {
     let (id, text) = ("q1".into(), "Which port?".into());
     busy.0.questions.push(Question {
         id,
-        subject: Subject::Machine,
+        subject: Subject::Task { task: "db".into() },
         reason: ap_core::Reason::ImplementerAsks { question: text },
         actions: Vec::new(),
     });
-    let lines = texts(&Board { wake_at: Some(at(7865)), ..board(&busy) }, 22, 79);
+    let cause = HoldCause::UsageLimit { agent: "mine".into() };
+    busy.0.holds.insert("mine".into(), Hold { until: at(7865), cause, setbacks: 1 });
+    busy.0.tasks.push(Task::new(TaskSpec::new("api", "Api")));
+    busy.0.phase = Phase::Build;
+    let lines = texts(&board(&busy), 22, 79);
     assert_eq!(lines[1], "1 question for `ap interact`: Which port?");
-    assert!(lines[2].contains("next try in 2h 10m"), "{}", lines[2]);
+    assert!(lines[2].starts_with("Next try in 2h 10m"), "{}", lines[2]);
+    assert!(lines[2].ends_with("mine is at its usage limit"), "{}", lines[2]);
 }

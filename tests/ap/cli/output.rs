@@ -32,7 +32,8 @@ fn status_aligns_and_ends_with_the_next_command() {
     stage.run_plan(&plan, &[]).exits(3);
     let printed = stage.ap(&["status"]).exits(0).stdout;
     // The second line names a commit, and the working time depends on the machine.
-    let steady = printed.lines().filter(|line| !line.contains("landed") && !line.contains("time"));
+    let steady =
+        printed.lines().filter(|line| !line.contains("landed as") && !line.contains("time"));
     assert_eq!(
         steady.map(|line| format!("{line}\n")).collect::<String>(),
         include_str!("status.txt")
@@ -44,7 +45,7 @@ fn an_ending_says_what_was_made_and_a_finished_run_is_not_resumed() {
     let stage = repo();
     let printed = stage.run_plan(&plan("a b"), &[]).exits(0).stdout;
     for fact in ["ap/story", "2 files, +2 -0 lines", ".ap/summary.md", "ap merge"] {
-        assert_has(printed.split_once("Story: completed").unwrap().1, fact);
+        assert_has(printed.split_once("Story: Completed").unwrap().1, fact);
     }
     let state = stage.state();
     stage.ap(&["resume", "--jobs", "2"]).exits(0).says("2 files");

@@ -73,7 +73,7 @@ fn a_prompt_gives_way_to_an_answer_from_elsewhere() {
     let mut terminal = setup(&stage, "a", &[], &[]);
     terminal.wait_for(CHOICE);
     stage.ap(&["interact", "--approve"]).exits(0);
-    terminal.wait_for("from elsewhere").wait_for("completed").exits(0);
+    terminal.wait_for("from elsewhere").wait_for("Story: Completed").exits(0);
 }
 
 #[test]

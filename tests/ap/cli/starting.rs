@@ -94,7 +94,7 @@ fn an_issue_that_cannot_be_read_starts_nothing() {
 fn a_plan_of_only_ids_and_titles_is_called_after_its_first_task() {
     let stage = repo();
     let plan = serde_json::json!({"tasks": [{"id": "a", "title": "Write a"}]});
-    stage.run_plan(&plan, &[]).exits(0).says("Write a: completed");
+    stage.run_plan(&plan, &[]).exits(0).says("Write a: Completed");
     stage.ap(&["report"]).says("# Write a");
     stage.ap(&["status", "--json"]).says(r#""name": "Write a""#);
 }

@@ -153,6 +153,6 @@ fn a_usage_limit_shows_as_a_countdown() {
     stage.wait_for_status("the wait", |status| status["wake_at"].is_string());
     let site = Site::open(&stage);
     for path in ["/", &site.run_path()] {
-        assert_has(between(&site.page(path), "Goes on in", "</time>"), ">2h ");
+        assert_has(between(&site.page(path), "Next try in", "</time>"), ">2h ");
     }
 }

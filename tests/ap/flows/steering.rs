@@ -114,6 +114,6 @@ fn the_notes_of_a_paused_run_claim_no_work_in_progress() {
     run.wait().exits(4);
     assert_eq!(
         ap.state()["orchestrator_notes"],
-        "Paused; `ap resume` goes on. 1 of 4 tasks completed."
+        "Paused. To go on, run `ap resume`. 1 of 4 tasks completed."
     );
 }

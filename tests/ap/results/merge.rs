@@ -44,7 +44,7 @@ fn a_merge_with_newer_commits_is_said_to_be_untested() {
 fn an_unfinished_run_is_named_so_and_its_checked_out_branch_catches_up() {
     let ap = repo();
     let run = halfway(&ap);
-    ap.ap(&["merge"]).exits(0).says("the run is unfinished (not done: b)");
+    ap.ap(&["merge"]).exits(0).says("not completed (Running; not done: b)");
     ap.git(&["switch", "--quiet", "ap/story"]);
     ap.release("b");
     run.wait().exits(0);
@@ -60,7 +60,7 @@ fn undone_work_is_named() {
     ap.configure("on_failure = 'skip'\nlimits.attempts = 1").implementer("b", "finish Nothing");
     ap.run_plan(&plan("a b c:b"), &[]).exits(1);
 
-    ap.ap(&["merge"]).exits(0).says("ended with work undone (not done: b, c)");
+    ap.ap(&["merge"]).exits(0).says("(Ended with work undone; not done: b, c)");
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn an_unfinished_run_becomes_a_draft_and_unpushed_commits_are_mentioned() {
     ap.commit("Mine");
     let _run = halfway(&ap);
 
-    ap.ap(&["pr"]).exits(0).says("unfinished (not done: b)").says("commits of yours");
+    ap.ap(&["pr"]).exits(0).says("; not done: b)").says("commits of yours");
 
     assert_has(&recorded(&ap, "args"), "--draft");
 }

@@ -43,13 +43,13 @@ fn the_summary_of_a_completed_run_holds_its_evidence() {
 fn an_unfinished_run_has_a_report_but_no_summary_until_it_ends() {
     let ap = repo();
     let _run = halfway(&ap);
-    ap.ap(&["report"]).exits(0).says("Unfinished: 1 of 2 tasks").says("verification has not run");
+    ap.ap(&["report"]).exits(0).says("Running: 1 of 2 tasks").says("verification has not run");
     assert!(!ap.path(".ap/summary.md").exists());
 
     ap.ap(&["kill"]).exits(0);
     ap.ap(&["interact", "--abort"]);
 
-    assert_has(&ap.read(".ap/summary.md"), "**Aborted: 1 of 2 tasks completed.**");
+    assert_has(&ap.read(".ap/summary.md"), "**Ended by you: 1 of 2 tasks completed.**");
 }
 
 #[test]
@@ -57,7 +57,10 @@ fn a_run_that_is_taken_up_again_loses_its_old_summary() {
     let ap = repo();
     ap.configure("on_failure = 'skip'\nlimits.attempts = 1").implementer("a", "finish Nothing");
     ap.run_plan(&plan("a"), &[]).exits(1);
-    assert_has(&ap.read(".ap/summary.md"), "`a`: Failed after 1 attempt; the last: the agent said");
+    assert_has(
+        &ap.read(".ap/summary.md"),
+        "`a`: Failed after 1 attempt. Why the last was sent back: the agent said",
+    );
 
     ap.implementer("a", "hold a; as_usual");
     ap.ap(&["interact", "--task", "a", "--retry"]).exits(0);

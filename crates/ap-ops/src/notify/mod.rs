@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
 
-use ap_core::{Entry, EntryKind};
+use ap_core::Entry;
 use ap_files::durable;
 use ap_files::text::{one_line, shortened};
 use ap_guard::{Secrets, printable};
@@ -78,7 +78,7 @@ impl NotifierThread {
 
     /// `entries` have just been saved.
     pub fn hear(&self, entries: &[Entry]) {
-        if entries.iter().any(|entry| is_noteworthy(ap_view::event_kind(&entry.event))) {
+        if entries.iter().any(|entry| ap_view::is_noteworthy(&entry.event)) {
             self.call(Call::News);
         }
     }
@@ -104,14 +104,6 @@ pub(crate) fn catch_up(home: &Home, project: &Project, state: &State) {
     let told = Told::read(project);
     if told.run == state.run.id && told.seq < state.run.issued.entry && !state.needs_runner() {
         drop(NotifierThread::start(home, project, state));
-    }
-}
-
-fn is_noteworthy(kind: EntryKind) -> bool {
-    use EntryKind::{Completed, Failed, Landed, NeedsUser, Paused, Progress, Setback, Waiting};
-    match kind {
-        NeedsUser | Waiting | Completed | Failed => true,
-        Progress | Landed | Setback | Paused => false,
     }
 }
 
@@ -152,15 +144,15 @@ impl Notifier {
         let before = Told::read(&self.project);
         let fresh = Told { run: run.id.clone(), ..Told::default() };
         let mut told = if before.run == run.id { before.clone() } else { fresh };
-        let mut notices = Vec::new();
+        let (view, mut notices) = (self.project.view(&run), Vec::new());
         for entry in entries {
             if entry.seq > told.seq {
                 told.seq = entry.seq;
-                notices.extend(self.notice_of(&run, &entry));
+                notices.extend(self.notice_of(view, &entry));
             }
         }
         if let Some(cause) = failure.filter(|cause| told.failure.as_ref() != Some(cause)) {
-            notices.push(self.notice_of_failure(&run, &cause));
+            notices.push(self.notice_of_failure(view, &cause));
             told.failure = Some(cause);
         }
         if told != before {

@@ -11,6 +11,7 @@ mod timeline;
 use std::path::PathBuf;
 
 use ap_core::{Run, Wanted, wanted};
+use ap_view::{RunView, StatusView};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -73,8 +74,16 @@ impl RunFolder {
 }
 
 impl Project {
-    pub fn status(&self, state: &State) -> ap_view::StatusView {
-        ap_view::StatusView::new(self.root(), &state.run, self.runner_is_alive())
+    /// One of this project's runs as it is at this moment.
+    pub fn view<'a>(&self, run: &'a Run) -> RunView<'a> {
+        let runner_is_alive = !run.is_finished() && self.runner_is_alive();
+        RunView { run, runner_is_alive, now: Timestamp::now() }
+    }
+
+    pub fn status(&self, state: &State) -> StatusView {
+        // Scripts are told of a runner for as long as it lives, also after the run's end.
+        let view = RunView { runner_is_alive: self.runner_is_alive(), ..self.view(&state.run) };
+        StatusView::new(self.root(), view)
     }
 
     /// The current run, or an error that says how to start one.

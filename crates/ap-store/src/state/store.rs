@@ -154,7 +154,7 @@ impl Store {
         }
         let summary = self.project.current().summary_path();
         if run.is_finished() {
-            let report = Report::new(run, &self.project.secrets());
+            let report = Report::new(self.project.view(run), &self.project.secrets());
             durable::write(&summary, report.markdown().as_bytes()).at(&summary)
         } else {
             // A run that is taken up again must not leave its old ending on show.

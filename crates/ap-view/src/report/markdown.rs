@@ -86,13 +86,7 @@ impl Report {
         let roles = spending.by_role.iter().map(|(role, spent)| line(role.name().into(), spent));
         let models = spending.by_model.iter().map(|(model, spent)| line(text(model), spent));
         let all = line("total, with gates".into(), total);
-        let unknown = match total.jobs_without_cost {
-            0 => String::new(),
-            jobs => {
-                let all = counted(total.agent_jobs, "agent job");
-                format!("No cost was reported for {jobs} of {all}. Unknown does not mean free.\n")
-            }
-        };
+        let unknown = total.unknown_cost_remark().map(|remark| remark + "\n").unwrap_or_default();
         paragraphs([
             table(&["Role", "Agent jobs", "Time", "Tokens", "Cost"], roles.chain([all])),
             table(&["Model", "Agent jobs", "Time", "Tokens", "Cost"], models),
@@ -102,7 +96,8 @@ impl Report {
 
     fn task_table(&self) -> String {
         let line = |task: &TaskReport| {
-            let cells = vec![task_name(task), task.result().into(), task.attempts.to_string()];
+            let cells =
+                vec![task_name(task), task.outcome.label().into(), task.attempts.to_string()];
             [cells, spent_cells(&task.spent)].concat()
         };
         let head = ["Task", "Result", "Attempts", "Time", "Tokens", "Cost"];
@@ -125,10 +120,10 @@ impl Report {
 
 fn task_section(task: &TaskReport) -> String {
     let mut list = List::default();
-    let commit = task.commit.as_ref().map(|commit| format!(" as {}", short_id(commit)));
-    let agent = task.agent.as_ref().map(|agent| format!(", by {}", code(agent)));
+    let commit = task.commit.as_ref().map(|commit| format!(", in commit {}", short_id(commit)));
+    let agent = task.agent.as_ref().map(|agent| format!(", written by {}", code(agent)));
     let how = [commit, agent].into_iter().flatten().collect::<String>();
-    list.add("Result", format!("{}{how}", task.result()));
+    list.add("Result", format!("{}{how}", task.outcome.label()));
     list.add("The Implementer says", prose(&task.summary));
     let files_label = if task.commit.is_some() { "Files" } else { "Files, not on the branch" };
     list.add(files_label, joined(task.files.iter().map(file), MOST_FILES));
@@ -145,7 +140,7 @@ fn task_section(task: &TaskReport) -> String {
     let inline = task.inline_tests.iter().map(|path| code(path));
     list.add("Tests beside the code, not tried on the old code", joined(inline, MOST_FILES));
     list.add_each("Decision", &task.decisions);
-    list.add_each("The user's note", &task.notes);
+    list.add_each("Your note", &task.notes);
     list.add_each("Sent back", &task.rejections);
     if task.status != TaskStatus::Completed {
         list.add_each("The Implementer's concern", &task.concerns);
@@ -202,7 +197,7 @@ fn file(file: &ChangedFile) -> String {
 }
 
 fn spent_cells(spent: &Spent) -> Vec<String> {
-    vec![time(spent.millis.div_ceil(1000)), spent.tokens(), spent.cost()]
+    vec![spent.time(), spent.tokens(), spent.cost()]
 }
 
 fn time(seconds: u64) -> String {

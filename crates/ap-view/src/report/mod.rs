@@ -11,12 +11,13 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use ap_core::{CommandResult, Delivery, Run, Status, TaskStatus, Verdict};
+use ap_core::{CommandResult, Delivery, Run, Status, Verdict};
 use ap_guard::{Secrets, printable};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::words::counted;
+use crate::{RunView, Standing};
 
 pub use remarks::Remark;
 pub use spending::{Spending, Spent};
@@ -73,12 +74,13 @@ pub struct Audit {
 
 impl Report {
     /// For a run in any state. `secrets` are those of the project.
-    pub fn new(run: &Run, secrets: &Secrets) -> Self {
-        let clean = Cleaner(secrets);
+    pub fn new(view: RunView, secrets: &Secrets) -> Self {
+        let (run, clean) = (view.run, Cleaner(secrets));
         let spending = Spending::new(run, clean);
         let spent = spending::by_task(run);
         let task = |task: &ap_core::Task| {
-            TaskReport::new(task, spent.get(task.id()).cloned().unwrap_or_default(), clean)
+            let spent = spent.get(task.id()).cloned().unwrap_or_default();
+            TaskReport::new(task, view.outcome(task), spent, clean)
         };
         let tasks: Vec<_> = run.tasks.iter().map(task).collect();
         let audit = |audit: &ap_core::Review| Audit {
@@ -91,7 +93,7 @@ impl Report {
             name: Self::name_of(run, secrets),
             goal: clean.text(&run.goal),
             status: run.status,
-            outcome: clean.text(outcome(run)),
+            outcome: clean.text(outcome(view)),
             branch: run.branch.clone(),
             base: run.base.clone(),
             tip: run.tip.clone(),
@@ -114,23 +116,16 @@ impl Report {
     }
 }
 
-fn outcome(run: &Run) -> String {
-    let (done, all) = (run.count(TaskStatus::Completed), counted(run.tasks.len(), "task"));
-    let progress =
-        if run.tasks.is_empty() { "no plan".into() } else { format!("{done} of {all} completed") };
-    let standing = match run.status {
-        Status::Completed if run.tasks.is_empty() => {
-            return "Completed: the survey is in `.ap/context/architecture.md`.".into();
+fn outcome(view: RunView) -> String {
+    let (run, standing) = (view.run, view.standing());
+    let details = match standing {
+        Standing::Completed if run.tasks.is_empty() => {
+            "the survey is in `.ap/context/architecture.md`.".into()
         }
-        Status::Completed => return format!("Completed: {all}{}", assurance(run)),
-        Status::Failed if run.ending.aborted => "Aborted",
-        Status::Failed => "Ended with work undone",
-        _ if !run.should_run => "Unfinished and paused",
-        Status::AwaitingApproval => "Unfinished, waiting for the plan to be approved",
-        Status::WaitingForUser => "Unfinished, waiting for an answer",
-        Status::Planning | Status::Running => "Unfinished",
+        Standing::Completed => counted(run.tasks.len(), "task") + &assurance(run),
+        _ => view.progress().unwrap_or("no plan".into()) + ".",
     };
-    format!("{standing}: {progress}.")
+    format!("{}: {details}", standing.label())
 }
 
 /// Claims no more than what was done.
@@ -141,7 +136,7 @@ fn assurance(run: &Run) -> String {
         Some(_) => "The result fails its gates",
     };
     let audit = match run.ending.audits.last() {
-        _ if run.ending.accepted_by_user => "the user accepted it without the Auditor's consent",
+        _ if run.ending.accepted_by_user => "you accepted it without the Auditor's consent",
         Some(audit) if audit.verdict == Verdict::Pass => "the Auditor found the goal met",
         _ => "it was not audited",
     };

@@ -54,7 +54,7 @@ pub(super) fn look_first(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
     let mut remarks = Remarks { tasks, said: Vec::new() };
     open_matters(run, &mut remarks);
     undone_work(&mut remarks);
-    remarks.say_of_landed("Landed on the user's word, without a Reviewer's pass", |task| {
+    remarks.say_of_landed("Accepted by you, and landed without a Reviewer's pass", |task| {
         task.accepted_by_user
     });
     flagged_changes(&mut remarks);
@@ -96,8 +96,8 @@ fn open_matters(run: &Run, remarks: &mut Remarks) {
 
 fn undone_work(remarks: &mut Remarks) {
     let failed = |task: &TaskReport| task.status == TaskStatus::Failed;
-    remarks.say_each("Failed; Evidence has the reasons", |task| {
-        let last = task.rejections.last().map(|why| format!("; the last: {why}"));
+    remarks.say_each("Failed, for the reasons listed under Evidence", |task| {
+        let last = task.rejections.last().map(|why| format!(". Why the last was sent back: {why}"));
         let attempts = counted(task.attempts as usize, "attempt");
         let text = format!("Failed after {attempts}{}", last.unwrap_or_default());
         Vec::from_iter(failed(task).then_some(text))
@@ -109,7 +109,7 @@ fn undone_work(remarks: &mut Remarks) {
 }
 
 fn flagged_changes(remarks: &mut Remarks) {
-    remarks.say_each("May weaken the tests; Evidence has each flag and its ruling", |task| {
+    remarks.say_each("May weaken the tests; each flag and its ruling is under Evidence", |task| {
         let flags = task.flags.iter().filter(|_| task.commit.is_some());
         let describe = |flag: &FlagReport| {
             format!("May weaken the tests ({}): {}", flag.ruling.describe(), flag.problem)
@@ -138,7 +138,7 @@ pub(super) fn not_checked(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
     remarks.say_of("Not completed, so not part of the result", |task| {
         task.status != TaskStatus::Completed
     });
-    remarks.say_of("Done by the user, so not reviewed as a task", |task| task.done_by_user);
+    remarks.say_of("Done by you, so not reviewed as a task", |task| task.done_by_user);
     remarks.say_of("Marked as done in the plan, and taken on trust", |task| task.done_before);
     if run.settings.review {
         remarks.say_of_landed("Reviewed with no criteria to meet", |task| task.criteria.is_empty());
@@ -171,9 +171,12 @@ fn gaps_of_the_run(run: &Run, remarks: &mut Remarks) {
             .say(None, "There are no gates, so no test suite stood between a task and the branch");
     }
     if !run.settings.review {
-        remarks.say(None, "Review is off: no Reviewer read the changes, and no Auditor the whole");
+        remarks.say(
+            None,
+            "Review is off: no Reviewer read the changes, and no Auditor read the whole result",
+        );
     } else if run.ending.accepted_by_user {
-        remarks.say(None, "The user accepted the result without the Auditor's consent");
+        remarks.say(None, "You accepted the result without the Auditor's consent");
     } else if run.ending.audits.is_empty() {
         remarks.say(None, "No Auditor has held the result against the goal");
     }

@@ -1,8 +1,9 @@
 //! Time, tokens and cost, added up from the ledger.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
-use ap_core::{FinishedJob, Role, Run};
+use ap_core::{FinishedJob, Role, Run, Usage};
 use serde::Serialize;
 
 use super::Cleaner;
@@ -68,9 +69,12 @@ impl<'a> FromIterator<&'a FinishedJob> for Spent {
 impl Spent {
     fn add(&mut self, FinishedJob { job, ended_at, usage, .. }: &FinishedJob) {
         self.millis += ended_at.duration_since(job.started_at).as_millis().max(0) as u64;
-        if job.assignment.agent.is_none() {
-            return;
+        if job.assignment.agent.is_some() {
+            self.add_agent_job(usage);
         }
+    }
+
+    fn add_agent_job(&mut self, usage: &Usage) {
         self.agent_jobs += 1;
         self.input_tokens += usage.input_tokens;
         self.cached_tokens += usage.cached_tokens;
@@ -84,9 +88,32 @@ impl Spent {
         }
     }
 
-    /// Such as `$1.42`, `$1.42, partly unknown` or `unknown`.
+    /// Such as `$1.42`, `at least $1.42` if some jobs reported no cost, or `unknown` if none did.
     pub fn cost(&self) -> String {
         self.qualified(words::dollars(self.cost_usd.unwrap_or(0.0)), self.jobs_without_cost)
+    }
+
+    /// [`Self::cost`], for places that leave an unknown cost out.
+    pub fn known_cost(&self) -> Option<String> {
+        self.cost_usd.map(|_| self.cost())
+    }
+
+    /// Says what [`Self::cost`] leaves out, if it leaves anything out.
+    pub fn unknown_cost_remark(&self) -> Option<String> {
+        let (unknown, all) = (self.jobs_without_cost, words::counted(self.agent_jobs, "agent job"));
+        let remark = "An unknown cost is not the same as no cost.";
+        (unknown > 0).then(|| format!("No cost was reported for {unknown} of {all}. {remark}"))
+    }
+
+    pub fn time(&self) -> String {
+        words::duration(Duration::from_secs(self.millis.div_ceil(1000)))
+    }
+
+    /// Counts what a running job has spent so far, once it has reported a cost.
+    pub fn add_running(&mut self, usage: &Usage) {
+        if usage.cost_usd.is_some() {
+            self.add_agent_job(usage);
+        }
     }
 
     /// Such as `12k in, 340k cached, 2.1k out`, qualified as the cost is.
@@ -102,7 +129,7 @@ impl Spent {
             _ if self.agent_jobs == 0 => "none".into(),
             0 => amount,
             all if all == self.agent_jobs => "unknown".into(),
-            _ => format!("{amount}, partly unknown"),
+            _ => format!("at least {amount}"),
         }
     }
 }

@@ -4,6 +4,8 @@ use ap_core::{Attempt, ChangedFile, Flag, OldCodeResult, Review, Task, TaskId, T
 use serde::Serialize;
 
 use super::{Check, Cleaner, Spent};
+use crate::TaskOutcome;
+use crate::outcome::telling_attempt;
 
 /// From `summary` on, it is about the attempt that completed the task, or else the last one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -11,6 +13,9 @@ pub struct TaskReport {
     pub id: TaskId,
     pub title: String,
     pub status: TaskStatus,
+    /// Scripts read `status` and the flags below instead.
+    #[serde(skip)]
+    pub outcome: TaskOutcome,
     pub commit: Option<String>,
     pub attempts: u32,
     /// Why attempts were sent back, oldest first.
@@ -80,7 +85,7 @@ pub enum Proof {
 }
 
 impl TaskReport {
-    pub(super) fn new(task: &Task, spent: Spent, clean: Cleaner) -> Self {
+    pub(super) fn new(task: &Task, outcome: TaskOutcome, spent: Spent, clean: Cleaner) -> Self {
         let attempt = telling_attempt(task);
         let said = attempt.and_then(|attempt| attempt.report.clone()).unwrap_or_default();
         let found = attempt.map(|attempt| attempt.inspection.clone()).unwrap_or_default();
@@ -92,6 +97,7 @@ impl TaskReport {
             id: task.spec.id.clone(),
             title: clean.text(&task.spec.title),
             status: task.status,
+            outcome,
             commit: task.commit.clone(),
             attempts: task.attempts,
             rejections: clean.all(charged.filter_map(|attempt| attempt.rejection.as_ref())),
@@ -113,27 +119,6 @@ impl TaskReport {
             minor_findings: clean.all(review.into_iter().flat_map(Review::minor)),
         }
     }
-
-    /// Its status, in words that say how it got there.
-    pub fn result(&self) -> &'static str {
-        match self.status {
-            TaskStatus::Completed if self.done_by_user => "done by the user",
-            TaskStatus::Completed if self.done_before => "done before the run",
-            TaskStatus::Completed if self.commit.is_none() => "completed with no change",
-            TaskStatus::Completed if self.accepted_by_user => "accepted by the user",
-            TaskStatus::Completed => "landed",
-            TaskStatus::Pending => "pending",
-            TaskStatus::InProgress => "in progress",
-            TaskStatus::WaitingForUser => "waiting for an answer",
-            TaskStatus::Failed | TaskStatus::Skipped | TaskStatus::Blocked => self.status.name(),
-        }
-    }
-}
-
-/// An attempt that the user replaced with their own work is no evidence of anything.
-fn telling_attempt(task: &Task) -> Option<&Attempt> {
-    let mut attempts = task.history.iter().rev().filter(|_| !task.completed_by_user);
-    attempts.find(|attempt| attempt.report.is_some())
 }
 
 fn criteria(texts: &[String], review: Option<&Review>, clean: Cleaner) -> Vec<Criterion> {
@@ -188,7 +173,7 @@ impl Ruled {
         match self {
             Self::Justified => "the Reviewer found it justified",
             Self::NotJustified => "the Reviewer found it not justified",
-            Self::AcceptedByUser => "the user accepted it",
+            Self::AcceptedByUser => "you accepted it",
             Self::NotRuled => "nobody has ruled on it",
         }
     }

@@ -1,4 +1,4 @@
-use ap_core::{Cast, Preset, Run, Settings, Task, TaskSpec};
+use ap_core::{Cast, Preset, Run, Settings, Task, TaskSpec, TaskStatus};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -71,8 +71,12 @@ fn job(work: &str, model: &str, usage: Value) -> ap_core::FinishedJob {
     }))
 }
 
+fn view(run: &Run) -> RunView<'_> {
+    RunView { run, runner_is_alive: false, now: Timestamp::UNIX_EPOCH }
+}
+
 fn report(run: &Run) -> Report {
-    Report::new(run, &Secrets::default())
+    Report::new(view(run), &Secrets::default())
 }
 
 /// The structure that a reader sees, and the text outside code spans.
@@ -124,7 +128,7 @@ fn no_field_shows_a_secret() {
     let mut secrets = Secrets::default();
     secrets.add_value("k7Qw93hZp1Lx55");
 
-    let report = Report::new(&run_saying("uses k7Qw93\x1b[0mhZp1Lx55"), &secrets);
+    let report = Report::new(view(&run_saying("uses k7Qw93\x1b[0mhZp1Lx55")), &secrets);
 
     assert!(!serde_json::to_string(&report).unwrap().contains("k7Qw93"));
 }
@@ -144,12 +148,12 @@ fn a_cost_is_known_partly_known_or_unknown() {
 
     let markdown = report.markdown();
     for line in [
-        "- Cost: $1.50, partly unknown",
+        "- Cost: at least $1.50",
         "| implementer | 2 | 2m 00s | 2.4k in, 0 cached, 60 out | $1.50 |",
         "| auditor | 1 | 1m 00s | unknown | unknown |",
         "| light | 1 | 1m 00s | 1.2k in, 0 cached, 30 out | $0.75 |",
-        "| `a` x | landed | 1 | 3m 00s | 22k in, 0 cached, 60 out | $1.50, partly unknown |",
-        "No cost was reported for 2 of 4 agent jobs. Unknown does not mean free.",
+        "| `a` x | Reviewed and landed | 1 | 3m 00s | 22k in, 0 cached, 60 out | at least $1.50 |",
+        "No cost was reported for 2 of 4 agent jobs. An unknown cost is not the same as no cost.",
     ] {
         assert!(markdown.lines().any(|found| found == line), "{line}\n{markdown}");
     }
@@ -168,9 +172,7 @@ fn each_gap_in_the_checks_is_named_and_only_then() {
             run.baseline = from(json!([{"command": "make", "failure": "exit 2"}]));
         }),
         ("Not completed", |run| run.tasks.push(Task::new(TaskSpec::new("b", "B")))),
-        ("Done by the user", |run| {
-            (run.tasks[0].completed_by_user, run.tasks[0].commit) = (true, None)
-        }),
+        ("Done by you", |run| (run.tasks[0].completed_by_user, run.tasks[0].commit) = (true, None)),
         ("taken on trust", |run| {
             run.tasks.push(Task::new(TaskSpec { done: true, ..TaskSpec::new("b", "B") }));
         }),
@@ -203,7 +205,8 @@ fn work_that_the_user_accepted_over_a_reviewer_comes_first_and_stays_unmet() {
     let report = report(&run(vec![landed("a", "x", json!({})), landed("b", "x", overruled)]));
 
     assert_eq!(report.look_first[0].tasks, ["b"]);
-    let shown = "- **Not met**: x\n  - no test\n- Flagged: x: x (the user accepted it)\n  - hides a fault\n";
+    let shown =
+        "- **Not met**: x\n  - no test\n- Flagged: x: x (you accepted it)\n  - hides a fault\n";
     assert!(report.markdown().contains(shown), "{}", report.markdown());
 }
 

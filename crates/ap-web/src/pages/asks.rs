@@ -1,17 +1,14 @@
 //! What a run wants from its user, each with the form that answers it.
 
-use ap_core::{Pause, Phase, Question, Subject};
-use ap_view::words;
+use ap_core::{Phase, Question, Subject};
+use ap_view::{Standing, words};
 use maud::{Markup, html};
 
 use crate::app::View;
 use crate::widgets::markdown::markdown;
-use crate::widgets::standing::is_stranded;
 use crate::widgets::words::with_commands;
 use crate::widgets::{code, forms, listed};
 
-pub const STRANDED: &str =
-    "There is work to do, but the runner has stopped. Resume starts it again.";
 const OPEN_QUESTIONS: usize = 2;
 
 /// The page that a question is on.
@@ -38,22 +35,21 @@ fn card(id: &str, title: &str, body: Markup) -> Markup {
 }
 
 fn standstill(view: &View) -> Markup {
-    let (title, body) = match view.run().pause {
-        Some(Pause::CostCap) => (
-            "The run has reached its cost cap",
-            forms::raise_cap(view, "max_cost", "New cap for the whole run, in US dollars"),
-        ),
-        Some(Pause::TimeCap) => (
-            "The run has reached its time cap",
-            forms::raise_cap(view, "max_time", "New cap for the whole run, such as 10h"),
-        ),
-        Some(pause @ Pause::LowDisk) => {
-            ("The disk is nearly full", html! { p { (with_commands(ap_view::pause_text(pause))) } })
+    let standing = view.model().standing();
+    let body = match standing {
+        Standing::PausedAtCostCap => {
+            forms::raise_cap(view, "max_cost", "New cap for the whole run, in US dollars")
         }
-        None if is_stranded(view) => ("Nothing is running", html! { p { (STRANDED) } }),
-        Some(Pause::User) | None => return html! {},
+        Standing::PausedAtTimeCap => {
+            forms::raise_cap(view, "max_time", "New cap for the whole run, such as 10h")
+        }
+        Standing::PausedForDiskSpace => html! {
+            p { "Free some space (" code { "ap clean" } " may help), then press Resume." }
+        },
+        Standing::Interrupted => html! { p { (standing.prospect()) " Resume starts it again." } },
+        _ => return html! {},
     };
-    card("standstill", title, body)
+    card("standstill", standing.label(), body)
 }
 
 pub fn question(view: &View, question: &Question, place: Place) -> Markup {
@@ -76,7 +72,7 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
             summary {
                 h2 {
                     @match place {
-                        Place::Run { .. } => { span.kicker { "Needs you" } " " (about) }
+                        Place::Run { .. } => { span.kicker { (Standing::NeedsUser.label()) } " " (about) }
                         Place::OwnTask => span.kicker { "A question for you" }
                     }
                 }

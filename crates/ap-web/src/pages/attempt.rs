@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use ap_core::{
-    Attempt, CommandResult, Finding, OldCodeResult, Rejection, Review, Severity, Task, TaskStatus,
-    Verdict,
+    Attempt, CommandResult, Finding, OldCodeResult, Rejection, Review, Severity, Task, Verdict,
 };
 use ap_store::logs::{LogFile, LogKind};
-use ap_view::words;
+use ap_view::Tone;
+use ap_view::words::{self, capitalized};
 use maud::{Markup, html};
 
 use crate::app::View;
 use crate::logs::{self, Window};
-use crate::widgets::standing::Tone;
-use crate::widgets::words::{capitalized, with_commands};
+use crate::widgets::standing::Drawn;
+use crate::widgets::words::with_commands;
 use crate::widgets::{diff, jobs, listed};
 
 const OUTPUT_BYTES: u64 = 3_000;
@@ -25,7 +25,7 @@ pub fn all(view: &View, task: &Task, logs: &[LogFile]) -> Markup {
             @let next_job = task.history.get(at + 1).map(|next| next.job);
             @let own_jobs = attempt.job..next_job.unwrap_or(u64::MAX);
             @let is_own = |log: &&LogFile| own_jobs.contains(&log.job) && !is_gate_output(log);
-            @let (tone, outcome) = outcome(task, attempt);
+            @let (tone, outcome) = outcome(view, task, attempt);
             details.attempt #{ "attempt-" (attempt.job) } open[next_job.is_none()] {
                 summary {
                     (tone.ornament())
@@ -47,13 +47,14 @@ fn is_gate_output(log: &LogFile) -> bool {
     log.kind == LogKind::Command && log.work == "check"
 }
 
-fn outcome(task: &Task, attempt: &Attempt) -> (Tone, &'static str) {
+fn outcome(view: &View, task: &Task, attempt: &Attempt) -> (Tone, &'static str) {
     match &attempt.rejection {
-        None if task.status == TaskStatus::Completed => (Tone::Good, "Passed"),
-        None if task.status == TaskStatus::WaitingForUser => (Tone::Asks, "Waits for you"),
         None if task.status.is_given_up() => (Tone::Off, "Not landed"),
-        None => (Tone::Busy, "Under way"),
-        Some(Rejection::Interrupted { .. }) => (Tone::Off, "Interrupted, not charged"),
+        None => {
+            let outcome = view.model().outcome(task);
+            (outcome.tone(), outcome.label())
+        }
+        Some(Rejection::Interrupted { .. }) => (Tone::Off, "Interrupted, which costs no attempt"),
         Some(Rejection::Blocked { .. }) => (Tone::Asks, "Blocked"),
         Some(Rejection::Commands { .. } | Rejection::FailedTogether { .. }) => {
             (Tone::Bad, "Failed a gate")
@@ -131,10 +132,10 @@ fn commands(view: &View, title: &str, results: &[CommandResult]) -> Markup {
 }
 
 fn command(view: &View, result: &CommandResult) -> Markup {
-    let tone = if result.excused && !result.passed() {
-        Tone::Off
-    } else {
-        Tone::of_result(result.passed())
+    let tone = match (result.passed(), result.excused) {
+        (true, _) => Tone::Good,
+        (false, true) => Tone::Off,
+        (false, false) => Tone::Bad,
     };
     let log = result.blocks().then(|| logs::locate(&view.folder, &result.log)).flatten();
     let tail = log.and_then(|log| Window::read(&log.path, None, OUTPUT_BYTES).ok());

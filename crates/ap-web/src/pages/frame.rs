@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, html};
 use crate::links;
 use crate::routes::ASSET_FOLDER;
 use crate::watch::Watched;
-use crate::widgets::standing::Tone;
+use crate::widgets::standing::{Drawn, TONES};
 
 pub struct Page {
     pub status: StatusCode,
@@ -65,7 +65,7 @@ impl Page {
 fn icons() -> Markup {
     html! {
         svg.symbols aria-hidden="true" {
-            @for tone in Tone::ALL {
+            @for tone in TONES {
                 symbol #{ "icon-" (tone.class()) } viewBox="0 0 16 16" {
                     circle cx="8" cy="8" r="6.9" {}
                     path d=(tone.shape()) {}

@@ -4,14 +4,12 @@ use std::cmp::Reverse;
 
 use ap_core::Phase;
 use ap_store::Project;
-use ap_view::words;
 use axum::http::StatusCode;
 use maud::{Markup, html};
 
 use super::{Page, run};
 use crate::app::{App, View};
 use crate::error::Problem;
-use crate::widgets::standing::{Standing, Tone};
 use crate::widgets::words::{project_name, sentence, with_commands};
 use crate::widgets::{jobs, panel};
 
@@ -34,8 +32,7 @@ impl Group {
             Err(problem) if problem.status == StatusCode::NOT_FOUND => Self::Gone,
             Err(_) => Self::Unreadable,
             Ok(view) if view.run().is_finished() => Self::Ended,
-            Ok(view) if !view.run().questions.is_empty() => Self::NeedsYou,
-            Ok(view) if Standing::of_run(view).tone == Tone::Asks => Self::NeedsYou,
+            Ok(view) if view.model().need().is_some() => Self::NeedsYou,
             Ok(view) if view.run().should_run => Self::UnderWay,
             Ok(_) => Self::Paused,
         }
@@ -87,7 +84,7 @@ fn row(group: Group, project: &Project, view: &Result<View, Problem>) -> Markup 
     html! {
         li #{ "project-" (project.key()) } {
             @match view {
-                Ok(view) => { (summary(view)) (detail(group, view)) }
+                Ok(view) => { (summary(view)) (detail(view)) }
                 Err(problem) => {
                     div.name { b { (project_name(project)) } }
                     p.detail.quiet {
@@ -106,10 +103,10 @@ fn summary(view: &View) -> Markup {
     run::summary(view, html! { b { (project_name(&view.project)) } " " span { (view.title()) } })
 }
 
-fn detail(group: Group, view: &View) -> Markup {
-    let running: Vec<_> = view.running().collect();
+fn detail(view: &View) -> Markup {
+    let running: Vec<_> = view.model().running_jobs().collect();
     html! {
-        @if group == Group::NeedsYou { (need(view)) }
+        @if let Some(text) = view.model().need() { (need(view, &text)) }
         @if let Some(countdown) = jobs::countdown(view) { div.detail { (countdown) } }
         @if !running.is_empty() {
             ul.jobs.detail {
@@ -122,21 +119,12 @@ fn detail(group: Group, view: &View) -> Markup {
     }
 }
 
-fn need(view: &View) -> Markup {
+fn need(view: &View, text: &str) -> Markup {
     let run = view.run();
-    let (text, verb) = match (run.questions.first(), run.pause) {
-        (Some(question), _) => match question.task().and_then(|id| run.task(id)) {
-            Some(task) => {
-                (format!("{}: {}", task.spec.title, ap_view::question_text(question)), "Answer")
-            }
-            None => (ap_view::question_text(question), "Answer"),
-        },
-        _ if run.phase == Phase::Approval => {
-            let tasks = words::counted(run.tasks.len(), "task");
-            (format!("A plan of {tasks} is ready for you to read."), "Read the plan")
-        }
-        (None, Some(pause)) => (ap_view::pause_text(pause).into(), "Open"),
-        (None, None) => (super::asks::STRANDED.into(), "Open"),
+    let verb = match run.phase {
+        _ if !run.questions.is_empty() => "Answer",
+        Phase::Approval => "Read the plan",
+        _ => "Open",
     };
     html! {
         div.detail.need {

@@ -9,8 +9,8 @@ use maud::{Markup, html};
 use super::Page;
 use crate::app::{App, View};
 use crate::widgets::forms;
-use crate::widgets::standing::{Standing, progress_bar};
-use crate::widgets::words::{clock, cost, project_name, sentence};
+use crate::widgets::standing::{progress_bar, run_badge};
+use crate::widgets::words::{clock, project_name, sentence};
 
 const TABS: [(&str, &[&str]); 6] = [
     ("Tasks", &[]),
@@ -82,27 +82,17 @@ fn has_begun(run: &Run) -> bool {
 }
 
 fn heading(view: &View) -> Markup {
-    let run = view.run();
+    let (run, model) = (view.run(), view.model());
     let worked = Duration::from_millis(run.worked_millis);
     html! {
         header.heading {
-            div.titles { h1 { (view.title()) } (Standing::of_run(view)) }
+            div.titles { h1 { (view.title()) } (run_badge(model)) }
             (forms::switch(view))
             ul.facts {
-                @if has_begun(run) {
-                    li {
-                        b { (run.count(TaskStatus::Completed)) }
-                        " of " (words::counted(run.tasks.len(), "task"))
-                    }
+                @if let Some(progress) = model.progress().filter(|_| has_begun(run)) {
+                    li { b { (progress) } }
                 }
-                @if let Some(cost) = cost(&run.ledger.iter().collect()) {
-                    li {
-                        b { (cost) }
-                        @if let Some(cap) = run.settings.max_cost_usd {
-                            " of " (words::dollars(cap))
-                        }
-                    }
-                }
+                @if let Some(cost) = model.cost_against_cap(&model.spent()) { li { b { (cost) } } }
                 @if worked.as_secs() > 0 { li { b { (words::duration(worked)) } " of work" } }
                 li { "started " (clock(run.created_at)) }
                 @if let Some(branch) = &run.branch { li { code { (branch) } } }
@@ -110,23 +100,23 @@ fn heading(view: &View) -> Markup {
                     li { a href=(view.links.of_run(None).run()) { "See the latest run" } }
                 }
             }
-            @if has_begun(run) { (progress_bar(run)) }
+            @if has_begun(run) { (progress_bar(model)) }
         }
     }
 }
 
 /// A run on one line of `ul.projects`.
 pub fn summary(view: &View, name: Markup) -> Markup {
-    let run = view.run();
+    let (run, model) = (view.run(), view.model());
     html! {
         a.name href=(view.links.run()) title=(view.project.root().display()) { (name) }
-        (Standing::of_run(view))
+        (run_badge(model))
         div.figures {
             @if has_begun(run) {
-                (progress_bar(run))
+                (progress_bar(model))
                 span.done { (run.count(TaskStatus::Completed)) " of " (run.tasks.len()) }
             }
-            @if let Some(cost) = cost(&run.ledger.iter().collect()) { span.cost { (cost) } }
+            @if let Some(cost) = model.spent().known_cost() { span.cost { (cost) } }
             span.when {
                 @if run.ended_at.is_some() { "ended " } @else { "started " }
                 (clock(run.ended_at.unwrap_or(run.created_at)))

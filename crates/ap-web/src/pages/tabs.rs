@@ -1,12 +1,10 @@
 //! A run's other pages: its timeline, cost, notes and report, and the project's earlier runs.
 
-use std::time::Duration;
-
 use ap_core::{Entry, EntryKind};
 use ap_store::Timeline;
 use ap_store::notes::Notes;
+use ap_view::Tone;
 use ap_view::report::{Report, Spending, Spent};
-use ap_view::words;
 use maud::{Markup, html};
 
 use super::{Page, Params, run};
@@ -14,8 +12,8 @@ use crate::app::{App, View};
 use crate::error::Problem;
 use crate::logs;
 use crate::widgets::markdown::markdown;
-use crate::widgets::standing::Tone;
-use crate::widgets::words::{clock, cost as short_cost, sentence, with_commands};
+use crate::widgets::standing::Drawn;
+use crate::widgets::words::{clock, sentence, with_commands};
 use crate::widgets::{code, jobs, lanes, listed, panel};
 
 const ENTRIES: usize = 100;
@@ -91,12 +89,7 @@ pub fn cost(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
             (panel("by-role", "By role", spending("Role", roles, &total)))
             (panel("by-model", "By model", spending("Model", models, &total)))
         }
-        @if total.jobs_without_cost > 0 {
-            p.quiet {
-                "No cost was reported for " (total.jobs_without_cost) " of "
-                (words::counted(total.agent_jobs, "job")) ". Unknown does not mean free."
-            }
-        }
+        @if let Some(remark) = total.unknown_cost_remark() { p.quiet { (remark) } }
     };
     Ok(run::tab(view, "Cost", content))
 }
@@ -125,7 +118,7 @@ fn spending<'a>(
                             (spent.agent_jobs)
                             span.for-phones { " job" @if spent.agent_jobs != 1 { "s" } }
                         }
-                        td { (words::duration(Duration::from_millis(spent.millis))) }
+                        td { (spent.time()) }
                         td { (spent.tokens()) }
                         td {
                             @if let Some(share) = share(spent).map(|share| format!("{share:.0}%")) {
@@ -134,7 +127,7 @@ fn spending<'a>(
                                 }
                             }
                         }
-                        td { b { (short_cost(spent).unwrap_or_else(|| html! { (spent.cost()) })) } }
+                        td { b { (spent.cost()) } }
                     }
                 }
             }
@@ -186,7 +179,7 @@ pub fn notes(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
 }
 
 fn report_of(view: &View) -> Report {
-    Report::new(view.run(), &view.project.secrets())
+    Report::new(view.model(), &view.project.secrets())
 }
 
 pub fn report(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {

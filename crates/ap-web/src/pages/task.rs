@@ -1,9 +1,10 @@
 //! One task: what it asks, what its agent is doing, its criteria, attempts and change.
 
-use ap_core::{Job, Task, TaskStatus, Todo, TodoStatus};
+use ap_core::{Job, Task, Todo, TodoStatus};
 use ap_store::diffs::Span;
 use ap_store::logs::{LogFile, LogKind};
-use ap_view::words::short_id;
+use ap_view::Tone;
+use ap_view::words::{capitalized, short_id};
 use maud::{Markup, html};
 
 use super::asks::{self, Place};
@@ -12,8 +13,8 @@ use crate::app::{App, View};
 use crate::error::Problem;
 use crate::logs::{self, Window};
 use crate::widgets::markdown::markdown;
-use crate::widgets::standing::{Standing, Tone};
-use crate::widgets::words::{capitalized, since, with_commands};
+use crate::widgets::standing::{Drawn, task_badge};
+use crate::widgets::words::{since, with_commands};
 use crate::widgets::{code, diff, forms, jobs, listed, panel};
 
 const TAIL_BYTES: u64 = 2_000;
@@ -30,7 +31,7 @@ pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
         @for asked in questions.filter(|_| view.is_steerable()) {
             (asks::question(view, asked, Place::OwnTask))
         }
-        @for job in view.running().filter(|job| job.work().task() == Some(task.id())) {
+        @for job in view.model().running_jobs().filter(|job| job.work().task() == Some(task.id())) {
             (activity(view, job, &logs))
         }
         div.split #split {
@@ -85,7 +86,7 @@ fn chosen<'a>(view: &'a View, params: &Params) -> Result<&'a Task, Problem> {
 fn heading(view: &View, task: &Task) -> Markup {
     html! {
         header.heading {
-            div.titles { h1 { (task.spec.title) } (Standing::of_task(view, task)) }
+            div.titles { h1 { (task.spec.title) } (task_badge(view.model(), task)) }
             ul.facts {
                 li { code { (task.id()) } }
                 li { "in " a href=(view.links.run()) { (view.title()) } }
@@ -94,10 +95,6 @@ fn heading(view: &View, task: &Task) -> Markup {
                 }
                 @if let Some(commit) = &task.commit {
                     li { "landed as " code { (short_id(commit)) } }
-                }
-                @if task.completed_by_user { li { "done by you" } }
-                @if !task.spec.delegate && task.status != TaskStatus::Completed {
-                    li { "your step" }
                 }
             }
         }
@@ -173,9 +170,9 @@ fn neighbours(view: &View, title: &str, tasks: Vec<&Task>) -> Markup {
             h3 { (title) }
             ul.marked {
                 @for task in tasks {
-                    @let standing = Standing::of_task(view, task);
+                    @let outcome = view.model().outcome(task);
                     li {
-                        (standing.tone.icon(standing.label)) a href=(view.links.task(task.id())) {
+                        (outcome.tone().icon(outcome.label())) a href=(view.links.task(task.id())) {
                             (task.spec.title)
                         }
                     }

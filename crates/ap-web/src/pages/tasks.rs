@@ -1,18 +1,19 @@
 //! A run's first page: what it asks, what is running, and its tasks.
 
-use ap_core::{Phase, Task, TaskStatus};
+use ap_core::{Phase, Task};
 use ap_store::Timeline;
+use ap_view::{TaskOutcome, Tone};
 use maud::{Markup, html};
 
 use super::{Page, Params, asks, run, tabs};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::widgets::graph::{self, Picture};
-use crate::widgets::standing::{STATUSES, Standing, Tone, status_word};
+use crate::widgets::standing::Drawn;
 use crate::widgets::words::with_commands;
 use crate::widgets::{code, forms, jobs, listed, panel};
 
-/// A longer list is grouped by status, and a longer group starts folded.
+/// A longer list is grouped by outcome, and a longer group starts folded.
 const LONG_LIST: usize = 20;
 const RECENT_ENTRIES: usize = 6;
 
@@ -45,7 +46,7 @@ fn now(view: &View) -> Markup {
     let countdown = jobs::countdown(view);
     let body = html! {
         @if let Some(countdown) = &countdown { (countdown) }
-        ul.jobs { @for job in view.running() { (jobs::running(view, job)) } }
+        ul.jobs { @for job in view.model().running_jobs() { (jobs::running(view, job)) } }
     };
     html! {
         @if view.run().is_finished() {
@@ -55,7 +56,7 @@ fn now(view: &View) -> Markup {
                     a href=(view.links.to(&["report"], &[])) { "Read the report" }
                 }
             }))
-        } @else if countdown.is_some() || view.running().next().is_some() {
+        } @else if countdown.is_some() || view.model().running_jobs().next().is_some() {
             (panel("now", "Now", body))
         }
     }
@@ -78,15 +79,17 @@ fn list(view: &View) -> Markup {
             }
         };
     }
-    let mut groups = STATUSES.map(|status| (status, run.count(status)));
-    groups.sort_by_key(|&(status, _)| Tone::of_task(status));
+    let model = view.model();
+    let mut groups = Vec::from_iter(model.tally());
+    groups.sort_by_key(|(outcome, _)| outcome.tone());
     html! {
-        @for (status, count) in groups.into_iter().filter(|&(_, count)| count > 0) {
-            @let is_pressing = Tone::of_task(status) <= Tone::Busy;
-            details.group #{ "group-" (status.name()) } open[is_pressing || count <= LONG_LIST] {
-                summary { (status_word(status)) span.count { (count) } }
+        @for (outcome, count) in groups {
+            @let is_open = outcome.tone() <= Tone::Busy || count <= LONG_LIST;
+            details.group #{ "group-" (outcome as usize) } open[is_open] {
+                summary { (outcome.label()) span.count { (count) } }
                 ol.tasks {
-                    @for (number, task) in numbered().filter(|(_, task)| task.status == status) {
+                    @let is_member = |(_, task): &(usize, &Task)| model.outcome(task) == outcome;
+                    @for (number, task) in numbered().filter(is_member) {
                         (row(view, number, task))
                     }
                 }
@@ -96,18 +99,16 @@ fn list(view: &View) -> Markup {
 }
 
 fn row(view: &View, number: usize, task: &Task) -> Markup {
-    let standing = Standing::of_task(view, task);
-    let is_own_step = !task.spec.delegate && task.status == TaskStatus::Pending;
+    let outcome = view.model().outcome(task);
     let is_proposed = view.run().phase == Phase::Approval;
     html! {
         li #{ "task-" (task.id()) } {
             a href=(view.links.task(task.id())) {
-                (standing.tone.ornament())
+                (outcome.tone().ornament())
                 span.number { (number) }
                 span.title { (task.spec.title) " " span.id { (task.id()) } }
-                span.state.(standing.tone.class()).own-step[is_own_step] {
-                    @if is_own_step { "Your step" }
-                    @else if !is_proposed || task.spec.done { (standing.label) }
+                span.state.(outcome.tone().class()).usual[outcome.goes_without_saying()] {
+                    @if !is_proposed || outcome != TaskOutcome::Pending { (outcome.label()) }
                     @if task.attempts > 1 { span.quiet { " · attempt " (task.attempts) } }
                 }
             }

@@ -1,9 +1,9 @@
 //! Every form. [`crate::actions`] reads them.
 
 use ap_core::{Action, Pause, Phase, Question, Status, Subject, Task, TaskStatus};
+use ap_view::Standing;
 use maud::{Markup, html};
 
-use super::standing::is_stranded;
 use crate::actions::fingerprint;
 use crate::app::View;
 
@@ -72,7 +72,7 @@ pub fn switch(view: &View) -> Markup {
     let awaits_approval = view.run().should_run && view.run().phase == Phase::Approval;
     if !view.is_steerable() || is_capped || awaits_approval {
         html! {}
-    } else if !view.run().should_run || is_stranded(view) {
+    } else if !view.run().should_run || view.model().standing() == Standing::Interrupted {
         Form::new(view, "resume", "").around("Resumed.", html! { button.primary { "Resume" } })
     } else {
         Form::new(view, "pause", "")

@@ -1,11 +1,12 @@
 //! Who ran when: a bar for each job, in as many lanes as ran at once.
 
 use ap_core::{Job, Role};
+use ap_view::jobs::{actor, subject};
+use ap_view::words::between;
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
-use super::jobs::{actor, subject};
-use super::words::{clock, span};
+use super::words::clock;
 use crate::app::View;
 
 const LANE_HEIGHT: usize = 26;
@@ -27,7 +28,7 @@ pub fn draw(view: &View) -> Option<Markup> {
     let finished = view.run().ledger.iter().map(|done| Bar { job: &done.job, end: done.ended_at });
     let now = Timestamp::now();
     let mut bars: Vec<Bar> =
-        finished.chain(view.running().map(|job| Bar { job, end: now })).collect();
+        finished.chain(view.model().running_jobs().map(|job| Bar { job, end: now })).collect();
     bars.sort_by_key(|bar| bar.job.started_at);
     let axis = Axis::new(bars.iter().map(|bar| (bar.job.started_at, bar.end)))?;
     let lanes = assign_lanes(&bars);
@@ -59,16 +60,16 @@ pub fn draw(view: &View) -> Option<Markup> {
 fn draw_bar(view: &View, axis: &Axis, Bar { job, end }: &Bar, lane: usize) -> Markup {
     let (from, to) = (axis.share_at(job.started_at), axis.share_at(*end));
     let role = job.work().role();
-    let took = span(end.duration_since(job.started_at));
+    let took = between(job.started_at, *end);
     html! {
         a href=[job.work().task().map(|id| view.links.task(id))] tabindex="-1" {
-            title { (actor(role)) ": " (subject(view.run(), job)) " · " (took) }
+            title { (actor(role)) ": " (subject(view.run(), job.work())) " · " (took) }
             // A drawing of its own, which clips the label.
             svg.(class(role)) x=(percent(from)) width=(percent((to - from).max(0.001)))
                 y=(lane * LANE_HEIGHT + 3) height=(BAR_HEIGHT) {
                 rect width="100%" height="100%" rx="3" {}
                 @if role.is_some() && to - from >= ROOM_FOR_LABEL {
-                    text x="5" y="50%" { (job.work().task().unwrap_or(job.work().name())) }
+                    text x="5" y="50%" { (job.work().task().map_or(actor(role), Into::into)) }
                 }
             }
         }

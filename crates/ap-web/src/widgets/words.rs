@@ -1,26 +1,21 @@
-//! Times, costs and names as the pages show them.
+//! Times, messages and names as the pages show them.
 
 use ap_store::Project;
-use ap_view::report::Spent;
-use ap_view::words;
+use ap_view::words::{between, capitalized};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
-
-pub fn span(length: SignedDuration) -> String {
-    words::duration(length.try_into().unwrap_or_default())
-}
 
 /// How long ago `start` was. The page keeps counting.
 pub fn since(start: Timestamp) -> Markup {
     html! {
-        time datetime=(start) data-counts="1" { (span(Timestamp::now().duration_since(start))) }
+        time datetime=(start) data-counts="1" { (between(start, Timestamp::now())) }
     }
 }
 
 /// How long it is to `end`. The page keeps counting.
 pub fn until(end: Timestamp) -> Markup {
-    html! { time datetime=(end) data-counts="-1" { (span(end.duration_since(Timestamp::now()))) } }
+    html! { time datetime=(end) data-counts="-1" { (between(Timestamp::now(), end)) } }
 }
 
 /// In this machine's time zone, with the day unless it is today.
@@ -30,18 +25,6 @@ pub fn clock(time: Timestamp) -> Markup {
     let is_today = local.date() == zone.to_datetime(Timestamp::now()).date();
     let format = if is_today { "%H:%M" } else { "%-d %b %H:%M" };
     html! { time datetime=(time) title=(local.strftime("%F %T")) { (local.strftime(format)) } }
-}
-
-/// `None` while no cost is known. A `+` stands for the jobs that reported none.
-pub fn cost(spent: &Spent) -> Option<Markup> {
-    let known = words::dollars(spent.cost_usd?);
-    Some(html! { span title=(spent.cost()) { (known) @if spent.jobs_without_cost > 0 { "+" } } })
-}
-
-/// Messages begin in lower case, to follow "error:" on a terminal.
-pub fn capitalized(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// A message that was written for a terminal, as a sentence on a page.

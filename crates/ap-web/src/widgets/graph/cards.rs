@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::layout::Layout;
 use crate::app::View;
-use crate::widgets::standing::Standing;
+use crate::widgets::standing::Drawn;
 
 // These four mirror `.cards` in the style sheet.
 const CARD_HEIGHT: usize = 60;
@@ -36,12 +36,12 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
 
 fn card(view: &View, at: usize) -> Markup {
     let task = &view.run().tasks[at];
-    let standing = Standing::of_task(view, task);
+    let outcome = view.model().outcome(task);
     html! {
         div.slot {
-            a.card.(standing.tone.class()) href=(view.links.task(task.id()))
+            a.card.(outcome.tone().class()) href=(view.links.task(task.id()))
                 title=(task.spec.title) {
-                (standing.tone.icon(standing.label))
+                (outcome.tone().icon(outcome.label()))
                 span.number { (at + 1) }
                 span.title { (task.spec.title) }
             }

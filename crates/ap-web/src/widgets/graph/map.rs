@@ -2,11 +2,12 @@
 //! stuck task and of the one under the pointer. The list of tasks says the same to a keyboard
 //! and a screen reader.
 
+use ap_view::Tone;
 use maud::{Markup, html};
 
 use super::layout::Layout;
 use crate::app::View;
-use crate::widgets::standing::{Standing, Tone};
+use crate::widgets::standing::Drawn;
 
 const NODE: (usize, usize) = (28, 20);
 const ROW_HEIGHT: usize = 26;
@@ -37,7 +38,7 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
                 viewBox={ "0 0 " (width) " " (height) } aria-hidden="true" {
                 path.line d=(all_lines) {}
                 @for (task, lines) in view.run().tasks.iter().zip(&own_lines) {
-                    @let tone = Tone::of_task(task.status);
+                    @let tone = view.model().outcome(task).tone();
                     @if tone <= Tone::Bad { path.stuck.(tone.class()) d=(lines) {} }
                 }
                 @for (at, lines) in own_lines.iter().enumerate() {
@@ -50,10 +51,10 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
 
 fn node(view: &View, at: usize, (x, y): Point, lines: &str) -> Markup {
     let task = &view.run().tasks[at];
-    let standing = Standing::of_task(view, task);
+    let outcome = view.model().outcome(task);
     html! {
-        a.(standing.tone.class()) href=(view.links.task(task.id())) tabindex="-1" {
-            title { (task.spec.title) " · " (standing.label) }
+        a.(outcome.tone().class()) href=(view.links.task(task.id())) tabindex="-1" {
+            title { (task.spec.title) " · " (outcome.label()) }
             path.own d=(lines) {}
             rect x=(x) y=(y) width=(NODE.0) height=(NODE.1) rx="5" {}
             text.long[at >= 999] x=(x + NODE.0 / 2) y=(y + NODE.1 / 2) { (at + 1) }

@@ -7,7 +7,7 @@ mod map;
 use maud::{Markup, html};
 
 use self::layout::Layout;
-use super::standing::{STATUSES, Tone, status_word};
+use super::standing::Drawn;
 use crate::app::View;
 
 const MOST_CARDS: usize = 20;
@@ -32,11 +32,10 @@ pub fn picture(view: &View) -> Picture {
 }
 
 fn legend(view: &View) -> Markup {
-    let counts = STATUSES.map(|status| (status, view.run().count(status)));
     html! {
         ul.legend {
-            @for (status, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
-                li { (Tone::of_task(status).ornament()) (status_word(status)) " " b { (count) } }
+            @for (outcome, count) in view.model().tally() {
+                li { (outcome.tone().ornament()) (outcome.label()) " " b { (count) } }
             }
             li.hint { "Work flows from left to right. The numbers are those of the list." }
         }
