@@ -14,4 +14,6 @@ mod results;
 mod support;
 #[cfg(target_os = "linux")]
 mod unattended;
+mod upgrade;
 mod waking;
+mod wording;

@@ -27,7 +27,7 @@ fn events(stage: &Stage) -> Value {
 }
 
 /// A server on loopback that answers one request, and gives its body.
-fn webhook(status: &'static str) -> (String, Receiver<Value>) {
+pub fn webhook(status: &'static str) -> (String, Receiver<Value>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/hooks/private-path", listener.local_addr().unwrap());
     let (sender, bodies) = channel();

@@ -10,7 +10,7 @@ use std::net::TcpStream;
 use ap_testkit::{Running, Stage};
 
 /// A running dashboard, and a visitor who has signed in to it.
-struct Site {
+pub struct Site {
     server: Running,
     /// Such as `127.0.0.1:4747`.
     address: String,
@@ -25,7 +25,7 @@ struct Reply {
 }
 
 impl Site {
-    fn open(stage: &Stage) -> Self {
+    pub fn open(stage: &Stage) -> Self {
         Self::open_with(stage, &["--port", "0"])
     }
 
@@ -70,14 +70,14 @@ impl Site {
     }
 
     #[track_caller]
-    fn page(&self, path: &str) -> String {
+    pub fn page(&self, path: &str) -> String {
         let reply = self.get(path);
         assert_eq!(reply.status, 200, "{path}: {}", reply.body);
         reply.body
     }
 
     /// The page of the first project in the overview.
-    fn run_path(&self) -> String {
+    pub fn run_path(&self) -> String {
         format!("/p/{}", between(&self.page("/"), "href=\"/p/", "\""))
     }
 
@@ -117,7 +117,7 @@ impl Reply {
 }
 
 #[track_caller]
-fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
     let found = text.split_once(start).and_then(|(_, rest)| rest.split_once(end));
     found.unwrap_or_else(|| panic!("no {start:?} in {text}")).0
 }
