@@ -126,21 +126,13 @@ impl RunView<'_> {
             Stage::Implement => (TaskOutcome::Implementing, has_own_job),
             Stage::Check => (TaskOutcome::Checking, has_own_job),
             Stage::Review => (TaskOutcome::InReview, has_own_job),
-            Stage::Queue if self.waits_for_dependency(task) => {
+            Stage::Queue if self.run.waits_to_land(task) => {
                 return TaskOutcome::WaitingForDependency;
             }
             Stage::Queue => (TaskOutcome::Landing, run_is_moving),
             Stage::Replan => (TaskOutcome::Replanning, run_is_moving),
         };
         if is_moving { outcome } else { TaskOutcome::OnHold }
-    }
-
-    /// A task in the merge queue's batch lands together with the tasks below it.
-    fn waits_for_dependency(self, task: &Task) -> bool {
-        let mut stacked = self.run.batch.iter().flat_map(|batch| &batch.entries);
-        let mut dependencies = task.spec.depends_on.iter().filter_map(|id| self.run.task(id));
-        !stacked.any(|entry| entry.task == task.id())
-            && dependencies.any(|dependency| dependency.status != TaskStatus::Completed)
     }
 }
 
