@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use ap_core::{
     Action, Attempt, Delivery, Hold, HoldCause, Pause, Phase, Question, Reason, Stage, Status,
-    Subject, Task, TaskSpec, TaskStatus, TimelineEvent,
+    Subject, Task, TaskSpec, TaskStatus, TimelineEvent, Work,
 };
 use ap_view::{Standing, TaskOutcome};
 use jiff::{SignedDuration, Timestamp};
@@ -24,23 +24,22 @@ macro_rules! every {
 fn every_standing_reads_the_same_everywhere() {
     let cases = every!(Standing {
         Planning => |scene| {
-            scene.start_job("implement", Stage::Implement);
+            scene.start_job(Stage::Replan);
             (scene.run.status, scene.run.phase) = (Status::Planning, Phase::Plan);
-            scene.run.jobs[0].assignment.work = ap_core::Work::Plan;
         },
         AwaitingApproval => |scene| {
             scene.reopen(TaskStatus::Pending);
             (scene.run.status, scene.run.phase) = (Status::AwaitingApproval, Phase::Approval);
             scene.event = Some(TimelineEvent::PlanAwaitsApproval { tasks: 1 });
         },
-        Running => |scene| scene.start_job("implement", Stage::Implement),
+        Running => |scene| scene.start_job(Stage::Implement),
         NeedsUser => Scene::ask,
         WaitingForLimit => |scene| scene.hold(HoldCause::UsageLimit { agent: "scripted".into() }),
         WaitingToRetry => |scene| {
             scene.hold(HoldCause::Outage { agent: "scripted".into(), cause: "overloaded".into() });
         },
         Interrupted => |scene| {
-            scene.start_job("implement", Stage::Implement);
+            scene.start_job(Stage::Implement);
             scene.runner_is_alive = false;
         },
         PausedByUser => |scene| scene.pause(Pause::User),
@@ -82,7 +81,7 @@ fn every_outcome_of_a_task_reads_the_same_everywhere() {
         DoneBeforeRun => |scene| {
             *scene.task() = Task::new(TaskSpec { done: true, ..scene.task().spec.clone() });
         },
-        Landing => |scene| scene.start_job("stack", Stage::Queue),
+        Landing => |scene| scene.start_job(Stage::Queue),
         WaitingForDependency => |scene| {
             scene.pause(Pause::User);
             (scene.task().status, scene.task().stage) = (TaskStatus::InProgress, Stage::Queue);
@@ -90,16 +89,15 @@ fn every_outcome_of_a_task_reads_the_same_everywhere() {
             let base = Task::new(TaskSpec::new("base", "Base"));
             scene.run.tasks.push(Task { status: TaskStatus::InProgress, stage: Stage::Review, ..base });
         },
-        InReview => |scene| scene.start_job("review", Stage::Review),
-        Checking => |scene| scene.start_job("check", Stage::Check),
-        Implementing => |scene| scene.start_job("implement", Stage::Implement),
+        InReview => |scene| scene.start_job(Stage::Review),
+        Checking => |scene| scene.start_job(Stage::Check),
+        Implementing => |scene| scene.start_job(Stage::Implement),
         Replanning => |scene| {
-            scene.start_job("implement", Stage::Replan);
+            scene.start_job(Stage::Replan);
             scene.task().status = TaskStatus::Pending;
-            scene.run.jobs[0].assignment.work = ap_core::Work::Plan;
         },
         OnHold => |scene| {
-            scene.start_job("review", Stage::Review);
+            scene.start_job(Stage::Review);
             scene.runner_is_alive = false;
         },
         NeedsUser => Scene::ask,
@@ -148,12 +146,20 @@ impl Scene {
         (task.status, task.stage, task.commit) = (status, Stage::Implement, None);
     }
 
-    /// Has the run's job of this name running again.
-    fn start_job(&mut self, name: &str, stage: Stage) {
+    /// Has a runner working on this stage of the task.
+    fn start_job(&mut self, stage: Stage) {
         self.reopen(TaskStatus::InProgress);
         self.task().stage = stage;
-        let mut jobs = self.run.ledger.iter().map(|finished| &finished.job);
-        self.run.jobs = vec![jobs.find(|job| job.work().name() == name).unwrap().clone()];
+        let task = "a".into();
+        let mut job = self.run.ledger[0].job.clone();
+        job.assignment.work = match stage {
+            Stage::Implement => Work::Implement { task },
+            Stage::Check => Work::Check { task },
+            Stage::Review => Work::Review { task, part: 0 },
+            Stage::Queue => Work::Land,
+            Stage::Replan => Work::Plan,
+        };
+        self.run.jobs = vec![job];
         self.runner_is_alive = true;
     }
 

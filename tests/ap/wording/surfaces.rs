@@ -38,7 +38,7 @@ pub type Readings = Vec<(&'static str, String)>;
 impl Surfaces {
     pub fn new() -> Self {
         let stage = repo();
-        stage.run_plan(&gated("a", "true"), &[]).exits(0);
+        stage.run_plan(&plan("a"), &[]).exits(0);
         let project = Project::at(stage.project());
         let completed = project.state().unwrap();
         let last_entry = completed.run.issued.entry;
