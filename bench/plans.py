@@ -30,6 +30,13 @@ def independent(size: int, prefix: str = "t") -> Plan:
     return [Task(f"{prefix}{number}") for number in range(size)]
 
 
+def chain(size: int, seconds: int) -> Plan:
+    plan: Plan = []
+    for number in range(size):
+        plan.append(Task(f"t{number}", seconds, tuple(plan[-1:])))
+    return plan
+
+
 def drawn(size: int, seed: int, shortest: int = 1, longest: int = 6) -> Plan:
     """Each task depends on up to three of the twelve before it."""
     dice = Random(f"{seed}/{size}")

@@ -12,6 +12,8 @@ implementer)
     . ./work.sh
     echo "Carried out $task: added its file, kept to the conventions of those around it, and ran the tests, which pass."
     ;;
-reviewer) echo '{"verdict": "pass", "criteria": [{"criterion": 1, "met": true, "evidence": "the diff"}]}' ;;
-*) echo '{"verdict": "pass", "criteria": []}' ;;
+*)
+    [ -z "${JUDGING_SECONDS-}" ] || sleep "$JUDGING_SECONDS"
+    echo '{"verdict": "pass", "criteria": [{"criterion": 1, "met": true, "evidence": "the diff"}]}'
+    ;;
 esac

@@ -8,6 +8,7 @@ from bench.table import Row
 
 ALL: dict[str, Callable[[Lab], Iterable[Row]]] = {
     "graph": makespan.graph,
+    "chain": makespan.reviewed_chain,
     "random": makespan.random_plans,
     "cost": cost.per_task,
     "longest": cost.longest_plan,

@@ -30,6 +30,16 @@ def graph(lab: Lab) -> Iterator[Row]:
     yield compare("Makespan, 12-task graph", seconds, medians(results, float), 12.6)
 
 
+def reviewed_chain(lab: Lab) -> Iterator[Row]:
+    """a chain of 6 tasks whose reviews take as long as the work, against doing them in turn"""
+    size, each = 6, 3
+    site = lab.site()
+    site.env["JUDGING_SECONDS"] = str(each)
+    took = ap(*CHECKED)(site, plans.chain(size, each)).seconds
+    what = "A chain of 6 tasks with equally long reviews, over their time in turn"
+    yield compare(what, times, {"ap": took / (2 * size * each)}, 0.65)
+
+
 def random_plans(lab: Lab) -> Iterator[Row]:
     """makespan of random plans of 12-200 tasks, against the lower bound"""
 

@@ -34,7 +34,7 @@ def measure(lab: Lab) -> Iterator[Row]:
 
 
 def play_role(request: Json) -> str | Call:
-    if not any(tool["name"] == "Write" for tool in request["tools"]):
+    if "You are an Implementer" not in json.dumps(request["system"]):
         met = {"criterion": 1, "met": True, "evidence": "the diff"}
         return json.dumps({"verdict": "pass", "criteria": [met]})
     if len(request["messages"]) > 1:
