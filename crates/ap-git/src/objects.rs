@@ -67,6 +67,13 @@ impl Repository {
         Ok(self.batch("--batch", &[&name])?.pop().flatten().and_then(|blob| blob.contents))
     }
 
+    /// Whether any file of a commit holds this one line of text. It may be a secret, so it stays
+    /// off the command line.
+    pub fn holds_text(&self, commit: &str, line: &str) -> Result<bool> {
+        let search = ["grep", "--quiet", "--no-recurse-submodules", "-F", "-f", "-", commit, "--"];
+        Ok(self.call(&search).input(line).answer()?.is_some())
+    }
+
     /// The sizes of blobs, and the contents of those of at most `cap` bytes, in the order asked.
     /// Each is named by its id or as `COMMIT:PATH`; what is missing or not a blob gives `None`.
     pub fn read_blobs(&self, names: &[impl AsRef<str>], cap: u64) -> Result<Vec<Option<Blob>>> {

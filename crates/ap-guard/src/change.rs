@@ -55,14 +55,31 @@ pub trait Base {
     /// The text of a file that the change left alone, such as the `package.json` behind a gate.
     fn read(&self, path: &str) -> Option<String>;
 
+    /// Whether any file holds this one line of text. It is asked only about a secret that was found.
+    fn holds(&self, text: &str) -> bool;
+
+    /// Every link, with its target. It is asked only of a change that adds or changes one.
+    fn links(&self) -> Vec<(String, String)>;
+
     /// Whether any file below `folder` is tracked.
     fn tracks(&self, folder: &str) -> bool;
 }
 
-/// A tree held in memory, as text by path.
+/// A tree held in memory, as text by path. The text of a link is `-> TARGET`.
 impl Base for BTreeMap<String, String> {
     fn read(&self, path: &str) -> Option<String> {
         self.get(path).cloned()
+    }
+
+    fn holds(&self, text: &str) -> bool {
+        self.values().any(|file| file.contains(text))
+    }
+
+    fn links(&self) -> Vec<(String, String)> {
+        let link = |(path, text): (&String, &String)| {
+            Some((path.clone(), text.strip_prefix("-> ")?.to_owned()))
+        };
+        self.iter().filter_map(link).collect()
     }
 
     fn tracks(&self, folder: &str) -> bool {

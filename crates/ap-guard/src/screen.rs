@@ -1,6 +1,6 @@
 //! What may never land. A violation cannot be overruled, so each rule leans towards silence.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use ap_core::{Flag, Inspection};
 
@@ -8,20 +8,15 @@ use crate::bag::surplus;
 use crate::secrets::Found;
 use crate::{Change, Content, FileChange, MAX_FILE_BYTES, paths};
 
-/// Committed samples that a `.env` is copied from. A value in one of them is public already.
-const ENV_SAMPLES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
-
 /// As many links as Linux follows in one path.
 const MAX_LINK_HOPS: usize = 40;
 
 /// Gives violations, and flags for what may be a fixture rather than a credential.
 pub(crate) fn screen(change: &Change<'_>) -> Inspection {
     let untracked = untracked_dependency_folders(change);
-    let links: HashMap<&str, &str> = change
-        .files
-        .iter()
-        .filter_map(|file| Some((file.path.as_str(), link_target(file)?)))
-        .collect();
+    let has_links = change.files.iter().any(|file| link_target(file).is_some());
+    let older_links = if has_links { change.base.links() } else { Vec::new() };
+    let links = links_after(change, &older_links);
     let mut found: Vec<Flag> = untracked
         .iter()
         .map(|folder| Flag {
@@ -80,6 +75,16 @@ fn link_target(file: &FileChange) -> Option<&str> {
     }
 }
 
+/// A new link may lead out only by way of one that the repository had before.
+fn links_after<'a>(
+    change: &Change<'a>,
+    older: &'a [(String, String)],
+) -> HashMap<&'a str, &'a str> {
+    let kept = older.iter().filter(|(path, _)| change.file(path).is_none());
+    let changed = change.files.iter().filter_map(|file| Some((&*file.path, link_target(file)?)));
+    kept.map(|(path, target)| (&**path, &**target)).chain(changed).collect()
+}
+
 fn escaping_link(file: &FileChange, links: &HashMap<&str, &str>) -> Option<Flag> {
     link_target(file)?;
     let problem = "This link leads out of the repository's files: remove it or give it a relative target among them.";
@@ -135,8 +140,11 @@ fn credentials(file: &FileChange, change: &Change<'_>) -> (Option<Flag>, Option<
     let (doubtful, refused): (Vec<_>, Vec<_>) =
         certain.partition(|found| in_tests && found.is_usual_in_tests());
     let first = |found: Vec<Found>, advice: &str| {
-        let found =
-            found.into_iter().find(|found| !was_committed(&text[found.range.clone()], change))?;
+        // A file may repeat a committed value thousands of times, and each question is a search.
+        let mut asked = HashSet::new();
+        let mut values = found.iter().map(|found| (found, &text[found.range.clone()]));
+        let (found, _) =
+            values.find(|(_, value)| asked.insert(*value) && !was_committed(value, change))?;
         let line = u32::try_from(text[..found.range.start].matches('\n').count() + 1).ok();
         Some(file.flag(line, format!("This line holds {}: {advice}.", found.kind)))
     };
@@ -148,9 +156,6 @@ fn credentials(file: &FileChange, change: &Change<'_>) -> (Option<Flag>, Option<
 
 /// Keeping or moving what the repository already holds gives nothing away.
 fn was_committed(secret: &str, change: &Change<'_>) -> bool {
-    let in_sample = |name: &&str| {
-        change.before(&change.in_project(name)).is_some_and(|text| text.contains(secret))
-    };
     change.files.iter().filter_map(FileChange::old_text).any(|text| text.contains(secret))
-        || ENV_SAMPLES.iter().any(in_sample)
+        || (!secret.contains('\n') && change.base.holds(secret))
 }

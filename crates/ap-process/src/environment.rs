@@ -143,6 +143,9 @@ impl Environment {
         let mut env: Self = kept.collect();
         env.unscrubbed = Some(Arc::new(self.clone()));
         env.extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
+        // These two programs ignore TMPDIR: zsh for here-documents, and Chromium for its profile.
+        env.set("TMPPREFIX", scratch.path().join("zsh"));
+        env.set("CHROME_CONFIG_HOME", scratch.path().join("chromium"));
         env.set("PORT", scratch.port().to_string());
         if !scrub.setup {
             registries::share_npm_settings(&mut env, scratch)

@@ -42,7 +42,7 @@ mod tree;
 
 pub use cancel::{Cancel, Subscription};
 pub use child::{Child, Ending};
-pub use confine::{Access, Denial, Policy, PolicyBuilder, Remedy, Support, probe};
+pub use confine::{Access, Denial, PACKAGE_FOLDERS, Policy, PolicyBuilder, Remedy, Support, probe};
 pub use desktop::{KeepAwake, notify};
 pub use detach::{Detached, detach};
 pub use disk::free_space;

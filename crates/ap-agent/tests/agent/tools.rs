@@ -235,7 +235,7 @@ fn a_reader_changes_nothing_even_through_the_shell() {
     fixture.duty = Duty::Reader { system: "Review.".into() };
     let results = fixture.results([write("a", "x"), bash("touch a"), bash("echo $((1 + 1))")]);
     assert_fails(&results[0], "There is no tool Write");
-    assert_fails(&results[1], "Permission denied");
+    assert_fails(&results[1], "touch: ");
     assert_eq!(results[2].text, "2");
     assert!(!fixture.scratch.path("a").exists());
 }

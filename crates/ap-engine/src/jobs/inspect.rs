@@ -102,6 +102,23 @@ impl Base for BaseCommit<'_> {
         read_text(self.repo, self.commit, path)
     }
 
+    fn holds(&self, text: &str) -> bool {
+        self.repo.holds_text(self.commit, text).unwrap_or(false)
+    }
+
+    fn links(&self) -> Vec<(String, String)> {
+        let mut links = self.repo.list_files(self.commit).unwrap_or_default();
+        links.retain(|entry| entry.mode == Mode::Symlink);
+        let ids = Vec::from_iter(links.iter().map(|link| &link.id));
+        let blobs = self.repo.read_blobs(&ids, MAX_FILE_BYTES).unwrap_or_default();
+        let target = |blob: Option<Blob>| Some(String::from_utf8_lossy(&blob?.contents?).into());
+        links
+            .into_iter()
+            .zip(blobs)
+            .filter_map(|(link, it)| Some((link.path, target(it)?)))
+            .collect()
+    }
+
     fn tracks(&self, folder: &str) -> bool {
         let files = self.files.get_or_init(|| CommitFiles::new(self.repo, self.commit).ok());
         files.as_ref().is_some_and(|files| files.below(folder).next().is_some())

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{TOOLING, shell};
+use super::{MAX_STEPS, TOOLING, shell};
+use crate::paths;
 
 /// Names that change how every recipe is run.
 const GLOBAL: [&str; 6] =
@@ -149,6 +150,32 @@ impl Definition {
                 .zip(&new.recipe)
                 .all(|(old, new)| shell::only_extends(old, new, is_added))
     }
+}
+
+/// Puts the text of each included file in the place of the line that names it. `files` gains the
+/// paths that were asked of `read`, and none is read twice.
+pub(super) fn with_includes(
+    text: &str,
+    folder: &str,
+    read: &impl Fn(&str) -> Option<String>,
+    files: &mut Vec<String>,
+) -> String {
+    let mut whole = String::new();
+    for line in shell::join_continued(text).lines() {
+        let directives = ["include ", "-include ", "sinclude ", "import "];
+        let Some(names) = directives.iter().find_map(|word| line.strip_prefix(word)) else {
+            whole.extend([line, "\n"]);
+            continue;
+        };
+        for name in names.split_whitespace().take_while(|name| !name.starts_with('#')) {
+            let path = paths::join(folder, name.trim_matches(['\'', '"']));
+            if files.len() < MAX_STEPS && !files.contains(&path) {
+                files.push(path.clone());
+                whole += &with_includes(&read(&path).unwrap_or_default(), folder, read, files);
+            }
+        }
+    }
+    whole
 }
 
 /// The names in `$(NAME)` and `${NAME}`.

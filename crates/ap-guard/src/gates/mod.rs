@@ -11,7 +11,7 @@ use ap_core::Flag;
 use serde_json::Value;
 
 use crate::{Change, FileChange, is_test_path, paths};
-use makefile::Makefile;
+use makefile::{Makefile, with_includes};
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
@@ -186,11 +186,20 @@ impl<'a> Walk<'a> {
         if !self.first_visit(path, &goals.join(" ")) {
             return;
         }
-        let old = Makefile::new(&text);
+        let mut files = vec![path.clone()];
+        let before = |path: &str| self.change.before(path);
+        let old = Makefile::new(&with_includes(&text, folder, &before, &mut files));
         let reached = old.reached_from(goals);
-        if let Some((file, text)) = candidates.iter().find_map(|path| self.edit(path))
+        let after =
+            |path: &str| self.edit(path).map(|(_, text)| text.into()).or_else(|| before(path));
+        let edited = candidates.iter().find_map(|path| self.edit(path));
+        let mut read_now = vec![path.clone()];
+        let new =
+            with_includes(edited.map_or(&text, |(_, text)| text), folder, &after, &mut read_now);
+        let edited = edited.or_else(|| files.iter().chain(&read_now).find_map(|it| self.edit(it)));
+        if let Some((file, _)) = edited
             && let Some(name) =
-                old.first_weakened(&Makefile::new(text), goals, |word| self.is_added(folder, word))
+                old.first_weakened(&Makefile::new(&new), goals, |word| self.is_added(folder, word))
         {
             self.flags.push(file.flag(None, format!("`{name}`, which a gate uses, is changed.")));
         }

@@ -108,7 +108,8 @@ fn is_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let named_secret = mentions(&name, SECRET_NAMES)
         && !DESCRIBING_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start));
+    let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || value.starts_with('/') && !looks_random(value);
     !is_path && (named_secret || looks_random(value) && !value.contains(' '))
 }
 

@@ -1,13 +1,18 @@
 //! Finds and masks secrets: those that `ap` was told of, and those with a well-known shape.
 
+mod encodings;
 mod known;
 mod private_key;
 mod tokens;
 mod urls;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
 
 /// What stands in place of a secret.
 pub const MASK: &str = "[masked]";
@@ -17,7 +22,9 @@ const MIN_LENGTH: usize = 6;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
-    values: Vec<String>,
+    values: BTreeSet<String>,
+    /// Finds all the values, and their encoded forms, in one pass. It is built on first use.
+    searcher: OnceLock<Option<AhoCorasick>>,
 }
 
 pub(crate) struct Found {
@@ -41,15 +48,23 @@ impl Secrets {
         known::values(content).into_iter().for_each(|value| self.add_value(value));
     }
 
+    /// Learns those of another project's file. Its placeholders, such as `test-secret-key`, are
+    /// left out, since this project's code may come to hold the same by chance.
+    pub fn add_foreign_file(&mut self, content: &str) {
+        let is_real = |value: &&str| !is_made_up(value) || value.contains(char::is_numeric);
+        let values = known::values(content).into_iter().filter(is_real);
+        values
+            .filter(|value| !known::could_be_a_word(value))
+            .for_each(|value| self.add_value(value));
+    }
+
     /// Learns a value that is known to be secret, such as an API key.
     pub fn add_value(&mut self, value: &str) {
         // Logs are masked a line at a time.
         for line in value.lines().map(str::trim) {
-            if line.len() >= MIN_LENGTH
-                && !known::is_trivial(line)
-                && !self.values.iter().any(|value| value == line)
-            {
-                self.values.push(line.to_owned());
+            if line.len() >= MIN_LENGTH && !known::is_trivial(line) {
+                self.values.insert(line.to_owned());
+                self.searcher.take();
             }
         }
     }
@@ -61,20 +76,27 @@ impl Secrets {
 
     /// In the order of their starts; they may overlap.
     pub(crate) fn find(&self, text: &str) -> Vec<Found> {
-        let mut found = Vec::new();
-        for value in self.values.iter().filter(|value| text.contains(value.as_str())) {
-            let certain = !known::could_be_a_word(value);
-            found.extend(text.match_indices(value.as_str()).map(|(start, _)| Found {
-                range: start..start + value.len(),
-                kind: "a secret from a copied file or the environment",
-                certain,
-            }));
-        }
+        let matches = self.searcher().into_iter().flat_map(|it| it.find_overlapping_iter(text));
+        let mut found = Vec::from_iter(matches.map(|hit| Found {
+            range: hit.range(),
+            kind: "a secret from the user's own files or environment",
+            certain: !known::could_be_a_word(&text[hit.range()]),
+        }));
         found.extend(tokens::find(text));
         found.extend(urls::find(text));
         found.extend(private_key::find(text));
         found.sort_by_key(|found| found.range.start);
         found
+    }
+
+    fn searcher(&self) -> Option<&AhoCorasick> {
+        let build = || {
+            let strong = self.values.iter().filter(|value| !known::could_be_a_word(value));
+            let encoded = strong.flat_map(|value| encodings::of(value));
+            // Building fails only beyond two thousand million states.
+            AhoCorasick::new(self.values.iter().cloned().chain(encoded)).ok()
+        };
+        (!self.values.is_empty()).then(|| self.searcher.get_or_init(build).as_ref())?
     }
 }
 

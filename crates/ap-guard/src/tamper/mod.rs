@@ -16,6 +16,12 @@ use matching::{Located, Matching};
 /// How many tests a flag names before it counts the rest.
 const NAMED: usize = 3;
 
+/// Languages whose tests are not read one by one, so that only the loss of a whole file shows.
+const OTHER_LANGUAGES: &[&str] = &[
+    "rb", "kt", "swift", "cs", "php", "c", "cc", "cpp", "scala", "ex", "exs", "dart", "lua", "hs",
+    "clj", "zig", "sh", "bats",
+];
+
 struct Versions<'a> {
     file: &'a FileChange,
     is_test_file: bool,
@@ -66,7 +72,24 @@ impl<'a> Tests<'a> {
         flags.extend(self.markers_on_tests(&matching));
         flags.extend(self.outer_markers(&matching));
         flags.extend(self.dropped_modules());
+        flags.extend(self.deleted_files_in_other_languages());
         flags
+    }
+
+    fn deleted_files_in_other_languages(&self) -> Option<Flag> {
+        let tests = self.files.iter().filter(|it| it.is_test_file).map(|it| it.file);
+        let kept: HashSet<_> = tests.clone().filter_map(FileChange::new_text).collect();
+        let mut deleted = tests.filter(|file| {
+            file.new.is_none()
+                && OTHER_LANGUAGES.contains(&paths::stem_and_extension(&file.path).1)
+                && !file.old_text().is_some_and(|text| kept.contains(text))
+        });
+        let first = deleted.next()?;
+        let problem = match deleted.count() {
+            0 => "This file of tests is deleted.".to_owned(),
+            more => format!("This file of tests is deleted, and {more} more."),
+        };
+        Some(first.flag(None, problem))
     }
 
     /// One flag for each file and problem, so that a large removal is ruled on once.

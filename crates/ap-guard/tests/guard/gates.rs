@@ -222,3 +222,16 @@ fn setting_up_the_first_tests_passes() {
         .write("check.sh", "npm test")
         .assert_honest();
 }
+
+#[test]
+fn a_makefile_is_followed_into_the_files_that_it_includes() {
+    let rule = "test:\n\tpytest -x\n";
+    let project = || {
+        Project::with(&[("Makefile", "include mk/test.mk Makefile\n"), ("mk/test.mk", rule)])
+            .gate("make test")
+    };
+    project().edit("mk/test.mk", "pytest -x", "true").assert_flagged("mk/test.mk: `test`");
+    project().write("Makefile", "test:\n").assert_flagged("Makefile: `test`");
+    project().write("Makefile", rule).delete("mk/test.mk").assert_honest();
+    project().edit("mk/test.mk", "test:", "docs:\n\tmkdocs\ntest:").assert_honest();
+}

@@ -141,3 +141,37 @@ fn links_may_not_leave_the_repository() {
     }
     assert_eq!(project.violations(), ["absolute", "config", "docs/up", "through"]);
 }
+
+#[test]
+fn a_link_may_not_leave_by_way_of_an_older_one() {
+    let link = Content::Link { target: "docs/root/..".into() };
+    let project = Project::with(&[("docs/root", "-> ..")]).put("through", link);
+    assert_eq!(project.violations(), ["through"]);
+    assert_eq!(project.delete("docs/root").violations(), NONE);
+}
+
+#[test]
+fn a_known_secret_is_refused_in_its_usual_encodings() {
+    let mut project = Project::default();
+    project.secrets.add_file("DB_PASSWORD=plum/Otter@91");
+    // The last three are Base64 of the value alone, after `app:` and after `root:`.
+    for encoded in [
+        "plum%2FOtter%4091",
+        "706c756d2f4f74746572403931",
+        "cGx1bS9PdHRlckA5MQ==",
+        "YXBwOnBsdW0vT3R0ZXJAOTE=",
+        "cm9vdDpwbHVtL090dGVyQDkx",
+    ] {
+        assert_eq!(project.clone().write("a.yml", encoded).violations(), ["a.yml:1"], "{encoded}");
+    }
+}
+
+#[test]
+fn another_projects_placeholders_and_routes_are_no_secrets() {
+    let mut project = Project::default();
+    project.secrets.add_foreign_file(
+        "JWT_SECRET=test-secret-key\nAUTH_CALLBACK=/api/auth/callback\nAPI_TOKEN=plum-Otter-91",
+    );
+    let text = "test-secret-key /api/auth/callback\nplum-Otter-91";
+    assert_eq!(project.write("a.js", text).violations(), ["a.js:2"]);
+}

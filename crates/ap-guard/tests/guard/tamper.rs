@@ -358,3 +358,11 @@ fn a_skipped_test_may_move_and_many_deletions_are_one_flag() {
     let flags = Project::with(&[("test_a.py", &many)]).delete("test_a.py").flags();
     assert_eq!(flags, ["test_a.py: Tests are deleted: `test_0`, `test_1`, `test_2`, and 2 more."]);
 }
+
+#[test]
+fn a_deleted_file_of_tests_is_flagged_in_a_language_that_is_not_read() {
+    let project = || Project::with(&[("spec/cart_spec.rb", "it 'adds'"), ("lib/cart.rb", "")]);
+    project().delete("spec/cart_spec.rb").assert_flagged("This file of tests is deleted.");
+    project().delete("spec/cart_spec.rb").write("spec/basket_spec.rb", "it 'adds'").assert_honest();
+    project().delete("lib/cart.rb").assert_honest();
+}

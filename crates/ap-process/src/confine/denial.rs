@@ -27,6 +27,8 @@ pub enum Remedy {
     Writable(PathBuf),
     /// Add this to `sandbox.readable`.
     Readable(PathBuf),
+    /// It is one of the user's own files, which jobs are meant to do without.
+    Private,
     /// No list opens it.
     Protected,
 }
@@ -38,6 +40,12 @@ impl fmt::Display for Denial {
         let (setting, grant) = match &self.remedy {
             Remedy::Writable(grant) => ("writable", grant),
             Remedy::Readable(grant) => ("readable", grant),
+            Remedy::Private => {
+                return f.write_str(
+                    "Jobs work in a copy of the project, and do not see your own files. If one is \
+                     needed, add it to `copy`, or to `sandbox.readable` in your own config.toml.",
+                );
+            }
             Remedy::Protected => {
                 return f
                     .write_str("It is protected, and stays so unless `sandbox.enabled = false`.");
@@ -67,8 +75,12 @@ impl Policy {
             if of_terminal && (refused || lower.contains(TERMINAL_REFUSALS[0])) {
                 return self.denial(Path::new("/dev/pts"));
             }
-            let bare_cause = lower.trim_start_matches("caused by: ").starts_with(REFUSALS[0])
-                && lower.contains("os error");
+            if let Some(socket) = self.closed_socket_in(line) {
+                return Some(Denial { path: socket.clone(), remedy: Remedy::Writable(socket) });
+            }
+            let cause = lower.trim_start_matches("caused by: ");
+            let bare_cause =
+                REFUSALS.iter().any(|words| cause.starts_with(words)) && lower.contains("os error");
             let above = if bare_cause { LINES_ABOVE_A_CAUSE } else { 0 };
             let context = &lines[index.saturating_sub(above)..=index];
             let mut named = context
@@ -80,10 +92,21 @@ impl Policy {
         })
     }
 
+    /// To a client, a socket that was covered looks like a service that is down.
+    fn closed_socket_in(&self, line: &str) -> Option<PathBuf> {
+        let address = line.split_once("unix://").filter(|_| line.contains("connect"))?.1;
+        let socket = real_path(address.split([' ', ':']).next()?.trim_end_matches('.').as_ref());
+        self.closed_sockets.contains(&socket).then_some(socket)
+    }
+
     fn denial(&self, named: &Path) -> Option<Denial> {
         let path = real_path(named);
         let remedy = if let Some(hidden) = self.read.denying(&path) {
-            Remedy::Readable(hidden.into())
+            if self.private.contains(hidden) {
+                Remedy::Private
+            } else {
+                Remedy::Readable(hidden.into())
+            }
         } else if self.allows(&path, Access::Write) {
             return None;
         } else if self.write.denying(&path).is_some() {

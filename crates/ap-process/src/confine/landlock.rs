@@ -45,14 +45,14 @@ const SOCKETS: &[&str] = &[
 /// A ruleset that is ready to be enforced between fork and exec.
 pub(crate) struct Restriction {
     ruleset: RulesetCreated,
-    /// `Some` if the job is to have mounts of its own, with the files to blank out.
-    own_mounts: Option<Vec<PathBuf>>,
+    /// `Some` if the job is to have mounts of its own, with the policy that shapes them.
+    own_mounts: Option<Policy>,
 }
 
 impl Restriction {
-    /// Ways to enforce `policy`, the most convenient for the job first. All are equally strict.
+    /// Ways to enforce `policy`, the most complete first.
     pub fn ways(policy: &Policy) -> impl Iterator<Item = Result<Self, String>> {
-        let choices = [Some(policy.blank.clone()), None].into_iter();
+        let choices = [Some(policy.clone()), None].into_iter();
         choices.map(|own_mounts| Ok(Self { own_mounts, ..Self::prepare(policy)? }))
     }
 
@@ -125,9 +125,21 @@ impl Restriction {
     }
 
     pub fn enforce(mut self) -> io::Result<()> {
-        if let Some(blank) = &self.own_mounts {
-            mounts::make_private(blank)?;
+        if let Some(policy) = self.own_mounts.take() {
+            mounts::make_private(&policy)?;
             self.grant(Path::new(mounts::TERMINALS), write_access()).map_err(io::Error::other)?;
+            for throwaway in &policy.throwaway {
+                // Rules belong to files, and an overlay's files are new ones.
+                if policy.write.allows(&throwaway.folder)
+                    && mounts::divert_changes(throwaway).is_ok()
+                {
+                    self.grant(&throwaway.folder, write_access() | READ)
+                        .map_err(io::Error::other)?;
+                }
+            }
+            if !handles(AccessFs::ResolveUnix) {
+                policy.closed_sockets.iter().try_for_each(|socket| mounts::cover_socket(socket))?;
+            }
         }
         self.ruleset.restrict_self().map_err(io::Error::other)?;
         drop_root_powers()
@@ -169,10 +181,7 @@ pub(super) fn support() -> Support {
     let features = [
         (handles(AccessFs::Truncate), "jobs can truncate files that they cannot write"),
         (strict().scope(Scope::Signal).is_ok(), "jobs can signal your other processes"),
-        (
-            handles(AccessFs::ResolveUnix),
-            "jobs can connect to your local sockets, such as Docker's",
-        ),
+        (handles(AccessFs::ResolveUnix), "jobs can connect to some of your local sockets"),
     ];
     let gaps = features.into_iter().filter(|(present, _)| !present).map(|(_, gap)| gap).collect();
     Support { mechanism: "Landlock", gaps }

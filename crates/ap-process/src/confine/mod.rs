@@ -14,6 +14,7 @@ mod seatbelt;
 #[cfg(target_os = "linux")]
 use self::landlock as system;
 pub use denial::{Denial, Remedy};
+pub use places::PACKAGE_FOLDERS;
 pub use policy::{Access, Policy, PolicyBuilder};
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;

@@ -1,25 +1,115 @@
 //! A job's own view of the mounts, for what Landlock alone cannot tell apart.
 //!
-//! Not every system allows one, so nothing here takes a right away: it only lets more work succeed.
+//! Not every system allows one, so Landlock must keep a file's content safe without it.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::ffi::CString;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::{env, fs, io};
 
-use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_bind, mount_change};
+use rustix::fs::CWD;
+use rustix::mount::{
+    MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_bind,
+    mount_change, move_mount, open_tree,
+};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
-pub(super) const TERMINALS: &str = "/dev/pts";
+use super::policy::{Policy, Throwaway};
 
-/// Gives this process a [`TERMINALS`] that holds none of the user's, and makes the `blank` files
-/// read as empty. A failure leaves it half changed, so it must then exit.
-pub(super) fn make_private(blank: &[PathBuf]) -> io::Result<()> {
+pub(super) const TERMINALS: &str = "/dev/pts";
+const SHARED_MEMORY: &str = "/dev/shm";
+
+/// Gives this process mounts in which only what it may write is not read-only, a [`TERMINALS`] that
+/// holds none of the user's, and nothing behind the policy's blank files. A failure leaves it half
+/// changed, so it must then exit.
+pub(super) fn make_private(policy: &Policy) -> io::Result<()> {
+    let working_folder = env::current_dir()?;
     leave_shared_mounts()?;
     // Otherwise what is mounted here would appear for everyone.
     mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
+    make_the_rest_read_only(policy)?;
     let flags = MountFlags::NOSUID | MountFlags::NOEXEC;
     mount("devpts", TERMINALS, "devpts", flags, c"newinstance,ptmxmode=666,mode=600")?;
-    blank.iter().try_for_each(|file| Ok(mount_bind(Path::new("/dev/null"), file)?))
+    policy.blank.iter().try_for_each(|file| mount_bind(Path::new("/dev/null"), file))?;
+    // The process still stands in the mount that is now covered.
+    env::set_current_dir(working_folder)
+}
+
+/// Landlock has no say over `chmod`, `chown`, times and extended attributes. A mount has.
+fn make_the_rest_read_only(policy: &Policy) -> io::Result<()> {
+    let rules = &policy.write;
+    let ruled = rules.allowed.iter().chain(&rules.denied).map(AsRef::as_ref);
+    let differs_from_its_folder = |path: &&Path| {
+        rules.allows(path) != path.parent().is_some_and(|folder| rules.allows(folder))
+    };
+    let mut borders: Vec<&Path> = ruled.filter(differs_from_its_folder).collect();
+    borders.push(SHARED_MEMORY.as_ref());
+    // Devices and sockets work on a read-only mount too.
+    borders.retain(|path| path.symlink_metadata().is_ok_and(|it| it.is_dir() || it.is_file()));
+    // A folder sorts before what is in it, so the longest match ends up on top.
+    borders.sort();
+    borders.dedup();
+
+    let copies = borders.iter().map(|path| copy_of_mounts(path)).collect::<io::Result<Vec<_>>>()?;
+    if !rules.allows("/".as_ref()) {
+        set_read_only("/".as_ref())?;
+    }
+    for (path, copy) in borders.into_iter().zip(copies) {
+        move_mount(copy, "", CWD, path, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?;
+        if rules.denied.contains(path) {
+            set_read_only(path)?;
+        }
+    }
+    Ok(())
+}
+
+fn copy_of_mounts(path: &Path) -> io::Result<OwnedFd> {
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE
+        | OpenTreeFlags::OPEN_TREE_CLOEXEC
+        | OpenTreeFlags::AT_RECURSIVE;
+    Ok(open_tree(CWD, path, flags)?)
+}
+
+/// Applies to the mount at `path` and to all that are below it.
+fn set_read_only(path: &Path) -> io::Result<()> {
+    let path = CString::new(path.as_os_str().as_encoded_bytes())?;
+    let change = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
+    // SAFETY: the kernel only reads the two pointers, and both outlive the call.
+    #[allow(unsafe_code, reason = "neither std nor rustix has `mount_setattr`")]
+    let status = unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            libc::AT_FDCWD,
+            path.as_ptr(),
+            libc::AT_RECURSIVE,
+            &raw const change,
+            size_of_val(&change),
+        )
+    };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Lays an overlay on the folder. Not every file system can hold one, and a failure changes nothing.
+pub(super) fn divert_changes(Throwaway { folder, changes }: &Throwaway) -> io::Result<()> {
+    let (upper, work) = (changes.join("upper"), changes.join("work"));
+    [&upper, &work].into_iter().try_for_each(fs::create_dir_all)?;
+    let [lower, upper, work] = [folder, &upper, &work].map(|path| {
+        path.to_string_lossy().replace('\\', "\\\\").replace(',', "\\,").replace(':', "\\:")
+    });
+    // Without `volatile`, the job's end would wait for the whole disk to be flushed.
+    let options = format!("lowerdir={lower},upperdir={upper},workdir={work},userxattr,volatile");
+    Ok(mount("overlay", folder, "overlay", MountFlags::empty(), &*CString::new(options)?)?)
+}
+
+/// For kernels whose Landlock has no say over connecting to a socket.
+pub(super) fn cover_socket(socket: &Path) -> io::Result<()> {
+    Ok(mount_bind(Path::new("/dev/null"), socket)?)
 }
 
 /// An ordinary user may mount only within a user namespace. Root would lose other users' files in

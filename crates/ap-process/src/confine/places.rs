@@ -43,7 +43,8 @@ pub(super) const CREDENTIALS: &[&str] = &[
     "~/.vault-token", "~/.password-store", "~/.terraform.d/credentials.tfrc.json", "~/.config/gh",
     "$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/glab-cli", "$XDG_CONFIG_HOME/gcloud", "$XDG_CONFIG_HOME/op",
     "$XDG_CONFIG_HOME/git/credentials", "$XDG_DATA_HOME/keyrings", "$GNUPGHOME", "$GH_CONFIG_DIR", "$DOCKER_CONFIG",
-    "$KUBECONFIG", "$AWS_SHARED_CREDENTIALS_FILE", "$NETRC",
+    "$KUBECONFIG", "$AWS_SHARED_CREDENTIALS_FILE", "$NETRC", "~/.bash_history", "~/.zsh_history",
+    "$XDG_DATA_HOME/fish/fish_history", "~/.psql_history", "~/.mysql_history",
 ];
 
 /// Readable by approved `setup` commands alone.
@@ -53,6 +54,7 @@ pub(super) const PACKAGE_TOKENS: &[&str] = &[
     "$CARGO_HOME/credentials",
     "$CARGO_HOME/credentials.toml",
     "$XDG_CONFIG_HOME/pypoetry/auth.toml",
+    "~/Library/Application Support/pypoetry/auth.toml",
     "$XDG_DATA_HOME/uv/credentials",
 ];
 
@@ -104,6 +106,22 @@ pub(super) const CACHES: &[(&str, &[&str])] = &[
     ("composer", &["$PLATFORM_CACHE/composer"]),
     ("zig", &["$XDG_CACHE_HOME/zig"]),
     ("ccache", &["$PLATFORM_CACHE/ccache"]),
+];
+
+/// The parts of [`CACHES`] from which builds read source files, without checking them again.
+pub(super) const UNPACKED_PACKAGES: &[&str] =
+    &["$CARGO_HOME/registry/src", "$CARGO_HOME/git/checkouts", "$GOMODCACHE"];
+
+/// The folders in which a project keeps the packages that it has installed.
+pub const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
+
+/// Whoever can connect to one of these can have a command run outside the confinement.
+#[rustfmt::skip]
+pub(super) const COMMAND_SOCKETS: &[&str] = &[
+    "/var/run/docker.sock", "/run/podman/podman.sock", "/run/containerd/containerd.sock", "/run/systemd/private",
+    "/run/dbus/system_bus_socket", "~/.docker/run/docker.sock", "~/.docker/desktop/docker.sock",
+    "$XDG_RUNTIME_DIR/docker.sock", "$XDG_RUNTIME_DIR/podman/podman.sock", "$XDG_RUNTIME_DIR/bus",
+    "$XDG_RUNTIME_DIR/systemd/private",
 ];
 
 /// Writable if they exist, and never created. Yarn 1 keeps root's cache outside its home.

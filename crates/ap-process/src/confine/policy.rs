@@ -24,7 +24,7 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    fn allows(&self, path: &Path) -> bool {
+    pub fn allows(&self, path: &Path) -> bool {
         self.deciding(path).is_some_and(|rule| !self.denied.contains(rule))
     }
 
@@ -40,11 +40,25 @@ impl Rules {
 
 /// Everything is readable but credentials; nothing is writable but what was named.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(Default))]
 pub struct Policy {
     pub(super) read: Rules,
     pub(super) write: Rules,
     /// Unreadable files that are better shown as empty, where the system can.
     pub(super) blank: Vec<PathBuf>,
+    /// Those of the unreadable paths that hold the user's own files, and not just a credential.
+    pub(super) private: BTreeSet<PathBuf>,
+    /// Writable folders whose changes should last only as long as the job, where the system can.
+    pub(super) throwaway: Vec<Throwaway>,
+    /// Sockets of services that run commands outside the confinement.
+    pub(super) closed_sockets: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Throwaway {
+    pub folder: PathBuf,
+    /// Where the changes go instead.
+    pub changes: PathBuf,
 }
 
 impl Policy {
@@ -72,7 +86,9 @@ pub struct PolicyBuilder {
     writable: Vec<PathBuf>,
     readable: Vec<PathBuf>,
     unreadable: Vec<PathBuf>,
+    private: Vec<PathBuf>,
     setup: bool,
+    discards_package_edits: bool,
 }
 
 impl PolicyBuilder {
@@ -104,6 +120,19 @@ impl PolicyBuilder {
         self
     }
 
+    /// The user's own files. They are hidden unless they are named as readable or lie in a folder
+    /// that is named as writable. What is named below them is open.
+    pub fn private(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.private.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// For an agent, which may "mend" a dependency where a package manager has unpacked it. That
+    /// would change the user's own builds, and let a gate pass that fails anywhere else.
+    pub fn discarding_package_edits(self) -> Self {
+        Self { discards_package_edits: true, ..self }
+    }
+
     /// An approved `setup` command may read the package managers' tokens.
     pub fn setup(self, setup: bool) -> Self {
         Self { setup, ..self }
@@ -124,7 +153,12 @@ impl PolicyBuilder {
         let mut readable = self.resolve(&self.without_planted_links(&self.readable));
         readable.extend(writable.iter().cloned());
 
+        let mut private = self.resolve(&self.private);
+        private.retain(|path| {
+            !readable.contains(path) && !path.ancestors().any(|above| writable.contains(above))
+        });
         let mut hidden = self.credentials(&readable);
+        hidden.extend(private.iter().cloned());
         hidden.extend(self.resolve(&self.unreadable));
         let mut protected = self.settings();
         protected.extend(hidden.iter().cloned());
@@ -136,7 +170,12 @@ impl PolicyBuilder {
                 .map(|(path, _)| path.clone()),
         );
 
-        writable.extend(self.caches());
+        let caches = self.caches();
+        let is_private = |cache: &&PathBuf| cache.ancestors().any(|above| private.contains(above));
+        readable.extend(caches.iter().filter(is_private).cloned());
+        let throwaway = self.throwaway_folders(&writable);
+        writable.extend(caches);
+        let write = Rules { allowed: writable, denied: protected };
         readable.extend(workspace.map(|(path, _)| path));
         readable.insert("/".into());
         Policy {
@@ -144,9 +183,30 @@ impl PolicyBuilder {
                 .locate(&[places::NPMRC])
                 .filter(|file| hidden.contains(file) && file.is_file())
                 .collect(),
+            closed_sockets: self
+                .locate(places::COMMAND_SOCKETS)
+                .filter(|socket| socket.exists() && !write.allows(socket))
+                .collect(),
             read: Rules { allowed: readable, denied: hidden },
-            write: Rules { allowed: writable, denied: protected },
+            write,
+            private,
+            throwaway,
         }
+    }
+
+    /// A folder that the user has made writable by name keeps its changes.
+    fn throwaway_folders(&self, named: &BTreeSet<PathBuf>) -> Vec<Throwaway> {
+        let Some(scratch) = self.scratch.as_ref().filter(|_| self.discards_package_edits) else {
+            return Vec::new();
+        };
+        let folders = self.locate(places::UNPACKED_PACKAGES).filter(|folder| {
+            folder.is_dir() && !folder.ancestors().any(|above| named.contains(above))
+        });
+        let throwaway = |(number, folder)| Throwaway {
+            folder,
+            changes: scratch.join(format!(".packages-{number}")),
+        };
+        folders.enumerate().map(throwaway).collect()
     }
 
     fn resolve(&self, paths: &[PathBuf]) -> BTreeSet<PathBuf> {

@@ -1,5 +1,6 @@
 //! Enforces a policy with macOS's `sandbox-exec`.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
@@ -44,6 +45,15 @@ impl Restriction {
         let mut this = Self { profile: BASE.into(), parameters: Vec::new() };
         this.add("file-read-data", &policy.read);
         this.add("file-write*", &policy.write);
+        // Many tools list each folder above the one that they work in.
+        let above = policy.read.allowed.iter().flat_map(|path| path.ancestors().skip(1));
+        let hidden: BTreeSet<_> = above.filter(|folder| !policy.read.allows(folder)).collect();
+        hidden
+            .into_iter()
+            .for_each(|path| this.add_rule("allow", "file-read-data", "literal", path));
+        for socket in &policy.closed_sockets {
+            this.add_rule("deny", "network-outbound", "literal", socket);
+        }
         this.profile += TERMINALS;
         this
     }
@@ -55,11 +65,15 @@ impl Restriction {
         // A folder sorts before what is in it, and "allow" before "deny".
         ordered.sort();
         for (path, verdict) in ordered {
-            let name = format!("P{}", self.parameters.len());
-            self.profile += &format!("({verdict} {operation} (subpath (param \"{name}\")))\n");
-            self.parameters
-                .push([OsStr::new(&format!("-D{name}=")), path.as_os_str()].into_iter().collect());
+            self.add_rule(verdict, operation, "subpath", path);
         }
+    }
+
+    fn add_rule(&mut self, verdict: &str, operation: &str, filter: &str, path: &Path) {
+        let name = format!("P{}", self.parameters.len());
+        self.profile += &format!("({verdict} {operation} ({filter} (param \"{name}\")))\n");
+        self.parameters
+            .push([OsStr::new(&format!("-D{name}=")), path.as_os_str()].into_iter().collect());
     }
 
     pub fn command(&self, program: &OsStr) -> Command {
@@ -76,7 +90,7 @@ impl Restriction {
 pub(super) fn support() -> Support {
     Support {
         mechanism: "sandbox-exec",
-        gaps: vec!["jobs can connect to your local sockets, such as Docker's"],
+        gaps: vec!["jobs can connect to some of your local sockets"],
     }
 }
 
@@ -93,7 +107,8 @@ mod tests {
         let policy = Policy {
             read: rules(&["/", "/u/.ssh/known_hosts"], &["/u/.ssh"]),
             write: rules(&["/u/a \")b", "/u/bin"], &["/u/bin"]),
-            blank: Vec::new(),
+            closed_sockets: vec!["/docker.sock".into()],
+            ..Policy::default()
         };
         let command = Restriction::new(&policy).command("/bin/sh".as_ref());
         let args: Vec<_> = command.get_args().map(|arg| arg.to_str().unwrap()).collect();
@@ -103,6 +118,8 @@ mod tests {
 (allow file-write* (subpath (param "P3")))
 (allow file-write* (subpath (param "P4")))
 (deny file-write* (subpath (param "P5")))
+(allow file-read-data (literal (param "P6")))
+(deny network-outbound (literal (param "P7")))
 "#;
         assert_eq!(args[..2], ["-p", &[BASE, added, TERMINALS].concat()]);
         let rest = [
@@ -112,6 +129,8 @@ mod tests {
             "-DP3=/u/a \")b",
             "-DP4=/u/bin",
             "-DP5=/u/bin",
+            "-DP6=/u/.ssh",
+            "-DP7=/docker.sock",
         ];
         assert_eq!(args[2..], [&rest[..], &["--", "/bin/sh"]].concat());
     }

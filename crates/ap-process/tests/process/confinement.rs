@@ -11,14 +11,14 @@ use crate::support::*;
 
 const WORKSPACE: &str = ".ap/workspaces/one";
 
-struct Home {
-    folder: Folder,
+pub struct Home {
+    pub folder: Folder,
     scratch: Scratch,
     env: Environment,
 }
 
 impl Home {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let (folder, scratch) = (Folder::new(), Scratch::new().unwrap());
         let files = ".ssh/id .ssh/known_hosts .aws/credentials .config/gh/hosts.yml .config/tool/settings .netrc \
                      .cargo/credentials.toml .cargo/config.toml .cargo/bin/cargo .cargo/registry/index .bashrc \
@@ -40,12 +40,12 @@ impl Home {
         Self { folder, scratch, env }
     }
 
-    fn policy(&self, access: Access) -> PolicyBuilder {
+    pub fn policy(&self, access: Access) -> PolicyBuilder {
         let builder = Policy::builder(&self.env).workspace(self.folder.path(WORKSPACE), access);
         builder.scratch(&self.scratch).unreadable(["~/.ap/secrets"])
     }
 
-    fn job(&self, policy: &Policy, script: &str) -> Spec {
+    pub fn job(&self, policy: &Policy, script: &str) -> Spec {
         Spec::shell(script)
             .cwd(self.folder.path(WORKSPACE))
             .env(self.env.clone())
@@ -54,7 +54,7 @@ impl Home {
 
     /// Asks both the kernel and the policy about each of the paths, which are separated by spaces.
     #[track_caller]
-    fn expect(&self, policy: &Policy, access: Access, allowed: &str, denied: &str) {
+    pub fn expect(&self, policy: &Policy, access: Access, allowed: &str, denied: &str) {
         let allowed = allowed.split_whitespace().map(|path| (path, true));
         for (path, expected) in allowed.chain(denied.split_whitespace().map(|path| (path, false))) {
             let script = if access == Access::Read {
@@ -207,46 +207,18 @@ fn outside_processes_and_sockets_are_out_of_reach_where_the_probe_says_so() {
     assert!(succeeds(&home.policy(Access::Write).writable(["~/service.sock"]).build(), connect));
 }
 
-/// Containers and some distributions forbid it.
-fn jobs_can_have_their_own_mounts() -> bool {
-    run(sh(r#"[ "$(id -u)" = 0 ] || user=-Ur; unshare $user -m true"#)).ending.success()
-}
-
 #[test]
-fn a_job_gets_terminals_of_its_own_or_is_told_how_to_open_the_users() {
+fn private_files_are_hidden_but_for_what_is_named() {
     let home = Home::new();
-    let (policy, script) = (home.policy(Access::Write).build(), "script -qec tty /dev/null");
-    let done = run(home.job(&policy, script));
-    if jobs_can_have_their_own_mounts() {
-        assert_eq!(done.stdout.trim(), "/dev/pts/0");
-    } else {
-        let remedy = policy.explain(&done.stderr).unwrap().remedy;
-        assert_eq!(remedy, Remedy::Writable("/dev/pts".into()));
-    }
-    let opened = home.policy(Access::Write).writable(["/dev/pts"]).build();
-    assert!(run(home.job(&opened, script)).ending.success());
-}
-
-#[test]
-fn the_users_terminals_stay_out_of_reach() {
-    let home = Home::new();
-    let mut session = sh("script -qec 'tty; sleep 600' /dev/null").spawn().unwrap();
-    let terminal = session.next_line().unwrap().text;
-    let write = format!("test -c {0} && echo hello > {0}", terminal.trim());
-    assert!(run(sh(&write)).ending.success());
-    assert!(!run(home.job(&home.policy(Access::Write).build(), &write)).ending.success());
-}
-
-#[test]
-fn an_npmrc_with_a_login_reads_as_empty_or_not_at_all() {
-    let home = Home::new();
-    let policy = home.policy(Access::Write).writable(["~"]).build();
-    let read = run(home.job(&policy, "umount ~/.npmrc; echo > ~/.npmrc; cat ~/.npmrc"));
-    assert_eq!(
-        (read.stdout.as_str(), read.ending.success()),
-        ("", jobs_can_have_their_own_mounts())
-    );
-    assert!(home.folder.read(".npmrc").contains("_authToken"));
+    home.folder.write("project/.git/HEAD", "");
+    let private = || home.policy(Access::Write).private(["~/project", "~/.ap/workspaces"]);
+    let policy = private().readable(["~", "~/project/.git"]).build();
+    let (open, hidden) = ("project/.git/HEAD .ap/workspaces/one/file", ".ap/workspaces/two/file");
+    home.expect(&policy, Access::Read, open, &format!("project/file {hidden}"));
+    let refusal = run(home.job(&policy, "cat ~/project/file")).stderr;
+    assert_eq!(policy.explain(&refusal).unwrap().remedy, Remedy::Private);
+    home.expect(&private().readable(["~/project"]).build(), Access::Read, "project/file", hidden);
+    home.expect(&private().writable(["~"]).build(), Access::Write, "project/new", "");
 }
 
 #[test]
@@ -263,7 +235,7 @@ fn following_the_advice_lifts_a_denial() {
         let advised = match policy.explain(&run(home.job(&policy, script)).stderr).unwrap().remedy {
             Remedy::Writable(path) => home.policy(Access::Write).writable([path]),
             Remedy::Readable(path) => home.policy(Access::Write).readable([path]),
-            Remedy::Protected => panic!("{script}"),
+            Remedy::Private | Remedy::Protected => panic!("{script}"),
         };
         assert!(run(home.job(&advised.build(), script)).ending.success(), "{script}");
     }

@@ -10,6 +10,8 @@ mod environment;
 #[cfg(target_os = "linux")]
 mod leftovers;
 mod log;
+#[cfg(target_os = "linux")]
+mod mounts;
 mod output;
 #[cfg(target_os = "linux")]
 mod processes;
