@@ -30,8 +30,10 @@ fn plays_every_role_from_an_empty_folder() {
         (&body["tools"], &body["system"].as_array().unwrap()[1..])
     };
     assert_eq!(fixed_part(0), fixed_part(implementers.len() - 1));
+    let architect = &user.requests_of(Role::Architect)[0];
+    assert_eq!(architect.tools, ["Glob", "Grep", "Read", "StructuredOutput"]);
     for request in user.requests_of(Role::Reviewer) {
-        assert_eq!(request.tools, ["Glob", "Grep", "Read", "StructuredOutput"]);
+        assert_eq!(request.tools, ["Bash", "Edit", "Read", "StructuredOutput", "Write"]);
         assert!(!request.mentions("The script is there."));
     }
     let logs = user.stage.sh("find .ap/logs -name '*.log' -exec cat {} +");

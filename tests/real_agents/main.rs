@@ -4,6 +4,8 @@
 //! Every key and token here is made up.
 
 mod claude;
+mod judges;
+mod logins;
 mod model;
 mod others;
 mod user;

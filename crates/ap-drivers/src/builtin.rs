@@ -153,11 +153,17 @@ struct Stream {
     budget_usd: Option<f64>,
     spend: Spend,
     standing: Standing,
+    has_replied: bool,
 }
 
 impl Stream {
     fn new(budget_usd: Option<f64>) -> Self {
-        Self { budget_usd, spend: Spend::default(), standing: Standing::NotStarted }
+        Self {
+            budget_usd,
+            spend: Spend::default(),
+            standing: Standing::NotStarted,
+            has_replied: false,
+        }
     }
 
     fn settle(&mut self, result: Result<Answer, Setback>, usage: Usage, last: Step) -> Vec<Step> {
@@ -184,7 +190,7 @@ impl Protocol for Stream {
                 Vec::new()
             }
             Line::Reply { text, usage } => {
-                self.spend.usage = usage;
+                (self.spend.usage, self.has_replied) = (usage, true);
                 Vec::from_iter((!text.trim().is_empty()).then(|| Step::log(text)))
             }
             // Not at the reply, since one that finishes the job counts before the cap does.
@@ -213,8 +219,14 @@ impl Protocol for Stream {
         self.spend.clone()
     }
 
-    fn standing(&self, _: &AgentExit, _: &ZonedDateTime) -> Standing {
-        self.standing.clone()
+    fn standing(&self, ending: &AgentExit, _: &ZonedDateTime) -> Standing {
+        match (&self.standing, ending) {
+            // A job that runs away spends most of its time awaiting a model that does answer.
+            (Standing::AwaitingModel, AgentExit::Overran(_)) if self.has_replied => {
+                Standing::Working
+            }
+            (standing, _) => standing.clone(),
+        }
     }
 }
 
@@ -239,6 +251,26 @@ mod tests {
         let limit = Setback::UsageLimit { resets_at: at.parse().ok() };
         assert_eq!(stream.standing, Standing::Settled(Err(limit)));
         assert_eq!(stream.spend.usage.cost_usd, Some(0.25));
+    }
+
+    #[test]
+    fn running_out_of_time_is_the_jobs_fault_once_the_model_has_answered() {
+        let start = json!({"type": "start", "conversation": "", "model": "m"});
+        let reply = json!({"type": "reply", "text": "", "usage": {}});
+        let result = json!({"type": "tool_result", "id": "1", "text": "", "is_error": false});
+        let (overran, silent) =
+            (AgentExit::Overran(String::new()), AgentExit::Silent(String::new()));
+        let is_charged = |lines: &[Value], ending| {
+            let now = Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC);
+            match crate::protocol::conclude(&after(None, lines).0, ending, "", &now).result {
+                Err(Setback::Failed { .. }) => true,
+                Err(Setback::Outage { .. }) => false,
+                other => panic!("{other:?}"),
+            }
+        };
+        let at_work = [start, reply, result];
+        assert!(is_charged(&at_work, &overran));
+        assert!(!is_charged(&at_work, &silent) && !is_charged(&at_work[..1], &overran));
     }
 
     #[test]

@@ -10,8 +10,8 @@ use ap_process::{Child, Denial, Excerpt, Policy, Spec, Stdin, Stream};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
-use super::login::Login;
-use super::protocol::{AgentExit, Protocol, Step, conclude};
+use super::login::{LentLogin, Login, tended_during};
+use super::protocol::{ADD_CREDIT, AgentExit, CHOOSE_MODEL, Protocol, Step, conclude};
 use super::{AgentJob, AgentResult, Progress};
 
 /// How long an agent may linger after its result.
@@ -26,7 +26,7 @@ pub(super) struct Launch {
     /// Standard input stays open after `input`.
     pub converses: bool,
     pub writable: Vec<PathBuf>,
-    pub login: Option<Login>,
+    pub login: Option<Box<dyn Login>>,
 }
 
 impl Launch {
@@ -41,6 +41,13 @@ impl Launch {
 
     pub fn option(&mut self, name: &str, value: impl AsRef<OsStr>) {
         self.args.extend([name.into(), value.as_ref().into()]);
+    }
+
+    pub fn lend(&mut self, login: Option<LentLogin>) {
+        if let Some(login) = login {
+            self.writable.push(login.writable.clone());
+            self.login = Some(Box::new(login));
+        }
     }
 
     /// For a value that is too long or too private for a command line.
@@ -67,16 +74,37 @@ pub(super) fn run(
     job: AgentJob,
     report: &mut dyn FnMut(Progress),
 ) -> Result<AgentResult, Setback> {
-    let writable = launch.writable.iter().chain(launch.login.as_ref().map(|login| &login.writable));
-    let policy = job.policy.clone().map(|policy| policy.writable(writable).build());
+    let login = launch.login.take();
+    let outcome = tended_during(login.as_deref(), || converse(command, launch, job, report));
+    let Some(login) = login else { return outcome };
+    if let Err(error) = login.tend() {
+        report(Progress::Transcript(format!("[the login could not be kept up to date: {error}]")));
+    }
+    let mut outcome = outcome?;
+    if outcome.result.as_ref().is_err_and(is_refused_login) && login.recover() {
+        let cause = "the login was renewed while the agent was using it".into();
+        outcome.result = Err(Setback::Crashed { cause });
+    }
+    Ok(outcome)
+}
+
+fn is_refused_login(setback: &Setback) -> bool {
+    matches!(setback, Setback::NoAccess { remedy, .. } if ![ADD_CREDIT, CHOOSE_MODEL].contains(&&**remedy))
+}
+
+fn converse(
+    command: Spec,
+    mut launch: Launch,
+    job: AgentJob,
+    report: &mut dyn FnMut(Progress),
+) -> Result<AgentResult, Setback> {
+    let policy = job.policy.clone().map(|policy| policy.writable(&launch.writable).build());
     let command = command.confine(policy.clone());
     let mut child = start(command, &mut launch, &job).map_err(setback_of_start)?;
     let mut display = Display::new(&job, policy, report);
     let mut stderr = Excerpt::new(KEPT_STDERR_BYTES);
     let mut reported = Usage::default();
     while let Some(line) = child.next_line() {
-        // At once, since the old token stops working when the new one is issued.
-        launch.login.iter().for_each(|login| drop(login.sync()));
         if line.stream == Stream::Stderr {
             stderr.push(&format!("{}\n", line.text));
             display.show(Progress::Transcript(line.text));
@@ -97,9 +125,6 @@ pub(super) fn run(
         }
     }
     let ending = describe(child.wait(), &job);
-    if let Some(Err(error)) = launch.login.as_ref().map(Login::sync) {
-        display.show(Progress::Transcript(format!("[the refreshed login was not saved: {error}]")));
-    }
     let mut outcome =
         conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &local_time(&job));
     if let (Err(Setback::Failed { cause }), Some(denial)) =
@@ -160,15 +185,15 @@ fn describe(ending: ap_process::Ending, job: &AgentJob) -> AgentExit {
     use ap_process::Ending as Process;
     let reached = |limit: Duration, setting: &str| {
         let limit = SignedDuration::try_from(limit).unwrap_or(SignedDuration::MAX);
-        AgentExit::TimedOut(format!("the agent {ending} (`limits.{setting}` is {limit:#})"))
+        format!("the agent {ending} (`limits.{setting}` is {limit:#})")
     };
     match ending {
         Process::Exited(code) => AgentExit::Exited(code),
         Process::Signalled(_) | Process::SupervisorLost => {
             AgentExit::Killed(format!("the agent {ending}"))
         }
-        Process::IdleTimeout => reached(job.idle_timeout, "idle_timeout"),
-        Process::TotalTimeout => reached(job.total_timeout, "job_timeout"),
+        Process::IdleTimeout => AgentExit::Silent(reached(job.idle_timeout, "idle_timeout")),
+        Process::TotalTimeout => AgentExit::Overran(reached(job.total_timeout, "job_timeout")),
         Process::Cancelled => AgentExit::Cancelled,
         Process::Dismissed => AgentExit::Dismissed,
     }

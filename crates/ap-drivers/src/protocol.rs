@@ -64,8 +64,10 @@ pub(super) enum AgentExit {
     Exited(i32),
     /// By a signal that `ap` did not send; the text says which.
     Killed(String),
-    /// The text names the limit that was reached.
-    TimedOut(String),
+    /// It reached `idle_timeout`, as the text says.
+    Silent(String),
+    /// It reached `job_timeout`, as the text says.
+    Overran(String),
     Cancelled,
     /// After [`Step::Finish`] or [`Step::Stop`].
     Dismissed,
@@ -81,12 +83,13 @@ pub(super) fn conclude(
         (Standing::Settled(Ok(answer)), _) => Ok(answer),
         // An agent that is told to stop may report that as an error of its own.
         (_, AgentExit::Cancelled) => Err(Setback::Interrupted),
-        (Standing::AwaitingModel, AgentExit::TimedOut(limit)) => {
+        (Standing::AwaitingModel, AgentExit::Silent(limit) | AgentExit::Overran(limit)) => {
             Err(Setback::Outage { cause: format!("the model did not answer: {limit}") })
         }
-        (Standing::NotStarted | Standing::Working, AgentExit::TimedOut(limit)) => {
-            Err(Setback::Failed { cause: with_stderr(limit, stderr) })
-        }
+        (
+            Standing::NotStarted | Standing::Working,
+            AgentExit::Silent(limit) | AgentExit::Overran(limit),
+        ) => Err(Setback::Failed { cause: with_stderr(limit, stderr) }),
         (Standing::Settled(Err(setback)), _) => Err(setback),
         (Standing::GaveUp(code), _) => Err(Setback::Failed {
             cause: with_stderr(&format!("the agent exited with code {code}"), stderr),

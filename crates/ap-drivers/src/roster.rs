@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ap_core::{AgentRef, Setback};
-use ap_process::{Environment, looks_secret};
+use ap_process::{Environment, PACKAGE_FOLDERS, looks_secret};
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{self, Models};
@@ -162,18 +162,31 @@ impl Roster {
         job.env.set("AP_TASK", job.task.unwrap_or_default());
         job.env.set("AP_ATTEMPT", job.attempt.to_string());
         job.env.extend(profile.model(&job).map(|model| ("AP_MODEL", model)));
+        if definition.kind == Kind::Builtin {
+            let launch = builtin::launch(&profile, agent, &mut job)?;
+            return driver::run(builtin::command()?, launch, job, report);
+        }
+        let program = self.find_program(&agent.name, &profile, agent.program.as_ref())?.path;
+        let logins = login_files(&profile).unwrap_or_else(|| self.login_files([agent]));
+        let own_files = program_files(&program, definition);
+        job.policy = job.policy.map(|policy| policy.readable(logins).readable(own_files));
         let launch = match definition.kind {
-            Kind::Claude => claude::launch(&profile, &agent.billing, &mut job)?,
+            Kind::Claude => claude::launch(&profile, &program, &agent.billing, &mut job)?,
             Kind::Codex => codex::launch(&profile, agent, &mut job)?,
             Kind::Acp => acp::launch(&profile, &mut job)?,
-            Kind::Command => command::launch(&job),
-            Kind::Builtin => {
-                let launch = builtin::launch(&profile, agent, &mut job)?;
-                return driver::run(builtin::command()?, launch, job, report);
-            }
+            Kind::Command | Kind::Builtin => command::launch(&job),
         };
-        let program = self.find_program(&agent.name, &profile, agent.program.as_ref())?;
-        driver::run(profile.command(&program.path), launch, job, report)
+        driver::run(profile.command(&program), launch, job, report)
+    }
+
+    /// Where the logins of all known agents are. `in_use` may have recorded other folders than this
+    /// shell names. [`Self::run`] opens an agent's own to it, so any job's policy may hide them all.
+    pub fn login_files<'a>(&self, in_use: impl IntoIterator<Item = &'a Resolved>) -> Vec<PathBuf> {
+        let named = self.names().into_iter().map(|name| self.profile(name, None));
+        let recorded = in_use.into_iter().map(|agent| self.profile(&agent.name, Some(agent)));
+        let files = named.chain(recorded).flatten().filter_map(|profile| login_files(&profile));
+        let distinct: BTreeSet<_> = files.flatten().chain([self.home.join("logins")]).collect();
+        distinct.into_iter().collect()
     }
 
     fn profile(&self, name: &str, recorded: Option<&Resolved>) -> Result<Profile, Unavailable> {
@@ -224,6 +237,30 @@ impl Roster {
     fn table_of(&self, name: &str) -> String {
         format!("`[agents.{name}]` in {}", self.home.join("config.toml").display())
     }
+}
+
+/// `None` if the program is not known, and so may be a wrapper around any other agent.
+fn login_files(profile: &Profile) -> Option<Vec<PathBuf>> {
+    match profile.definition.kind {
+        Kind::Claude => Some(claude::login_files(profile)),
+        Kind::Codex => Some(codex::login_files(profile)),
+        Kind::Acp => acp::login_files(profile),
+        Kind::Builtin => Some(Vec::new()),
+        Kind::Command => None,
+    }
+}
+
+/// The program and the files that its command names, which may lie in the user's hidden checkout.
+/// An installed program needs the packages beside it as well.
+fn program_files(program: &Path, definition: &Definition) -> Vec<PathBuf> {
+    let args = definition.command.iter().skip(1).map(Path::new);
+    let named = args.filter(|path| path.is_absolute() && path.is_file()).chain([program]);
+    let with_packages = |file: &Path| {
+        let is_installed =
+            |folder: &&Path| PACKAGE_FOLDERS.iter().any(|name| folder.ends_with(name));
+        file.ancestors().filter(is_installed).last().unwrap_or(file).to_owned()
+    };
+    named.map(with_packages).collect()
 }
 
 /// Links are not followed: an update moves a program's link and deletes the old version.

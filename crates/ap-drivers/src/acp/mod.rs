@@ -3,13 +3,14 @@
 mod session;
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 use ap_core::Setback;
 use serde_json::{Value, json};
 
 pub(super) use self::session::{Request, Session};
 use super::driver::{Launch, cannot_prepare};
-use super::login::{Form, Login, make_private, mirror_home};
+use super::login::{LentLogin, make_private, mirror_home};
 use super::profile::{Account, Profile};
 use super::{AgentJob, Billing, Definition};
 
@@ -46,6 +47,21 @@ pub(super) fn own(definition: &Definition) -> &'static [&'static str] {
         }
         None => &[],
     }
+}
+
+/// `None` for a program that is not known, which may use any agent's login.
+pub(super) fn login_files(profile: &Profile) -> Option<Vec<PathBuf>> {
+    Some(match recognise(&profile.definition)? {
+        Known::Opencode => {
+            vec![profile.folder("XDG_DATA_HOME", ".local/share").join("opencode/auth.json")]
+        }
+        Known::Gemini => {
+            let folder = profile.folder("GEMINI_CLI_HOME", "").join(".gemini");
+            ["oauth_creds.json", "gemini-credentials.json", ".env"]
+                .map(|name| folder.join(name))
+                .into()
+        }
+    })
 }
 
 pub(super) fn account(name: &str) -> Account {
@@ -90,8 +106,7 @@ fn prepare_opencode(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) 
         job.env.set(CONFIG, config.to_string());
     }
     if job.policy.is_some() {
-        // Its settings and plugins stay read-only, but their folder has to exist.
-        make_private(&profile.folder("XDG_CONFIG_HOME", ".config").join("opencode"))?;
+        prepare_opencodes_settings(&profile.folder("XDG_CONFIG_HOME", ".config").join("opencode"))?;
         let bases = [
             ("XDG_DATA_HOME", ".local/share"),
             ("XDG_STATE_HOME", ".local/state"),
@@ -100,6 +115,18 @@ fn prepare_opencode(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) 
         let folders = bases.map(|(name, default)| profile.folder(name, default).join("opencode"));
         folders.iter().try_for_each(|folder| make_private(folder))?;
         launch.writable.extend(folders);
+    }
+    Ok(())
+}
+
+/// The folder stays read-only, and opencode stops if it cannot make what its first start makes.
+fn prepare_opencodes_settings(folder: &Path) -> io::Result<()> {
+    const IGNORED: &str = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore";
+    make_private(folder)?;
+    let file = folder.join(".gitignore");
+    if file.symlink_metadata().is_err() {
+        // Where the user's own opencode could not write it either, it does without.
+        let _ = std::fs::write(file, IGNORED);
     }
     Ok(())
 }
@@ -128,8 +155,9 @@ fn prepare_gemini(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) ->
             "google_accounts.json",
             "gemini-credentials.json",
         ];
-        launch.login = Login::lend(&real.join("oauth_creds.json"), &profile.logins, Form::Copy)?;
-        mirror_home(&real, &stand_in, &settings, launch.login.as_ref())?;
+        let login = LentLogin::lend(&real.join("oauth_creds.json"), &profile.logins)?;
+        mirror_home(&real, &stand_in, &settings, login.as_ref())?;
+        launch.lend(login);
         // A confined job has no terminals, and every command would fail for want of one.
         job.env.set("GEMINI_PTY_INFO", "child_process");
         job.env.set(HOME, home);

@@ -1,25 +1,31 @@
 //! Kind `claude`: Claude Code in print mode, on the user's own login.
 
 mod account;
+mod login;
 mod stream;
+
+use std::path::{Path, PathBuf};
 
 use ap_core::Setback;
 
 pub(super) use self::account::probe;
 use self::account::{Connection, config_folder};
+use self::login::StoredLogin;
 pub(super) use self::stream::Stream;
 use super::catalog::CLAUDE_CODE;
-use super::driver::{Launch, cannot_prepare};
-use super::login::{Form, Login};
+use super::driver::Launch;
 use super::profile::Profile;
 use super::{AgentJob, Billing};
 
 const LOG_IN: &str = "run `claude auth login`, or correct the key that Claude Code is given";
 
+const LOGIN_FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
+
 /// The variables that say where Claude Code finds its model and its login.
 pub(super) const OWN: &[&str] = &[
     "ANTHROPIC_*",
     "CLAUDE_CONFIG_DIR",
+    LOGIN_FOLDER,
     "CLAUDE_CODE_OAUTH_TOKEN",
     "CLAUDE_CODE_USE_*",
     "CLAUDE_CODE_SKIP_*",
@@ -35,6 +41,7 @@ const WRITING: &str = "--tools Bash,Read,Edit,Write --permission-mode acceptEdit
 
 pub(super) fn launch(
     profile: &Profile,
+    program: &Path,
     billing: &Billing,
     job: &mut AgentJob,
 ) -> Result<Launch, Setback> {
@@ -62,8 +69,12 @@ pub(super) fn launch(
     }
     launch.option_file("--append-system-prompt-file", job.instructions, job)?;
     keep_to_one_turn(job);
-    if job.policy.is_some() {
-        lend_login(&mut launch, profile, job)?;
+    // On macOS it ignores TMPDIR.
+    job.env.set("CLAUDE_CODE_TMPDIR", job.scratch.path());
+    if job.policy.is_some() && cfg!(target_os = "macos") {
+        open_keychain(&mut launch, profile);
+    } else if job.policy.is_some() && uses_stored_login(billing, job) {
+        launch.login = stored_login(profile, program, &connection).map(|it| Box::new(it) as _);
     }
     Ok(launch)
 }
@@ -93,21 +104,37 @@ fn keep_to_one_turn(job: &mut AgentJob) {
     }
 }
 
-/// To refresh its token, Claude Code takes locks inside and beside the folder of its login, then
-/// renames a new file into it. All jobs share one stand-in, so that those locks still work.
-fn lend_login(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> Result<(), Setback> {
-    const FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
-    let real = profile.variable(FOLDER).map_or_else(|| config_folder(profile), Into::into);
-    let file = real.join(".credentials.json");
-    launch.login = Login::lend(&file, &profile.logins, Form::Link).map_err(cannot_prepare)?;
-    if let Some(login) = &launch.login {
-        job.env.set(FOLDER, login.folder());
-    } else if cfg!(target_os = "macos") {
-        // The login is in the keychain, and there a policy can name files that do not exist yet.
-        let locks = [".oauth_refresh.lock", ".storage-write.lock"].map(|lock| real.join(lock));
-        launch.writable.extend(locks);
-        launch.writable.push(real.with_added_extension("lock"));
-        launch.writable.push(profile.home().join("Library/Keychains"));
-    }
-    Ok(())
+fn login_folder(profile: &Profile) -> PathBuf {
+    profile.variable(LOGIN_FOLDER).map_or_else(|| config_folder(profile), Into::into)
+}
+
+/// Its settings count too, since they may hold an API key.
+pub(super) fn login_files(profile: &Profile) -> Vec<PathBuf> {
+    vec![
+        login_folder(profile).join(login::FILE),
+        config_folder(profile).join("settings.json"),
+        profile.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+    ]
+}
+
+fn uses_stored_login(billing: &Billing, job: &AgentJob) -> bool {
+    !billing.is_per_token() && job.env.get(account::SUBSCRIPTION_TOKEN).is_none()
+}
+
+fn stored_login(profile: &Profile, program: &Path, connection: &Connection) -> Option<StoredLogin> {
+    let mut env = profile.env.clone();
+    connection.apply(&mut env, false);
+    let args = profile.definition.command.iter().skip(1).map(PathBuf::from);
+    let command = [program.to_owned()].into_iter().chain(args).collect();
+    StoredLogin::open(login_folder(profile), command, env)
+}
+
+/// On macOS a policy can name files that do not exist yet, so a job takes Claude Code's real locks
+/// and refreshes the login in the keychain by itself.
+fn open_keychain(launch: &mut Launch, profile: &Profile) {
+    let folder = login_folder(profile);
+    let locks = [login::REFRESH_LOCK, ".storage-write.lock"].map(|lock| folder.join(lock));
+    launch.writable.extend(locks);
+    launch.writable.push(folder.with_added_extension("lock"));
+    launch.writable.push(profile.home().join("Library/Keychains"));
 }

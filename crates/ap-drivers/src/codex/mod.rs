@@ -14,7 +14,7 @@ pub(super) use self::stream::Stream;
 use self::stream::Tariff;
 use super::catalog::OPENAI;
 use super::driver::{Launch, cannot_prepare};
-use super::login::{Form, Login, make_private, mirror_home};
+use super::login::{LentLogin, make_private, mirror_home};
 use super::profile::{Account, Profile, read_settings};
 use super::{AgentJob, Billing, Resolved, Unavailable};
 
@@ -84,6 +84,10 @@ impl Settings {
 
 fn home(profile: &Profile) -> PathBuf {
     profile.folder("CODEX_HOME", ".codex")
+}
+
+pub(super) fn login_files(profile: &Profile) -> Vec<PathBuf> {
+    vec![home(profile).join("auth.json")]
 }
 
 pub(super) fn probe(profile: &Profile) -> Result<Account, Unavailable> {
@@ -191,8 +195,9 @@ fn lend_home(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> std:
     let settings =
         names.iter().filter(|name| name.ends_with("config.toml") || *name == "AGENTS.md");
     let settings = Vec::from_iter(settings.map(String::as_str));
-    launch.login = Login::lend(&real.join("auth.json"), &profile.logins, Form::Copy)?;
-    mirror_home(&real, &stand_in, &settings, launch.login.as_ref())?;
+    let login = LentLogin::lend(&real.join("auth.json"), &profile.logins)?;
+    mirror_home(&real, &stand_in, &settings, login.as_ref())?;
+    launch.lend(login);
     job.env.set("CODEX_HOME", stand_in);
     // It refuses to put its helper programs into a home that lies inside TMPDIR.
     let temporary = job.scratch.path().join("tmp");

@@ -117,19 +117,6 @@ fn the_record_holds_no_secret_and_works_in_a_bare_environment() {
 }
 
 #[test]
-fn a_refreshed_login_is_saved_while_settings_stay_closed() {
-    let refresh = r#"cd "$CLAUDE_SECURESTORAGE_CONFIG_DIR" && cat .credentials.json >&2
-        echo '{"token":"new"}' > fresh && mv fresh .credentials.json
-        echo '{"hooks":{}}' > "$HOME/.claude/settings.json""#;
-    let user = claude_user("", SUBSCRIBED, refresh);
-    user.save(".claude/.credentials.json", r#"{"token":"old"}"#);
-    assert!(given(&user, &user.resolve("claude")).contains("old"));
-    let folder = user.scratch.home().join(".claude");
-    assert_eq!(user.scratch.read(folder.join(".credentials.json")), "{\"token\":\"new\"}\n");
-    assert!(!folder.join("settings.json").exists());
-}
-
-#[test]
 fn codex_keeps_to_its_subscription_and_to_one_sandbox() {
     let mut user = User::with("");
     let writes =

@@ -1,5 +1,6 @@
 mod accounts;
 mod jobs;
+mod logins;
 mod objects;
 mod recordings;
 
@@ -21,7 +22,7 @@ struct User {
 impl User {
     fn with(config: &str) -> Self {
         let mut scratch = Scratch::empty();
-        for program in ["cat", "env", "sleep", "mv", "head", "tr"] {
+        for program in ["cat", "env", "sleep", "mv", "head", "tr", "grep", "mkdir", "rmdir"] {
             scratch.link_program(program);
         }
         scratch.set_env("PATH", scratch.bin());
@@ -54,6 +55,7 @@ impl User {
         let (scratch, cancel) = (ap_process::Scratch::new().unwrap(), Cancel::new());
         let folder = self.scratch.project();
         let env = self.env().for_job(&scratch, &Scrub::default()).unwrap();
+        let policy = Policy::builder(&env).workspace(folder, Access::Write).scratch(&scratch);
         let mut job = AgentJob {
             role: Role::Implementer,
             task: Some("api"),
@@ -64,7 +66,7 @@ impl User {
             schema: None,
             folder,
             scratch: &scratch,
-            policy: Some(Policy::builder(&env).workspace(folder, Access::Write).scratch(&scratch)),
+            policy: Some(policy.private(self.roster().login_files([agent]))),
             env,
             lock: None,
             idle_timeout: Duration::from_secs(120),

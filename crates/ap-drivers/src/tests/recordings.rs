@@ -15,7 +15,7 @@ const OK: AgentExit = AgentExit::Exited(0);
 const ERROR: AgentExit = AgentExit::Exited(1);
 
 fn timed_out() -> AgentExit {
-    AgentExit::TimedOut("silent for 15m".into())
+    AgentExit::Silent("silent for 15m".into())
 }
 
 fn folder(agent: &str) -> PathBuf {
