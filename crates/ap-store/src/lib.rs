@@ -7,6 +7,7 @@ pub mod config;
 pub mod copies;
 pub mod crash;
 pub mod diffs;
+pub mod env_files;
 mod error;
 mod home;
 mod launch;

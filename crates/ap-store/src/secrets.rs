@@ -1,10 +1,16 @@
 //! The secrets that `ap` knows by value, so that logs, reports and diffs mask the same ones.
 
+use std::path::PathBuf;
+
+use ap_files::user_file;
 use ap_guard::Secrets;
 use ap_process::{Environment, looks_secret};
 
 use crate::config::{self, Config};
-use crate::{Home, Project, copies};
+use crate::{Home, Project, copies, env_files};
+
+/// A larger file is data, not a list of secrets.
+const LARGEST_ENV_FILE: usize = 256 << 10;
 
 impl Project {
     /// A faulty configuration must not keep a result from being shown: the environment's secrets
@@ -19,6 +25,9 @@ impl Project {
 pub fn known(project: &Project, config: &Config, env: &Environment) -> Secrets {
     let mut secrets = Secrets::default();
     copies::texts(project.root(), &config.copy).for_each(|text| secrets.add_file(&text));
+    texts(env_files::of_checkout(project.root())).for_each(|text| secrets.add_file(&text));
+    texts(env_files::of_neighbours(project.root()))
+        .for_each(|text| secrets.add_foreign_file(&text));
     let inherited = env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
     let configured = config.agents.values().flat_map(|agent| &agent.env);
     let variables = inherited.chain(configured.map(|(name, value)| (&**name, &**value)));
@@ -26,4 +35,8 @@ pub fn known(project: &Project, config: &Config, env: &Environment) -> Secrets {
     let is_secret = |&(name, value): &(&str, &str)| looks_secret(name) && !value.starts_with('/');
     variables.filter(is_secret).for_each(|(_, value)| secrets.add_value(value));
     secrets
+}
+
+fn texts(files: Vec<PathBuf>) -> impl Iterator<Item = String> {
+    files.into_iter().filter_map(|file| user_file::read_lossy(&file, LARGEST_ENV_FILE))
 }

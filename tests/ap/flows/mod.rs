@@ -11,6 +11,7 @@ mod guard;
 mod judges;
 mod judging;
 mod planning;
+mod privacy;
 mod prompts;
 mod queue;
 mod repositories;

@@ -46,7 +46,9 @@ impl Context {
             folder: &folder,
             scratch: &room.scratch,
             env: room.env,
-            policy: room.policy.map(|policy| policy.unreadable(hidden).readable([notes])),
+            policy: room.policy.map(|policy| {
+                policy.unreadable(hidden).readable([notes]).discarding_package_edits()
+            }),
             lock: Some(&lease.lock),
             idle_timeout: limits.idle_timeout,
             total_timeout: limits.job_timeout,

@@ -42,7 +42,8 @@ impl Context {
         let scrub = Scrub { keep: sandbox.pass_env.clone(), checkout, setup: is_setup };
         let mut env = shared.env.for_job(&scratch, &scrub)?;
         let policy = sandbox.enabled.then(|| {
-            Policy::builder(&env)
+            shared
+                .keep_private(Policy::builder(&env))
                 .workspace(lease.workspace.files(), access)
                 .scratch(&scratch)
                 .writable(&sandbox.writable)
@@ -111,7 +112,8 @@ impl Context {
 
         let Room { scratch: _scratch, mut env, policy } =
             self.room(lease, Access::Write, manner.is_setup)?;
-        let policy = policy.map(PolicyBuilder::build);
+        let for_hook = manner.hook.map(|_| self.shared.files_for_hooks()).unwrap_or_default();
+        let policy = policy.map(|policy| policy.readable(for_hook).build());
         let folder = lease.workspace.project_dir();
         std::fs::create_dir_all(&folder).at(&folder)?;
         // Test runners take this to mean "run once, and ask nothing".

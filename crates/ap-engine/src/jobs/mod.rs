@@ -14,6 +14,7 @@ mod judge;
 mod landing;
 mod log;
 mod plan;
+mod privacy;
 mod review;
 mod setup;
 mod shared;

@@ -15,6 +15,8 @@ use ap_store::notes::Notes;
 use ap_store::{Activity, Home, Live, Project, Result, State};
 use ap_workspaces::Pool;
 
+use super::privacy::PrivatePaths;
+
 pub(crate) struct SharedResources {
     pub(crate) home: Home,
     pub(crate) project: Project,
@@ -30,6 +32,7 @@ pub(crate) struct SharedResources {
     pub(super) secrets: Secrets,
     pub(super) notes: Notes,
     pub(super) pool: Arc<Pool>,
+    pub(super) private_paths: PrivatePaths,
     live: Mutex<Live>,
 }
 
@@ -48,6 +51,7 @@ impl SharedResources {
             run_id: state.run.id.clone(),
             home: home.clone(),
             project: project.clone(),
+            private_paths: PrivatePaths::default(),
             live: Mutex::default(),
             config,
             env,
