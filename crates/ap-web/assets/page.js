@@ -1,8 +1,10 @@
 // What a page gains from JavaScript: live updates, ticking times, and forms that keep their text.
 // Everything also works without it.
 
+import { showLocalTimes } from "./clocks.js";
 import { forgetDrafts, keepDrafts, restoreDrafts } from "./drafts.js";
 import { morph } from "./morph.js";
+import { rememberOrEnterRoot } from "./root.js";
 
 /** @type {EventSource | undefined} */
 let stream;
@@ -45,6 +47,7 @@ function show(fresh) {
   const log = followedLog();
   const wasAtEnd = log && log.scrollTop + log.clientHeight >= log.scrollHeight - 40;
   document.title = fresh.title;
+  showLocalTimes(page);
   morph(byId("page"), page);
   restoreDrafts();
   if (focused instanceof HTMLElement && focused !== document.activeElement) {
@@ -163,6 +166,8 @@ function scrollPicturesToWork() {
   }
 }
 
+rememberOrEnterRoot(byId("page"));
+showLocalTimes(document);
 keepDrafts();
 restoreDrafts();
 scrollToEndOfLog();

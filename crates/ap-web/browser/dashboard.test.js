@@ -1,6 +1,8 @@
 // The dashboard in real Chromium, with real runs behind it.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, test } from "node:test";
 
 import { launch } from "./chromium.js";
@@ -18,8 +20,9 @@ after(() => browser.close());
  * @param {import("node:test").TestContext} t
  * @param {Record<string, string>} titles
  * @param {import("playwright-core").BrowserContextOptions} options
+ * @param {string} description
  */
-async function visit(t, titles, options = {}) {
+async function visit(t, titles, options = {}, description = "") {
   const stage = new Stage();
   const context = await browser.newContext(options);
   /** @type {string[]} */
@@ -35,7 +38,7 @@ async function visit(t, titles, options = {}) {
     "console",
     (line) => line.text().includes("Security Policy") && errors.push(line.text()),
   );
-  stage.propose(titles);
+  stage.propose(titles, description);
   const link = await stage.serve();
   const page = await context.newPage();
   await page.goto(link.href);
@@ -141,6 +144,18 @@ test("a plan that changes under its reader's eyes says so", async (t) => {
   await shows(page, "#tasks", "Paint the fence");
 });
 
+test("times are in the reader's zone, also after a live update", async (t) => {
+  const { page } = await visit(t, { walls: "Paint the walls" }, { timezoneId: "Asia/Kathmandu" });
+  const started = page.locator(".facts time");
+  const ahead = (5 * 60 + 45) * 60_000;
+  const moment = Date.parse((await started.getAttribute("datetime")) ?? "");
+  const clock = new Date(moment + ahead).toISOString().slice(11, 16);
+  await shows(page, ".facts time", clock);
+  await press(page, "Approve and start");
+  await shows(page, ".heading", "Running");
+  assert.ok((await started.textContent())?.endsWith(clock));
+});
+
 test("forms work without JavaScript", async (t) => {
   const { stage, page } = await visit(
     t,
@@ -157,10 +172,12 @@ test("forms work without JavaScript", async (t) => {
 test("a link from another site opens for a browser that has signed in, and only for it", async (t) => {
   const { page, link } = await visit(t, { walls: "Paint the walls" });
   const task = `${page.url()}/t/walls`;
+  // A notification's link holds neither the token nor the secret root.
+  const notified = task.replace(/\/s\/\w+/, "");
   const stranger = await browser.newPage();
   t.after(() => stranger.close());
   for (const visitor of [page, stranger]) {
-    await visitor.goto(`data:text/html,<a href="${task}">Open</a>`);
+    await visitor.goto(`data:text/html,<a href="${notified}">Open</a>`);
     await visitor.getByText("Open").click();
   }
   await shows(page, "h1", "Paint the walls");
@@ -171,12 +188,73 @@ test("a link from another site opens for a browser that has signed in, and only 
   assert.equal(stranger.url(), task);
 });
 
+/**
+ * A development server on another port of the dashboard's host, which keeps all that it is sent.
+ * @param {import("node:test").TestContext} t
+ */
+async function neighbour(t) {
+  /** @type {string[]} */
+  const received = [];
+  const server = createServer((request, response) => {
+    received.push(JSON.stringify([request.url, request.headers]));
+    response.setHeader("content-type", "text/html");
+    response.end("<h1>Next door</h1>");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  return { origin: `http://127.0.0.1:${port}`, received };
+}
+
+test("a server on another port is sent nothing that opens the dashboard", async (t) => {
+  const { origin, received } = await neighbour(t);
+  const description = `See [the preview](${origin}/preview).`;
+  const { page, link } = await visit(t, { walls: "Paint the walls" }, {}, description);
+  const [, , root, ...documented] = new URL(page.url()).pathname.split("/");
+  const cookies = await page.context().cookies();
+  assert.equal(cookies.length, 1);
+
+  // An agent's text can link there from a page whose own address holds the root.
+  await page.goto(`${page.url()}/t/walls`);
+  await page.getByRole("link", { name: "the preview" }).click();
+  await shows(page, "h1", "Next door");
+  for (const path of ["", "s/", documented.join("/")]) await page.goto(`${origin}/${path}`);
+  const readable = await page.evaluate(() =>
+    JSON.stringify([document.cookie, document.referrer, { ...localStorage }]),
+  );
+
+  assert.ok(received.length >= 4);
+  for (const secret of [root, cookies[0].value, link.searchParams.get("token") ?? ""]) {
+    assert.ok(![...received, readable].join().includes(secret), [...received, readable].join());
+  }
+  await page.goto(link.origin);
+  await shows(page, "h1", "Projects");
+});
+
+test("a browser stays signed in until the token is deleted, and can then sign in again", async (t) => {
+  const { stage, page, link } = await visit(t, { walls: "Paint the walls" });
+  const bookmark = page.url();
+  await stage.stopServing();
+  stage.deleteToken();
+  const renewed = await stage.serve(link.port);
+
+  await page.goto(link.origin);
+  await page.waitForURL("**/s/*/");
+  await page.getByLabel("Token").fill(renewed.searchParams.get("token") ?? "");
+  await press(page, "Sign in");
+  await shows(page, "h1", "Projects");
+  await page.waitForLoadState();
+
+  await page.goto(bookmark);
+  await shows(page, "h1", "Paint the shed");
+});
+
 test("on a phone every page fits, every control is named, and buttons suit a thumb", async (t) => {
   const titles = {
     walls: `${"很长的标题".repeat(12)}${"x".repeat(90)}`,
     ask: "<b>Paint</b> the door",
   };
-  const { stage, page, link } = await visit(t, titles, PHONE);
+  const { stage, page } = await visit(t, titles, PHONE);
   const run = page.url();
   stage.release("walls");
   await press(page, "Approve and start");
@@ -184,7 +262,7 @@ test("on a phone every page fits, every control is named, and buttons suit a thu
   await shows(page, ".ask", "<b>Paint</b> the door");
 
   const tabs = ["", "/timeline", "/cost", "/notes", "/report", "/runs", "/t/walls", "/t/ask"];
-  for (const address of [link.origin, ...tabs.map((tab) => run + tab)]) {
+  for (const address of [run.replace(/p\/\w+$/, ""), ...tabs.map((tab) => run + tab)]) {
     await page.goto(address);
     const { width, small } = await page.evaluate(() => ({
       width: document.documentElement.scrollWidth,

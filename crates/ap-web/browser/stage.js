@@ -65,11 +65,13 @@ export class Stage {
   /**
    * Starts a run that waits for approval.
    * @param {Record<string, string>} titles By task id.
+   * @param {string} description Of every task.
    */
-  propose(titles) {
+  propose(titles, description = "") {
     const tasks = Object.entries(titles).map(([id, title]) => ({
       id,
       title,
+      description,
       criteria: ["It exists"],
     }));
     const plan = this.write("plan.json", JSON.stringify({ name: "Paint the shed", tasks }));
@@ -99,6 +101,10 @@ export class Stage {
     for await (const line of createInterface(server.stdout))
       return new URL(line.slice(line.indexOf("http")));
     throw new Error("the dashboard did not start");
+  }
+
+  deleteToken() {
+    fs.rmSync(join(this.root, "home/.ap/secrets/dashboard-token"));
   }
 
   async stopServing() {

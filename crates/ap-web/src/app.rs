@@ -20,6 +20,8 @@ const TITLE_BYTES: usize = 200;
 
 pub(crate) struct App {
     pub home: Home,
+    /// The secret path with which every link begins.
+    pub root: String,
     readings: Mutex<HashMap<PathBuf, Reading>>,
     /// The latest few, since a live page would otherwise ask git again at every update.
     diffs: Mutex<VecDeque<(Span, Arc<[FileDiff]>)>>,
@@ -56,8 +58,8 @@ pub(crate) struct View {
 }
 
 impl App {
-    pub fn new(home: Home) -> Self {
-        Self { home, readings: Mutex::default(), diffs: Mutex::default() }
+    pub fn new(home: Home, root: String) -> Self {
+        Self { home, root, readings: Mutex::default(), diffs: Mutex::default() }
     }
 
     /// Parses every project's state, which would otherwise hold up the first overview.
@@ -83,7 +85,7 @@ impl App {
         let RunView { runner_is_alive, now, .. } = project.view(&state.run);
         Ok(View {
             project: project.clone(),
-            links: Links::new(project.key(), past.map(Into::into)),
+            links: Links::new(&self.root, &project.key(), past.map(Into::into)),
             is_past: past.is_some(),
             live: if runner_is_alive { project.live() } else { Live::default() },
             folder,

@@ -1,10 +1,9 @@
 //! What every request must get past: its Host, its Origin and the token.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use ap_store::config::Serve;
-use ap_store::{Home, Project};
 use axum::extract::{Query, Request, State};
 use axum::http::header::{self, HeaderName};
 use axum::http::uri::Authority;
@@ -15,17 +14,17 @@ use serde::Deserialize;
 
 use crate::error::Problem;
 use crate::pages;
-use crate::token::Token;
+use crate::token::{Session, Token};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; \
                       frame-ancestors 'none'";
+const COOKIE: &str = "ap";
 const A_YEAR: u32 = 365 * 24 * 60 * 60;
 
 pub(crate) struct Guard {
     token: Token,
-    /// A browser shares cookies between ports, so each home has a name of its own.
-    cookie: String,
+    session: Session,
     bound: IpAddr,
     /// The `--host`, and the names from the configuration, each with its port if it has one.
     names: Vec<Authority>,
@@ -39,36 +38,23 @@ struct SignIn {
 }
 
 impl Guard {
-    pub fn new(home: &Home, token: Token, host: &str, bound: IpAddr, settings: &Serve) -> Self {
+    pub fn new(token: Token, host: &str, bound: SocketAddr, settings: &Serve) -> Self {
         let listed = settings.allowed_hosts.iter().flat_map(|host| host.parse());
         let tunnels: Vec<Authority> =
             listed.chain(settings.public_url.as_deref().and_then(authority_of)).collect();
         let own = ["localhost", host].into_iter().flat_map(str::parse);
         Self {
+            session: token.session(bound.port()),
             token,
-            cookie: format!("ap-{}", Project::at(home.path()).key()),
-            bound,
+            bound: bound.ip(),
             names: own.chain(tunnels.clone()).collect(),
             tunnels,
         }
     }
 
-    /// `None` lets the request through.
-    fn intercept(&self, request: &Request) -> Option<Response> {
-        if let Err(cause) = self.check_source(request) {
-            return Some(Problem::new(StatusCode::FORBIDDEN, cause).into_response());
-        }
-        let offered = Query::<SignIn>::try_from_uri(request.uri()).ok();
-        let reads = request.method().is_safe();
-        match offered {
-            Some(offer) if reads && self.token.accepts(offer.token.trim()) => {
-                Some(self.sign_in(request))
-            }
-            _ if self.has_cookie(request.headers()) => None,
-            // The page that asks for the token needs its style sheet.
-            _ if reads && request.uri().path().starts_with("/assets/") => None,
-            _ => Some(pages::locked(offered.is_some())),
-        }
+    /// The secret path under which the pages live.
+    pub fn root(&self) -> &str {
+        &self.session.root
     }
 
     fn check_source(&self, request: &Request) -> Result<(), String> {
@@ -102,7 +88,7 @@ impl Guard {
         let mut pairs = lines.iter().flat_map(|line| line.split(';'));
         pairs.any(|pair| {
             let pair = pair.trim().split_once('=');
-            pair.is_some_and(|(name, value)| name == self.cookie && self.token.accepts(value))
+            pair.is_some_and(|(name, value)| name == COOKIE && self.session.accepts(value))
         })
     }
 
@@ -111,27 +97,46 @@ impl Guard {
         let forwarded = text(request.headers(), HeaderName::from_static("x-forwarded-proto"));
         let secure = if forwarded == Some("https") { "; Secure" } else { "" };
         // Lax, because a strict cookie is not sent with a link that is opened from another app.
-        let (name, token) = (&self.cookie, self.token.reveal());
-        let cookie =
-            format!("{name}={token}; Path=/; Max-Age={A_YEAR}; HttpOnly; SameSite=Lax{secure}");
-        ([(header::SET_COOKIE, cookie)], Redirect::to(&without_token(request.uri())))
-            .into_response()
+        let Session { root, cookie } = &self.session;
+        let cookie = format!(
+            "{COOKIE}={cookie}; Path={root}/; Max-Age={A_YEAR}; HttpOnly; SameSite=Lax{secure}"
+        );
+        let page = format!("{root}{}", page_asked_for(request.uri()));
+        ([(header::SET_COOKIE, cookie)], Redirect::to(&page)).into_response()
     }
 }
 
+pub(crate) async fn require_sign_in(
+    State(guard): State<Arc<Guard>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    match Query::<SignIn>::try_from_uri(request.uri()).ok() {
+        Some(offer) if request.method().is_safe() && guard.token.accepts(offer.token.trim()) => {
+            guard.sign_in(&request)
+        }
+        _ if guard.has_cookie(request.headers()) => next.run(request).await,
+        offer => pages::locked(offer.is_some()),
+    }
+}
+
+/// Refuses a request from a foreign host or origin, and sets the headers of every answer.
 pub(crate) async fn check(
     State(guard): State<Arc<Guard>>,
     request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match guard.intercept(&request) {
-        Some(response) => response,
-        None => next.run(request).await,
+    let mut response = match guard.check_source(&request) {
+        Ok(()) => next.run(request).await,
+        Err(cause) => {
+            pages::problem("", &Problem::new(StatusCode::FORBIDDEN, cause)).respond("", None)
+        }
     };
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        // Under "no-referrer" a browser would post forms with the Origin "null".
+        // No other port may learn the root. Under "no-referrer" a browser would post forms with the
+        // Origin "null".
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
@@ -149,10 +154,13 @@ fn authority_of(url: &str) -> Option<Authority> {
     parts.scheme.and(parts.authority)
 }
 
-fn without_token(uri: &Uri) -> String {
+/// The address without the token, and without the root of this session or of an outdated one.
+fn page_asked_for(uri: &Uri) -> String {
     let pairs = uri.query().unwrap_or_default().split('&');
     let kept: Vec<&str> = pairs.filter(|pair| !pair.starts_with("token=")).collect();
-    // A second slash would make it the address of another site.
-    let path = uri.path().trim_start_matches(['/', '\\']);
+    let path = match uri.path().strip_prefix(Session::ROOT_PREFIX) {
+        Some(rooted) => rooted.split_once('/').map_or("", |(_, path)| path),
+        None => uri.path().trim_start_matches(['/', '\\']),
+    };
     if kept.is_empty() { format!("/{path}") } else { format!("/{path}?{}", kept.join("&")) }
 }

@@ -1,4 +1,5 @@
-//! The addresses of a project's pages. Notifications rely on `/p/KEY` and `/p/KEY/t/TASK`.
+//! The addresses of a project's pages. Notifications rely on `/p/KEY` and `/p/KEY/t/TASK`,
+//! from which a browser that has signed in finds its way to the same page under the secret root.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -8,18 +9,19 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 
 #[derive(Clone)]
 pub(crate) struct Links {
-    key: String,
+    /// The address of the project's first page.
+    project: String,
     /// Set for an earlier run, and then part of every link.
     past: Option<String>,
 }
 
 impl Links {
-    pub fn new(key: String, past: Option<String>) -> Self {
-        Self { key, past }
+    pub fn new(root: &str, key: &str, past: Option<String>) -> Self {
+        Self { project: format!("{root}/p/{key}"), past }
     }
 
     pub fn of_run(&self, past: Option<&str>) -> Self {
-        Self::new(self.key.clone(), past.map(Into::into))
+        Self { project: self.project.clone(), past: past.map(Into::into) }
     }
 
     pub fn run(&self) -> String {
@@ -36,7 +38,7 @@ impl Links {
     }
 
     pub fn to(&self, path: &[&str], query: &[(&str, &str)]) -> String {
-        let mut link = format!("/p/{}", self.key);
+        let mut link = self.project.clone();
         for segment in path {
             link.push('/');
             link.extend(utf8_percent_encode(segment, RESERVED));
@@ -46,9 +48,10 @@ impl Links {
     }
 }
 
-pub fn events(Watched { project, log }: &Watched) -> String {
+pub fn events(root: &str, Watched { project, log }: &Watched) -> String {
     let given = [("project", project), ("log", log)].into_iter();
-    with_query("/events".into(), given.filter_map(|(name, value)| Some((name, value.as_deref()?))))
+    let query = given.filter_map(|(name, value)| Some((name, value.as_deref()?)));
+    with_query(format!("{root}/events"), query)
 }
 
 fn with_query<'a>(mut link: String, query: impl Iterator<Item = (&'a str, &'a str)>) -> String {

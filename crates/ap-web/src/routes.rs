@@ -25,11 +25,13 @@ const STYLE: &str = concat!(
     include_str!("../assets/style/narrow.css"),
 );
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const ASSETS: [(&str, &str, &str); 5] = [
+const ASSETS: [(&str, &str, &str); 7] = [
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("page.js", SCRIPT, include_str!("../assets/page.js")),
     ("morph.js", SCRIPT, include_str!("../assets/morph.js")),
     ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),
+    ("clocks.js", SCRIPT, include_str!("../assets/clocks.js")),
+    ("root.js", SCRIPT, include_str!("../assets/root.js")),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
@@ -43,20 +45,23 @@ pub static ASSET_FOLDER: LazyLock<String> = LazyLock::new(|| {
 type Draw = fn(&App, &View, &Params) -> Result<Page, Problem>;
 
 pub fn router(app: Arc<App>, guard: Arc<Guard>) -> Router {
+    let at = |path: &str| format!("{}{path}", app.root);
     Router::new()
-        .route("/", get(overview))
-        .route("/p/{key}", of_run(pages::tasks))
-        .route("/p/{key}/timeline", of_run(pages::timeline))
-        .route("/p/{key}/cost", of_run(pages::cost))
-        .route("/p/{key}/notes", of_run(pages::notes))
-        .route("/p/{key}/report", of_run(pages::report))
-        .route("/p/{key}/runs", of_run(pages::runs))
-        .route("/p/{key}/log", of_run(pages::log))
-        .route("/p/{key}/t/{task}", of_run(pages::task))
-        .route("/p/{key}/t/{task}/diff", of_run(pages::diff))
-        .route("/events", get(watch::events))
+        .route(&at("/"), get(overview))
+        .route(&at("/p/{key}"), of_run(pages::tasks))
+        .route(&at("/p/{key}/timeline"), of_run(pages::timeline))
+        .route(&at("/p/{key}/cost"), of_run(pages::cost))
+        .route(&at("/p/{key}/notes"), of_run(pages::notes))
+        .route(&at("/p/{key}/report"), of_run(pages::report))
+        .route(&at("/p/{key}/runs"), of_run(pages::runs))
+        .route(&at("/p/{key}/log"), of_run(pages::log))
+        .route(&at("/p/{key}/t/{task}"), of_run(pages::task))
+        .route(&at("/p/{key}/t/{task}/diff"), of_run(pages::diff))
+        .route(&at("/events"), get(watch::events))
+        .fallback(async |State(app): State<Arc<App>>| explain(&app, &Problem::missing("page")))
+        .layer(middleware::from_fn_with_state(Arc::clone(&guard), guard::require_sign_in))
+        // The page that asks for the token needs its style sheet, so this route comes after.
         .route("/assets/{version}/{name}", get(asset))
-        .fallback(async || Problem::missing("page"))
         .layer(middleware::from_fn_with_state(guard, guard::check))
         .with_state(app)
 }
@@ -83,34 +88,43 @@ async fn live_page(
     watched: Watched,
     draw: impl FnOnce(&App) -> Result<Page, Problem> + Send + 'static,
 ) -> Response {
-    off_the_event_loop(move || {
+    off_the_event_loop(app, move |app| {
         // Taken first, so that a change during the drawing leaves the page out of date.
-        let version = watched.version(&app);
-        let page = draw(&app).unwrap_or_else(|problem| pages::problem(&problem));
-        page.respond(Some((&watched, &version)))
+        let version = watched.version(app);
+        let page = draw(app).unwrap_or_else(|problem| pages::problem(&app.root, &problem));
+        page.respond(&app.root, Some((&watched, &version)))
     })
     .await
 }
 
 async fn submit(State(app): State<Arc<App>>, uri: Uri, Form(form): Form<Submission>) -> Response {
     let back = uri.path_and_query().map_or("/", |back| back.as_str()).to_owned();
-    off_the_event_loop(move || match form.carry_out(&app) {
+    off_the_event_loop(app, move |app| match form.carry_out(app) {
         Ok(()) => Redirect::to(&back).into_response(),
-        Err(problem) => pages::refusal(&problem, &form.typed(), &back).respond(None),
+        Err(problem) => pages::refusal(&problem, &form.typed(), &back).respond(&app.root, None),
     })
     .await
 }
 
-async fn off_the_event_loop(work: impl FnOnce() -> Response + Send + 'static) -> Response {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| {
+async fn off_the_event_loop(
+    app: Arc<App>,
+    work: impl FnOnce(&App) -> Response + Send + 'static,
+) -> Response {
+    let shared = Arc::clone(&app);
+    tokio::task::spawn_blocking(move || work(&shared)).await.unwrap_or_else(|error| {
         let text = format!("ap itself failed ({error}); please report it");
-        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, text).into_response()
+        explain(&app, &Problem::new(StatusCode::INTERNAL_SERVER_ERROR, text))
     })
 }
 
-async fn asset(Path((_, name)): Path<(String, String)>) -> Result<Response, Problem> {
+fn explain(app: &App, problem: &Problem) -> Response {
+    pages::problem(&app.root, problem).respond(&app.root, None)
+}
+
+/// Anyone may ask for these, so no answer holds the root.
+async fn asset(Path((_, name)): Path<(String, String)>) -> Result<Response, StatusCode> {
     let found = ASSETS.into_iter().find(|(known, ..)| *known == name);
-    let (_, kind, text) = found.ok_or_else(|| Problem::missing("file"))?;
+    let (_, kind, text) = found.ok_or(StatusCode::NOT_FOUND)?;
     let keep = "private, max-age=31536000, immutable";
     Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, keep)], text).into_response())
 }

@@ -41,7 +41,8 @@ impl Dashboard {
         })?;
         let address = listener.local_addr()?;
         let base = base_url(host, address, own_addresses);
-        let app = App::new(home.clone());
+        let guard = Guard::new(token.clone(), host, address, &settings);
+        let app = App::new(home.clone(), guard.root().into());
         app.read_ahead();
         Ok(Self {
             listener,
@@ -49,7 +50,7 @@ impl Dashboard {
             link: token.link(&base),
             public_link: settings.public_url.as_deref().map(|url| token.link(url)),
             is_local: address.ip().is_loopback(),
-            guard: Guard::new(home, token, host, address.ip(), &settings),
+            guard,
             _presence: Presence::announce(home, base)?,
         })
     }

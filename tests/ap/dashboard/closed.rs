@@ -14,8 +14,7 @@ fn without_the_token_nothing_is_shown_or_changed() {
     let site = Site::open(&stage);
     let run = site.run_path();
     let approval = site.form(&run, "Approve and start");
-    let (shorter, emptied) =
-        (&site.cookie[..site.cookie.len() - 1], site.cookie.replace(&site.token, ""));
+    let (shorter, emptied) = (&site.cookie[..site.cookie.len() - 1], "ap=".to_owned());
 
     for cookie in ["", shorter, &emptied] {
         for path in
@@ -34,22 +33,68 @@ fn without_the_token_nothing_is_shown_or_changed() {
 fn the_token_is_traded_for_a_cookie_on_the_way_to_any_page() {
     let stage = repo();
     let site = Site::open(&stage);
-    let sign_in =
-        |path: &str, headers| site.send("GET", &format!("{path}token={}", site.token), headers, "");
+    let sign_in = |path: &str, headers| {
+        site.send_exactly("GET", &format!("{path}token={}", site.token), headers, "")
+    };
 
     let reply = sign_in("/p/x/t/a?run=1&", &[("Cookie", "")]);
-    assert_eq!((reply.status, reply.header("location")), (303, "/p/x/t/a?run=1"));
+    assert_eq!(
+        (reply.status, reply.header("location")),
+        (303, &*format!("{}/p/x/t/a?run=1", site.root))
+    );
     assert!(reply.header("set-cookie").ends_with("; HttpOnly; SameSite=Lax"));
     assert!(
         sign_in("/?", &[("X-Forwarded-Proto", "https")]).header("set-cookie").ends_with("; Secure")
     );
-    assert_eq!(sign_in("//example.com/?", &[]).header("location"), "/example.com/");
+    for (asked, page) in [("//example.com/?", "/example.com/"), ("/s/outdated/p/x?", "/p/x")] {
+        assert_eq!(sign_in(asked, &[]).header("location"), format!("{}{page}", site.root));
+    }
 
     let among_others = format!("语言=中文; {}; theme=dark", site.cookie);
     let reply = site.send("GET", "/", &[("Cookie", &among_others)], "");
     assert_eq!(reply.status, 200);
     assert_has(reply.header("content-security-policy"), "default-src 'none'; script-src 'self';");
     assert_lacks(&reply.body, &site.token);
+}
+
+#[test]
+fn the_cookie_is_confined_to_a_path_that_no_stranger_is_told() {
+    let stage = repo();
+    let site = Site::open(&stage);
+    let welcome = site.send_exactly("GET", &format!("/?token={}", site.token), &[], "");
+    assert_has(welcome.header("set-cookie"), &format!("; Path={}/;", site.root));
+    assert_lacks(&welcome.head, &site.token);
+    let secret = site.root.strip_prefix("/s/").unwrap();
+    assert_eq!(secret.len(), 32);
+    assert_eq!(site.get("/").header("referrer-policy"), "same-origin");
+
+    for path in ["/", "/p/x", "/s/", "/s/x/", "/events", "/assets/", "/assets/x", "/assets/x/y"] {
+        for (method, header) in [("GET", "Cookie"), ("POST", "Cookie"), ("GET", "Host")] {
+            let reply = site.send_exactly(method, path, &[(header, "")], "");
+            assert!(reply.status >= 400, "{method} {path} without {header}");
+            assert_lacks(&(reply.head + &reply.body), secret);
+        }
+    }
+}
+
+#[test]
+fn what_a_browser_holds_for_one_port_does_not_open_another() {
+    let stage = repo();
+    let (first, second) = (Site::open(&stage), Site::open(&stage));
+    assert_ne!(first.root, second.root);
+    assert_eq!(second.send("GET", "/", &[("Cookie", &first.cookie)], "").status, 401);
+    let as_token = first.cookie.replace("ap=", "/?token=");
+    assert_eq!(second.send_exactly("GET", &as_token, &[("Cookie", "")], "").status, 401);
+}
+
+#[test]
+fn a_token_that_an_earlier_ap_put_into_a_cookie_is_replaced() {
+    let stage = repo();
+    let exposed = "0123456789abcdef0123456789abcdef";
+    stage.write(stage.home().join(".ap/secrets/dashboard-token"), exposed);
+    let site = Site::open(&stage);
+    assert_eq!(site.send("GET", &format!("/?token={exposed}"), &[("Cookie", "")], "").status, 401);
+    assert_eq!(Site::open(&stage).token, site.token);
 }
 
 #[test]
@@ -122,8 +167,8 @@ fn no_agent_can_read_the_token_whether_it_started_before_the_dashboard_or_after(
 #[test]
 fn the_token_outlives_the_server_and_an_emptied_one_opens_nothing() {
     let stage = repo();
-    let before = Site::open(&stage).cookie;
-    assert_eq!(Site::open(&stage).cookie, before);
+    let before = Site::open(&stage).token;
+    assert_eq!(Site::open(&stage).token, before);
     stage.write(stage.home().join(".ap/secrets/dashboard-token"), "");
     stage.ap(&["serve", "--port", "0"]).exits(1).says("delete it to get a new one");
 }
@@ -188,6 +233,6 @@ fn no_address_reaches_outside_a_runs_logs() {
     ] {
         assert_eq!(site.get(&format!("{run}/log?{query}")).status, 404, "{query}");
     }
-    assert_eq!(site.get("/assets/x/..%2FCargo.toml").status, 404);
+    assert_eq!(site.send_exactly("GET", "/assets/x/..%2FCargo.toml", &[], "").status, 404);
     assert_has(&site.page(&format!("{run}/log?name=tasks/a/00002-implement.log")), "Wrote a.txt");
 }

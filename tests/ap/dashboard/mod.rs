@@ -16,6 +16,8 @@ pub struct Site {
     address: String,
     token: String,
     cookie: String,
+    /// The secret path under which the pages live.
+    root: String,
 }
 
 struct Reply {
@@ -35,15 +37,27 @@ impl Site {
         let output = server.stdout();
         let link = between(&output[..=output.find('\n').expect("a line")], "http://", "\n");
         let (address, token) = link.split_once("/?token=").expect("a token in the first line");
-        let mut site =
-            Self { server, address: address.into(), token: token.into(), cookie: String::new() };
+        let (address, cookie, root) = (address.into(), String::new(), String::new());
+        let mut site = Self { server, address, token: token.into(), cookie, root };
         let welcome = site.get(&format!("/?token={token}"));
         site.cookie = between(&welcome.head, "set-cookie: ", ";").into();
+        site.root = welcome.header("location").trim_end_matches('/').into();
         site
     }
 
-    /// `changed` replaces the headers that a browser would send; an empty value leaves one out.
+    /// Like [`Self::send_exactly`], to a path under the root.
     fn send(&self, method: &str, path: &str, changed: &[(&str, &str)], body: &str) -> Reply {
+        self.send_exactly(method, &format!("{}{path}", self.root), changed, body)
+    }
+
+    /// `changed` replaces the headers that a browser would send; an empty value leaves one out.
+    fn send_exactly(
+        &self,
+        method: &str,
+        path: &str,
+        changed: &[(&str, &str)],
+        body: &str,
+    ) -> Reply {
         let origin =
             if method == "POST" { format!("http://{}", self.address) } else { String::new() };
         let usual = [("Host", &*self.address), ("Cookie", &self.cookie), ("Origin", &origin)];
@@ -78,7 +92,7 @@ impl Site {
 
     /// The page of the first project in the overview.
     pub fn run_path(&self) -> String {
-        format!("/p/{}", between(&self.page("/"), "href=\"/p/", "\""))
+        format!("/p/{}", between(&self.page("/"), &format!("href=\"{}/p/", self.root), "\""))
     }
 
     /// The hidden fields of the form that has this button, encoded.
@@ -106,7 +120,7 @@ impl Site {
     fn press(&self, path: &str, button: &str, typed: &[(&str, &str)]) {
         let reply = self.post(path, &self.form(path, button), typed);
         assert_eq!(reply.status, 303, "{}", reply.body);
-        assert_eq!(reply.header("location"), path);
+        assert_eq!(reply.header("location"), format!("{}{path}", self.root));
     }
 }
 

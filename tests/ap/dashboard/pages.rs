@@ -16,9 +16,11 @@ fn crawl(site: &Site) -> BTreeMap<String, String> {
     while let Some(path) = unseen.pop() {
         pages.entry(path).or_insert_with_key(|path| {
             let page = site.page(path);
-            let links =
-                page.split("href=\"/").skip(1).flat_map(|rest| rest.split(['"', '#']).next());
-            unseen.extend(links.map(|link| format!("/{}", link.replace("&amp;", "&"))));
+            let links = page.split("href=\"/").skip(1).flat_map(|it| it.split(['"', '#']).next());
+            for link in links.filter(|link| !link.starts_with("assets/")) {
+                let below_root = link.strip_prefix(&site.root[1..]);
+                unseen.push(below_root.expect("a link under the root").replace("&amp;", "&"));
+            }
             page
         });
     }

@@ -110,18 +110,21 @@ struct Client {
     address: String,
     token: String,
     cookie: String,
+    root: String,
 }
 
 impl Client {
     fn sign_in(link: &str) -> Result<Self> {
         let (address, token) =
             link.trim_start_matches("http://").split_once("/?token=").context("no token")?;
-        let mut client =
-            Self { address: address.into(), token: token.into(), cookie: String::new() };
+        let (address, cookie, root) = (address.into(), String::new(), String::new());
+        let mut client = Self { address, token: token.into(), cookie, root };
         let reply = client.get(&format!("/?token={token}"))?;
         let cookie =
             reply.lines().find_map(|line| line.strip_prefix("set-cookie: ")?.split(';').next());
         client.cookie = cookie.context("no cookie")?.into();
+        let root = reply.lines().find_map(|line| line.strip_prefix("location: "));
+        client.root = root.context("no redirect")?.trim_end_matches('/').into();
         Ok(client)
     }
 
@@ -129,7 +132,8 @@ impl Client {
         let mut stream = TcpStream::connect(&self.address)?;
         let headers =
             format!("Host: {}\r\nCookie: {}\r\nConnection: close", self.address, self.cookie);
-        stream.write_all(format!("GET {path} HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes())?;
+        let request = format!("GET {}{path} HTTP/1.1\r\n{headers}\r\n\r\n", self.root);
+        stream.write_all(request.as_bytes())?;
         Ok(stream)
     }
 

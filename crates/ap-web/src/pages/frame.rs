@@ -22,10 +22,13 @@ impl Page {
         Self { status: StatusCode::OK, title: title.into(), trail: Vec::new(), body }
     }
 
+    /// `root` is the secret path, or empty for a visitor who must not learn it.
+    ///
     /// `live` is what the page shows and its version, if it should keep itself up to date.
-    pub fn respond(self, live: Option<(&Watched, &str)>) -> Response {
+    pub fn respond(self, root: &str, live: Option<(&Watched, &str)>) -> Response {
         let asset = |name: &str| format!("{}/{name}", *ASSET_FOLDER);
         let (watched, version) = live.unzip();
+        let events = watched.map(|watched| links::events(root, watched));
         let document = html! {
             (DOCTYPE)
             html lang="en" {
@@ -45,9 +48,11 @@ impl Page {
                     p #offline role="status" hidden {
                         "Not connected. This page may be out of date."
                     }
-                    div #page data-events=[watched.map(links::events)] data-version=[version] {
+                    div #page data-root=(root) data-events=[events] data-version=[version] {
                         nav.trail aria-label="Breadcrumb" {
-                            a.home href="/" { img src=(asset("icon.svg")) alt=""; "Autopilot" }
+                            a.home href={ (root) "/" } {
+                                img src=(asset("icon.svg")) alt=""; "Autopilot"
+                            }
                             @for (name, link) in &self.trail { a href=(link) { (name) } }
                         }
                         main #content { (self.body) }

@@ -1,20 +1,20 @@
 //! The pages that stand in for another.
 
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use maud::{Markup, html};
 
 use super::Page;
 use crate::error::Problem;
 use crate::widgets::words::sentence;
 
-pub fn problem(problem: &Problem) -> Page {
+pub fn problem(root: &str, problem: &Problem) -> Page {
     let heading = match problem.status {
         StatusCode::NOT_FOUND => "Nothing here",
         StatusCode::FORBIDDEN => "Refused",
         _ => "This cannot be shown",
     };
-    explain(problem, heading, html! { a.button href="/" { "All projects" } })
+    explain(problem, heading, html! { a.button href={ (root) "/" } { "All projects" } })
 }
 
 /// Without JavaScript the form is gone by now, so its text is handed back.
@@ -38,7 +38,7 @@ pub fn locked(had_wrong_token: bool) -> Response {
             div.buttons { button.primary { "Sign in" } }
         }
     };
-    explain(&Problem::new(StatusCode::UNAUTHORIZED, text), "Sign in", form).respond(None)
+    explain(&Problem::new(StatusCode::UNAUTHORIZED, text), "Sign in", form).respond("", None)
 }
 
 fn explain(problem: &Problem, heading: &str, way_out: Markup) -> Page {
@@ -50,10 +50,4 @@ fn explain(problem: &Problem, heading: &str, way_out: Markup) -> Page {
         }
     };
     Page { status: problem.status, ..Page::new(heading, body) }
-}
-
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        problem(&self).respond(None)
-    }
 }
