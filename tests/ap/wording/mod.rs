@@ -65,7 +65,7 @@ fn every_standing_reads_the_same_everywhere() {
         }
         assert_all_say(standing.label(), readings);
     }
-    assert_distinct(&cases.map(|(standing, _)| standing.label()));
+    assert_distinct_and_explained(&cases.map(|(standing, _)| standing.label()));
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn every_outcome_of_a_task_reads_the_same_everywhere() {
         surfaces.set_up(change);
         assert_all_say(outcome.label(), surfaces.outcome());
     }
-    assert_distinct(&cases.map(|(outcome, _)| outcome.label()));
+    assert_distinct_and_explained(&cases.map(|(outcome, _)| outcome.label()));
 }
 
 #[track_caller]
@@ -124,8 +124,14 @@ fn assert_all_say(words: &str, readings: Readings) {
 }
 
 #[track_caller]
-fn assert_distinct(labels: &[&str]) {
+fn assert_distinct_and_explained(labels: &[&str]) {
     assert_eq!(HashSet::<_>::from_iter(labels).len(), labels.len(), "{labels:?}");
+    for label in labels {
+        assert!(
+            include_str!("../../../docs/results.md").contains(&format!("\n| {label} |")),
+            "{label}"
+        );
+    }
 }
 
 impl Scene {
