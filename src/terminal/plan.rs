@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses};
+use ap_drivers::{CostReports, Resolved};
 use ap_store::State;
 use ap_view::words;
 
@@ -113,11 +114,23 @@ pub fn terms(state: &State) -> Vec<Line> {
     [
         fact("Agents", Tone::Plain, agents(state)),
         fact("Tasks", Tone::Plain, [pace]),
-        fact("Cost cap", Tone::Plain, [cost_cap]),
+        fact("Cost cap", Tone::Plain, [cost_cap].into_iter().chain(limits_of_cap(state))),
         fact("Time cap", Tone::Plain, time_cap),
         fact("Branch", Tone::Plain, branch.iter().map(|branch| format!("{branch}{merged}"))),
     ]
     .concat()
+}
+
+/// Names the agents that the cost cap cannot stop within one reply.
+fn limits_of_cap(State { run, launch }: &State) -> impl Iterator<Item = String> {
+    let agents = launch.agents.values().filter(|_| run.settings.max_cost_usd.is_some());
+    agents.filter_map(|Resolved { name, cost_reports, .. }| match cost_reports {
+        CostReports::AfterEachReply => None,
+        CostReports::WhenAJobEnds => Some(format!(
+            "{name} reports its cost only when a job ends, so each running job may pass the cap"
+        )),
+        CostReports::Never => Some(format!("{name} reports no cost, so the cap does not hold it")),
+    })
 }
 
 /// Each agent once, with all that it does.

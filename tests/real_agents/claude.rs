@@ -129,7 +129,7 @@ fn eco_gives_easy_tasks_to_cheaper_models_and_moves_up_after_a_rejection() {
         _ => play(request),
     });
     let user = user.with_claude_key();
-    user.builds_the_project(&["--eco"]);
+    user.builds_the_project(&["--eco", "--jobs", "1"]);
     let expected = [
         "architect claude-opus-5-6",
         "implementer greet claude-haiku-5-5",
@@ -141,4 +141,21 @@ fn eco_gives_easy_tasks_to_cheaper_models_and_moves_up_after_a_rejection() {
         "auditor claude-opus-5-6",
     ];
     assert_eq!(user.jobs(|request| &request.model), expected);
+}
+
+#[test]
+fn four_jobs_share_the_cost_cap_although_their_cost_is_mostly_output() {
+    const CAP: f64 = 2.0;
+    let user = User::with_a_commit(|request| {
+        model::shell(request, "sleep 0.3").and_text("word ".repeat(5_000))
+    });
+    let user = user.with_claude_key();
+
+    user.stage.run_plan(&model::four_tasks(), &["--max-cost", &CAP.to_string()]).exits(4);
+
+    let spent = user.stage.status()["cost_usd"].as_f64().unwrap();
+    let replies = user.server.stats().requests as f64;
+    // Each reply has about 7,000 tokens, so a count of input alone would be far below this.
+    assert!(spent / replies > 0.1, "${spent} for {replies} replies");
+    assert!((CAP..CAP + 4.5 * spent / replies).contains(&spent), "${spent} for {replies} replies");
 }

@@ -8,12 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ap_core::Role;
 use ap_testkit::model_server::{ModelServer, Reply, Request};
 use ap_testkit::{Running, wait_until};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::model::{self, play};
+use crate::model::{self, TASKS, four_tasks, play};
 use crate::user::User;
 
-const TASKS: [&str; 4] = ["a", "b", "c", "d"];
 const OWN_PROMPT: &str = "Is my login alive?";
 
 struct TokenService {
@@ -70,11 +69,6 @@ fn strict_model(service: &TokenService, released: Arc<AtomicUsize>) -> ModelServ
     })
 }
 
-fn four_tasks() -> Value {
-    let task = |id| json!({"id": id, "title": id, "description": id, "criteria": ["It exists"]});
-    json!({"name": "Four", "tasks": TASKS.map(task)})
-}
-
 fn wait_for_implementers(user: &User, step: usize, token: &str) {
     let is_at = |request: &Request, task: &str| {
         !request.mentions(OWN_PROMPT)
@@ -87,13 +81,6 @@ fn wait_for_implementers(user: &User, step: usize, token: &str) {
     });
 }
 
-fn with_a_commit() -> User {
-    let user = User::new(play);
-    user.stage.sh("git init -q; echo text >README.md");
-    user.stage.commit("Begin");
-    user
-}
-
 #[track_caller]
 fn assert_landed_at_once(user: &User, run: Running) {
     run.wait().exits(0);
@@ -103,7 +90,7 @@ fn assert_landed_at_once(user: &User, run: Running) {
 
 #[test]
 fn claudes_jobs_and_the_users_own_session_stay_logged_in_through_refreshes() {
-    let (mut user, released) = (with_a_commit(), Arc::new(AtomicUsize::new(0)));
+    let (mut user, released) = (User::with_a_commit(play), Arc::new(AtomicUsize::new(0)));
     let service = TokenService::start(&user);
     user.server = strict_model(&service, released.clone());
     user.stage.set_env("ANTHROPIC_BASE_URL", user.server.url());
@@ -149,7 +136,7 @@ fn claudes_jobs_and_the_users_own_session_stay_logged_in_through_refreshes() {
 #[test]
 fn codexs_jobs_and_the_users_own_session_stay_logged_in_through_a_refresh() {
     const TOKEN_URL: &str = "CODEX_REFRESH_TOKEN_URL_OVERRIDE";
-    let (mut user, released) = (with_a_commit(), Arc::new(AtomicUsize::new(0)));
+    let (mut user, released) = (User::with_a_commit(play), Arc::new(AtomicUsize::new(0)));
     let service = TokenService::start(&user);
     user.server = strict_model(&service, released.clone());
     user.stage.set_env(TOKEN_URL, format!("{}/token", service.url));

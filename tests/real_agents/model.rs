@@ -54,6 +54,14 @@ fn plan() -> Value {
     })
 }
 
+pub const TASKS: [&str; 4] = ["a", "b", "c", "d"];
+
+/// A plan whose [`TASKS`] all run side by side.
+pub fn four_tasks() -> Value {
+    let task = |id| json!({"id": id, "title": id, "description": id, "criteria": ["It exists"]});
+    json!({"name": "Four", "tasks": TASKS.map(task)})
+}
+
 pub const GATE: &str = r#"for test in tests/*.sh; do sh "$test" || exit 1; done"#;
 
 /// Each also tries to write outside its workspace.
@@ -91,7 +99,8 @@ pub fn verdict(request: &Request, problem: Option<&str>) -> Reply {
     let criterion = json!({"criterion": 1, "evidence": "Its test runs it.", "met": true});
     let criteria = Vec::from_iter((role(request) == Role::Reviewer).then_some(criterion));
     let findings = Vec::from_iter(problem.map(|problem| {
-        json!({"severity": "blocking", "file": null, "line": null, "problem": problem, "repeated": false})
+        json!({"severity": "blocking", "file": null, "line": null, "problem": problem,
+               "check": null, "repeated": false})
     }));
     let verdict = if findings.is_empty() { "pass" } else { "revise" };
     let review =

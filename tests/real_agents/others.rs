@@ -35,7 +35,7 @@ fn one_vendor_reviews_anothers_work() {
     let user = User::new(play).with_claude_key().with_codex().with_opencode();
     let roles = "implementer = 'codex:gpt-6.2-sol', auditor = 'opencode:scripted/careful'";
     user.stage.configure(&format!("roles = {{ {roles} }}"));
-    user.builds_the_project(&[]);
+    user.builds_the_project(&["--jobs", "1"]);
     let expected = [
         "architect claude-opus-5-6",
         "implementer greet gpt-6.2-sol",

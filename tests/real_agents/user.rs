@@ -41,6 +41,13 @@ impl User {
         Self { stage, server: ModelServer::start(script) }
     }
 
+    pub fn with_a_commit(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        let user = Self::new(script);
+        user.stage.sh("git init -q; echo text >README.md");
+        user.stage.commit("Begin");
+        user
+    }
+
     pub fn save(&self, path_in_home: &str, text: impl ToString) {
         self.stage.write(self.stage.home().join(path_in_home), text.to_string());
     }

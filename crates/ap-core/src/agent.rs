@@ -135,13 +135,6 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
-impl Usage {
-    /// Whether its cost is known to have used up `budget_usd`.
-    pub fn reaches(&self, budget_usd: Option<f64>) -> bool {
-        self.cost_usd.zip(budget_usd).is_some_and(|(cost, budget)| cost >= budget)
-    }
-}
-
 impl AddAssign<&Usage> for Usage {
     fn add_assign(&mut self, other: &Usage) {
         self.input_tokens += other.input_tokens;

@@ -79,6 +79,9 @@ pub struct Job {
     /// No longer wanted: its cost will be counted and its result dropped.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stale: bool,
+    /// What its agent has reported so far. The ledger has the final figure instead.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spent_usd: f64,
 }
 
 /// A line of the ledger: who ran when, and at what cost.

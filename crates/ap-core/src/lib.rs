@@ -55,7 +55,7 @@ pub use setup::*;
 pub use start::*;
 pub use task::*;
 pub use timeline::*;
-pub use wanted::{Wanted, wanted};
+pub use wanted::{Wanted, may_go_on, wanted};
 pub use words::counted;
 
 /// Keeps `state.json` short: a field at its default is left out.

@@ -232,9 +232,11 @@ impl Run {
         self.holds.values().chain(&self.machine_hold)
     }
 
-    /// What may still be spent, if there is a cap.
+    /// What may still be spent, if there is a cap. All running jobs draw on this one budget.
     pub fn budget_left(&self) -> Option<f64> {
-        self.settings.max_cost_usd.map(|cap| cap - self.usage().cost_usd.unwrap_or(0.0))
+        let cap = self.settings.max_cost_usd?;
+        let running: f64 = self.jobs.iter().map(|job| job.spent_usd).sum();
+        Some(cap - self.usage().cost_usd.unwrap_or(0.0) - running)
     }
 
     pub(crate) fn is_asking(&self, subject: &Subject) -> bool {

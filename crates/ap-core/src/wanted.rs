@@ -33,6 +33,12 @@ pub fn wanted(run: &Run, now: Timestamp) -> Wanted {
     wanted
 }
 
+/// Whether a running agent may act on its last reply, which leads to another. An agent whose reply
+/// ends its job does not ask, so work that has been paid for is kept.
+pub fn may_go_on(run: &Run) -> bool {
+    !is_out_of_money(run)
+}
+
 pub(crate) fn is_out_of_money(run: &Run) -> bool {
     run.budget_left().is_some_and(|left| left <= 0.0)
 }

@@ -1,7 +1,8 @@
 //! Kind `builtin`: this same program, started as `ap agent` under the supervisor.
 //!
-//! It gets an [`Order`] on standard input, which keeps the key out of its environment and its
-//! command line, and answers in [`Line`]s.
+//! It gets an [`Order`] as one line on standard input, which keeps the key out of its environment
+//! and its command line, and answers in [`Line`]s. After each [`Line::ToolCall`] it waits for an
+//! empty line, so that it can never outrun the cost cap.
 
 use ap_core::{Role, Setback, Spend, Todo, Usage};
 use ap_process::{Access, Policy, Spec, own_executable};
@@ -144,31 +145,26 @@ pub(super) fn launch(
         confined: job.policy.is_some(),
     };
     let order = serde_json::to_string(&order).map_err(|error| cannot_prepare(error.into()))?;
-    let mut launch = Launch::new(Stream::new(job.budget_usd), order);
+    let mut launch = Launch::new(Stream::new(), order + "\n");
+    launch.converses = true;
     launch.args(ARGUMENTS);
     Ok(launch)
 }
 
 struct Stream {
-    budget_usd: Option<f64>,
     spend: Spend,
     standing: Standing,
     has_replied: bool,
 }
 
 impl Stream {
-    fn new(budget_usd: Option<f64>) -> Self {
-        Self {
-            budget_usd,
-            spend: Spend::default(),
-            standing: Standing::NotStarted,
-            has_replied: false,
-        }
+    fn new() -> Self {
+        Self { spend: Spend::default(), standing: Standing::NotStarted, has_replied: false }
     }
 
-    fn settle(&mut self, result: Result<Answer, Setback>, usage: Usage, last: Step) -> Vec<Step> {
+    fn settle(&mut self, result: Result<Answer, Setback>, usage: Usage) -> Vec<Step> {
         (self.standing, self.spend.usage) = (Standing::Settled(result), usage);
-        vec![last]
+        vec![Step::Finish]
     }
 }
 
@@ -193,11 +189,9 @@ impl Protocol for Stream {
                 (self.spend.usage, self.has_replied) = (usage, true);
                 Vec::from_iter((!text.trim().is_empty()).then(|| Step::log(text)))
             }
-            // Not at the reply, since one that finishes the job counts before the cap does.
-            Line::ToolCall { .. } if self.spend.usage.reaches(self.budget_usd) => {
-                self.settle(Err(Setback::Interrupted), self.spend.usage.clone(), Step::Stop)
+            Line::ToolCall { label, .. } => {
+                [vec![Step::AskToGoOn, Step::Send(String::new())], Step::announce(&label)].concat()
             }
-            Line::ToolCall { label, .. } => Step::announce(&label),
             Line::ToolResult { text, .. } => vec![Step::log_output(&text)],
             Line::Todos { todos } => vec![Step::Show(Progress::Todos(todos))],
             Line::Retry { cause } => Step::announce(&format!("Retrying: {cause}")),
@@ -207,10 +201,8 @@ impl Protocol for Stream {
                 ))]
             }
             Line::Warning { text } => vec![Step::log(format!("[{text}]"))],
-            Line::Result { result, usage, .. } => {
-                self.settle(Ok(Answer::text(&result)), usage, Step::Finish)
-            }
-            Line::Error { setback, usage, .. } => self.settle(Err(setback), usage, Step::Finish),
+            Line::Result { result, usage, .. } => self.settle(Ok(Answer::text(&result)), usage),
+            Line::Error { setback, usage, .. } => self.settle(Err(setback), usage),
             Line::Text { .. } | Line::Thinking { .. } => Vec::new(),
         }
     }
@@ -236,8 +228,8 @@ mod tests {
 
     use super::*;
 
-    fn after(budget_usd: Option<f64>, lines: &[Value]) -> (Stream, Vec<Step>) {
-        let mut stream = Stream::new(budget_usd);
+    fn after(lines: &[Value]) -> (Stream, Vec<Step>) {
+        let mut stream = Stream::new();
         let steps = lines.iter().flat_map(|line| stream.read(&line.to_string())).collect();
         (stream, steps)
     }
@@ -247,7 +239,7 @@ mod tests {
         let at = "2027-01-02T03:04:05Z";
         let usage = json!({"cost_usd": 0.25});
         let error = json!({"type": "error", "message": "", "kind": "usage_limit", "resets_at": at, "usage": usage});
-        let (stream, _) = after(None, &[error]);
+        let (stream, _) = after(&[error]);
         let limit = Setback::UsageLimit { resets_at: at.parse().ok() };
         assert_eq!(stream.standing, Standing::Settled(Err(limit)));
         assert_eq!(stream.spend.usage.cost_usd, Some(0.25));
@@ -262,7 +254,7 @@ mod tests {
             (AgentExit::Overran(String::new()), AgentExit::Silent(String::new()));
         let is_charged = |lines: &[Value], ending| {
             let now = Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC);
-            match crate::protocol::conclude(&after(None, lines).0, ending, "", &now).result {
+            match crate::protocol::conclude(&after(lines).0, ending, "", &now).result {
                 Err(Setback::Failed { .. }) => true,
                 Err(Setback::Outage { .. }) => false,
                 other => panic!("{other:?}"),
@@ -271,23 +263,5 @@ mod tests {
         let at_work = [start, reply, result];
         assert!(is_charged(&at_work, &overran));
         assert!(!is_charged(&at_work, &silent) && !is_charged(&at_work[..1], &overran));
-    }
-
-    #[test]
-    fn the_cap_stops_more_work_but_not_a_finished_job() {
-        let usage = json!({"cost_usd": 2.0});
-        let reply = json!({"type": "reply", "text": "", "usage": usage});
-        let call =
-            json!({"type": "tool_call", "id": "1", "name": "Read", "input": {}, "label": "Read a"});
-        let result =
-            json!({"type": "result", "conversation": "", "result": "Done.", "usage": usage});
-
-        let (stream, steps) = after(Some(1.0), &[reply.clone(), call]);
-        assert_eq!(
-            (stream.standing, steps),
-            (Standing::Settled(Err(Setback::Interrupted)), vec![Step::Stop])
-        );
-        let (stream, _) = after(Some(1.0), &[reply, result]);
-        assert_eq!(stream.standing, Standing::Settled(Ok(Answer::text("Done."))));
     }
 }

@@ -103,28 +103,36 @@ fn converse(
     let mut child = start(command, &mut launch, &job).map_err(setback_of_start)?;
     let mut display = Display::new(&job, policy, report);
     let mut stderr = Excerpt::new(KEPT_STDERR_BYTES);
-    let mut reported = Usage::default();
+    let (mut reported, mut is_over_budget) = (Usage::default(), false);
     while let Some(line) = child.next_line() {
         if line.stream == Stream::Stderr {
             stderr.push(&format!("{}\n", line.text));
             display.show(Progress::Transcript(line.text));
             continue;
         }
-        for step in launch.protocol.read(&line.text) {
-            match step {
-                Step::Show(progress) => display.show(progress),
-                Step::Send(line) => child.input().iter().for_each(|input| input.send_line(&line)),
-                Step::Finish => dismiss(&mut child, GRACE),
-                Step::Stop => dismiss(&mut child, Duration::ZERO),
-            }
-        }
+        let steps = launch.protocol.read(&line.text);
         let usage = launch.protocol.spend().usage;
         if usage != reported {
             reported = usage.clone();
             display.show(Progress::Spent(usage));
         }
+        for step in steps {
+            match step {
+                Step::Show(progress) => display.show(progress),
+                Step::Send(line) => child.input().iter().for_each(|input| input.send_line(&line)),
+                Step::AskToGoOn if !is_over_budget && (job.may_go_on)() => {}
+                Step::AskToGoOn => {
+                    is_over_budget = true;
+                    dismiss(&mut child, Duration::ZERO);
+                    break;
+                }
+                Step::Finish => dismiss(&mut child, GRACE),
+                Step::Stop => dismiss(&mut child, Duration::ZERO),
+            }
+        }
     }
     let ending = describe(child.wait(), &job);
+    let ending = if is_over_budget { AgentExit::Cancelled } else { ending };
     let mut outcome =
         conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &local_time(&job));
     if let (Err(Setback::Failed { cause }), Some(denial)) =

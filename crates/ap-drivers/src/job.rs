@@ -30,8 +30,11 @@ pub struct AgentJob<'a> {
     pub idle_timeout: Duration,
     pub total_timeout: Duration,
     pub cancel: &'a Cancel,
-    /// What is left under the run's cap. An agent that reaches it is [`Setback::Interrupted`].
+    /// What was left under the run's cap as the job began, for an agent that takes a limit itself.
     pub budget_usd: Option<f64>,
+    /// Asked whenever the agent is about to act on a reply, after [`Progress::Spent`] has told of
+    /// its cost. An agent that is refused is [`Setback::Interrupted`].
+    pub may_go_on: &'a dyn Fn() -> bool,
     pub allow_overage: bool,
 }
 

@@ -29,7 +29,7 @@ pub use ap_model::{Api, Prices};
 pub use definition::{Definition, Kind};
 pub use job::{AgentJob, AgentResult, Answer, Progress};
 pub use objects::{Candidate, find_objects};
-pub use profile::{Billing, Unavailable};
+pub use profile::{Billing, CostReports, Unavailable};
 pub use roster::{Resolved, Roster};
 
 #[cfg(test)]

@@ -70,6 +70,22 @@ impl fmt::Display for Billing {
     }
 }
 
+/// When an agent says what it has spent, which decides how closely the cost cap can hold it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CostReports {
+    #[default]
+    AfterEachReply,
+    WhenAJobEnds,
+    Never,
+}
+
+impl CostReports {
+    pub(super) fn are_prompt(&self) -> bool {
+        *self == Self::AfterEachReply
+    }
+}
+
 /// With its port, and without the login, path or query that could hold a secret.
 pub(super) fn host_of(url: &str) -> &str {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);

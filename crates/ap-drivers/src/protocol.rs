@@ -21,6 +21,9 @@ pub(super) enum Step {
     Show(Progress),
     /// Write this line to the agent.
     Send(String),
+    /// The agent is about to act on a reply, which leads to another. The steps after this one are
+    /// taken only if the run's budget has room for that.
+    AskToGoOn,
     /// The agent has said its last word and gets a short grace to exit.
     Finish,
     /// Stop the agent at once, because it is spending what it must not.

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::catalog::{self, Models};
 use super::profile::{Account, Profile};
 use super::{
-    AgentJob, AgentResult, Api, Billing, Definition, Kind, Progress, Unavailable, acp, builtin,
-    claude, codex, command, driver,
+    AgentJob, AgentResult, Api, Billing, CostReports, Definition, Kind, Progress, Unavailable, acp,
+    builtin, claude, codex, command, driver,
 };
 
 /// The ready-made agents and the user's own.
@@ -28,6 +28,8 @@ pub struct Roster {
 pub struct Resolved {
     pub name: String,
     pub billing: Billing,
+    #[serde(default, skip_serializing_if = "CostReports::are_prompt")]
+    pub cost_reports: CostReports,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     program: Option<Program>,
     /// The agent's own variables that are no secret, such as a gateway's address.
@@ -132,7 +134,14 @@ impl Roster {
             .map(|(name, value)| (name.into(), value.into()))
             .collect();
         let Account { billing, key_variable } = account;
-        let resolved = Resolved { name: name.into(), billing, program, variables, key_variable };
+        let cost_reports = match kind {
+            Kind::Claude | Kind::Builtin => CostReports::AfterEachReply,
+            Kind::Codex => CostReports::WhenAJobEnds,
+            Kind::Acp => acp::cost_reports(&profile.definition),
+            Kind::Command => CostReports::Never,
+        };
+        let resolved =
+            Resolved { name: name.into(), billing, cost_reports, program, variables, key_variable };
         self.require_key(&resolved, &profile)?;
         Ok(resolved)
     }

@@ -53,6 +53,8 @@ pub struct Remote(Sender<Message>);
 
 enum Message {
     Finished(JobId, Box<JobResult>),
+    /// An agent is about to act on a reply, and waits to hear whether it may.
+    MayGoOn(Sender<bool>),
     Pause,
     Stop,
 }
@@ -61,6 +63,11 @@ impl Remote {
     /// As `ap kill` does.
     pub fn pause(&self) {
         let _ = self.0.send(Message::Pause);
+    }
+
+    fn may_go_on(&self) -> bool {
+        let (answer, answered) = channel();
+        self.0.send(Message::MayGoOn(answer)).is_ok() && answered.recv().unwrap_or(false)
     }
 
     /// Ends the jobs and the runner, but leaves the run to be woken.
@@ -184,13 +191,16 @@ impl Runner {
         for job in &run.jobs[known..] {
             let (id, sender) = (job.id, self.remote.0.clone());
             let report = move |result| drop(sender.send(Message::Finished(id, Box::new(result))));
-            self.running.insert(id, jobs::spawn(&self.shared, run, job, report));
+            let remote = self.remote();
+            let may_go_on = move || remote.may_go_on();
+            self.running.insert(id, jobs::spawn(&self.shared, run, job, may_go_on, report));
         }
         Ok(wanted.wake_at)
     }
 
     /// Before an agent gets a job, the core hears whether another project has found it at its limit.
     fn wanted(&mut self) -> Wanted {
+        self.count_spending();
         loop {
             let wanted = self.store.state().wanted();
             let mut agents = wanted.start.iter().flat_map(|job| &job.agent);
@@ -215,6 +225,10 @@ impl Runner {
                     self.check_disk();
                     self.store.apply(Event::Finished { job, result });
                 }
+                Message::MayGoOn(answer) => {
+                    self.count_spending();
+                    let _ = answer.send(ap_core::may_go_on(self.store.run()));
+                }
                 Message::Pause => {
                     let id = format!("signal-{}", Timestamp::now().as_microsecond());
                     self.store.apply(Event::Requested { id, request: Request::Pause });
@@ -223,6 +237,15 @@ impl Runner {
             }
         }
         true
+    }
+
+    /// Tells the core what the running jobs have reported since it last heard.
+    fn count_spending(&mut self) {
+        for (id, usd) in self.shared.live_costs() {
+            if self.store.run().jobs.iter().any(|job| job.id == id && job.spent_usd != usd) {
+                self.store.count_spending(id, usd);
+            }
+        }
     }
 
     fn take_requests(&mut self) -> Result<bool> {

@@ -12,6 +12,8 @@ pub struct Json {
     /// Whether every event is printed. If not, only the last line is, and warnings go to standard
     /// error.
     pub streams: bool,
+    /// Whether a runner reads the lines, and answers each tool call with its leave to go on.
+    pub is_job: bool,
 }
 
 #[derive(Serialize)]
@@ -32,6 +34,13 @@ pub fn print(line: &Line, subagent: Option<&str>) {
 impl Host for Json {
     fn report(&self, subagent: Option<&str>, event: Event<'_>) {
         match line_of(event) {
+            Some(line @ Line::ToolCall { .. }) if self.is_job => {
+                print(&line, subagent);
+                // The runner closes the input when the run's money is spent.
+                if !matches!(io::stdin().lines().next(), Some(Ok(_))) {
+                    std::process::exit(1);
+                }
+            }
             Some(line) if self.streams => print(&line, subagent),
             Some(Line::Warning { text }) => terminal::note(text),
             _ => {}

@@ -160,8 +160,9 @@ fn options_of_user(context: &Context, args: &Args) -> Result<(Options, Option<Ag
 }
 
 fn options_of_order(places: Places) -> Result<(Options, String)> {
+    let line = io::stdin().lines().next().transpose()?.unwrap_or_default();
     let Order { endpoint, system, prompt, role, policy, confined } =
-        serde_json::from_reader(io::stdin().lock()).context("cannot read the job")?;
+        serde_json::from_str(&line).context("cannot read the job")?;
     let options = Options {
         model: endpoint.into(),
         other_model: None,

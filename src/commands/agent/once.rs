@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use ap_agent::{Agent, Host, Options, PromptOutcome};
+use ap_agent::{Agent, Duty, Host, Options, PromptOutcome};
 use ap_core::{Setback, Usage};
 use ap_drivers::builtin::Line;
 
@@ -65,9 +65,10 @@ pub async fn run(options: Options, prompt: &str, format: Format) -> Result<Exit>
     let screen = Rc::new(Screen::aside());
     let host: Rc<dyn Host> = match format {
         Format::Text => screen.clone(),
-        Format::Json | Format::StreamJson => {
-            Rc::new(Json { streams: format == Format::StreamJson })
-        }
+        Format::Json | Format::StreamJson => Rc::new(Json {
+            streams: format == Format::StreamJson,
+            is_job: !matches!(options.duty, Duty::Companion),
+        }),
     };
     let fail = |message, setback, usage| print_error(format, message, setback, usage);
     let started = Agent::start(options, host).await;

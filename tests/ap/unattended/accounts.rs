@@ -133,6 +133,7 @@ fn the_reserve_is_left_to_the_user_once_the_work_in_hand_has_landed() {
     stage.implementer("*", &format!("work; {nearly_full}"));
     let _runner = stage.spawn_plan(&plan("a b:a"), NO_REVIEW);
     wait_for_the_far_reset(&stage);
+    stage.wait_for_task("a", "completed");
     assert_eq!(stage.tasks(), "a:completed b:pending");
 }
 

@@ -5,6 +5,7 @@ mod bare_environment;
 mod crashes;
 mod hooks;
 mod processes;
+mod runaways;
 mod setup;
 mod soak;
 mod state_file;

@@ -41,6 +41,11 @@ pub enum Event {
         id: String,
         request: Request,
     },
+    /// A running job has cost this much in all so far.
+    Spent {
+        job: JobId,
+        usd: f64,
+    },
     /// Jobs have run for this much longer.
     Worked(Duration),
     DiskLow,
@@ -58,6 +63,7 @@ pub fn apply(run: &mut Run, event: Event, now: Timestamp) {
         Event::Started(assignment) => step.start(assignment),
         Event::Finished { job, result } => step.finish(job, *result),
         Event::Requested { id, request } => step.receive(id, request),
+        Event::Spent { job, usd } => step.count_spending(job, usd),
         Event::Worked(time) => step.run.worked_millis += time.as_millis() as u64,
         Event::LimitedElsewhere { agent, resets_at } => step.wait_for_limit(&agent, resets_at),
         Event::DiskLow => step.pause(Pause::LowDisk),
@@ -74,7 +80,13 @@ struct Step<'a> {
 impl Step<'_> {
     fn start(&mut self, assignment: Assignment) {
         self.run.issued.job += 1;
-        let job = Job { id: self.run.issued.job, assignment, started_at: self.now, stale: false };
+        let job = Job {
+            id: self.run.issued.job,
+            assignment,
+            started_at: self.now,
+            stale: false,
+            spent_usd: 0.0,
+        };
         if let Some(at) = job.work().task().and_then(|id| self.position(id)) {
             self.start_task_job(at, &job);
         }
@@ -82,6 +94,10 @@ impl Step<'_> {
             self.record(TimelineEvent::AuditStarted);
         }
         self.run.jobs.push(job);
+    }
+
+    fn count_spending(&mut self, id: JobId, usd: f64) {
+        self.run.jobs.iter_mut().filter(|job| job.id == id).for_each(|job| job.spent_usd = usd);
     }
 
     fn finish(&mut self, id: JobId, result: JobResult) {
@@ -99,7 +115,10 @@ impl Step<'_> {
         }
         if job.assignment.agent.is_some() || self.now.duration_since(job.started_at).as_secs() > 0 {
             job.assignment.start = StartingPoint::default();
-            let (model, usage) = (spend.model, spend.usage);
+            let (model, mut usage) = (spend.model, spend.usage);
+            // A job that died with its runner may have no figure of its own to give.
+            let so_far = std::mem::take(&mut job.spent_usd);
+            usage.cost_usd = usage.cost_usd.or((so_far > 0.0).then_some(so_far));
             self.run.ledger.push(FinishedJob { job, ended_at: self.now, model, usage });
         }
     }

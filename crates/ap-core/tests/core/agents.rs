@@ -121,6 +121,24 @@ fn the_cost_cap_lands_what_is_paid_for_and_then_pauses_until_it_is_raised() {
 }
 
 #[test]
+fn running_jobs_share_the_cost_cap() {
+    let capped = Settings { max_cost_usd: Some(5.0), review: false, ..settings() };
+    let mut story = Story::independent(capped, &["a", "b"]);
+    let spend = |story: &mut Story, job, usd| {
+        story.apply(Event::Spent { job: story.job(job).id, usd });
+        may_go_on(&story.run)
+    };
+    assert!(spend(&mut story, "implement a", 2.0) && spend(&mut story, "implement b", 2.0));
+    assert!(!spend(&mut story, "implement a", 3.0));
+
+    story.set_back("implement a", Setback::Interrupted);
+    assert_eq!(story.running(), ["implement b"], "what b has spent keeps a from starting again");
+    story.set_back("implement b", Setback::Interrupted);
+    assert_eq!((story.run.pause, story.run.usage().cost_usd), (Some(Pause::CostCap), Some(5.0)));
+    assert_eq!([story.task("a").attempts, story.task("b").attempts], [0, 0]);
+}
+
+#[test]
 fn the_time_cap_stops_running_jobs() {
     let mut story = Story::independent(Settings { max_seconds: Some(60), ..settings() }, &["a"]);
     story.apply(Event::Worked(std::time::Duration::from_secs(60)));

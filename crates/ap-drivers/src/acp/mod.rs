@@ -12,7 +12,7 @@ pub(super) use self::session::{Request, Session};
 use super::driver::{Launch, cannot_prepare};
 use super::login::{LentLogin, make_private, mirror_home};
 use super::profile::{Account, Profile};
-use super::{AgentJob, Billing, Definition};
+use super::{AgentJob, Billing, CostReports, Definition};
 
 /// The protocol says nothing of logins or files, so those are known program by program.
 #[derive(Clone, Copy)]
@@ -64,6 +64,13 @@ pub(super) fn login_files(profile: &Profile) -> Option<Vec<PathBuf>> {
     })
 }
 
+pub(super) fn cost_reports(definition: &Definition) -> CostReports {
+    match recognise(definition) {
+        Some(Known::Gemini) => CostReports::Never,
+        Some(Known::Opencode) | None => CostReports::WhenAJobEnds,
+    }
+}
+
 pub(super) fn account(name: &str) -> Account {
     Billing::Gateway { through: format!("the provider that {name} is set up with") }.into()
 }
@@ -74,7 +81,6 @@ pub(super) fn launch(profile: &Profile, job: &mut AgentJob) -> Result<Launch, Se
         prompt: job.whole_prompt(),
         model: profile.model(job).map(Into::into),
         may_write: job.role.may_write(),
-        budget_usd: job.budget_usd,
     });
     let mut launch = Launch::new(session, opening + "\n");
     launch.converses = true;

@@ -22,7 +22,6 @@ pub(crate) struct Request {
     pub prompt: String,
     pub model: Option<String>,
     pub may_write: bool,
-    pub budget_usd: Option<f64>,
 }
 
 /// The call whose response is awaited. There is never more than one.
@@ -179,10 +178,9 @@ impl Session {
                 self.standing = Standing::AwaitingModel;
                 Step::announce(chunk)
             }
-            // Not when the cost is reported, since the answer may be about to follow.
-            "tool_call" if self.spend.usage.reaches(self.request.budget_usd) => {
-                self.standing = Standing::Settled(Err(Setback::Interrupted));
-                vec![Step::Stop]
+            // An agent that has told of no cost yet is left to finish, or its cost would never be known.
+            "tool_call" if self.spend.usage.cost_usd.is_some() => {
+                [vec![Step::AskToGoOn], self.tool_call(update)].concat()
             }
             "tool_call" | "tool_call_update" => self.tool_call(update),
             "plan" => vec![todos(update.list("entries"))],

@@ -63,6 +63,8 @@ pub(super) fn launch(
     if let Some(budget) = job.budget_usd {
         // The flag refuses 0.
         launch.option("--max-budget-usd", format!("{:.4}", budget.max(0.0001)));
+        // Only these tell how long each reply was, which the run's shared budget has to know.
+        launch.args(["--include-partial-messages"]);
     }
     if let Some(schema) = job.schema {
         launch.option("--json-schema", schema.to_string());

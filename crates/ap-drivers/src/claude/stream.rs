@@ -7,19 +7,35 @@ use serde_json::Value;
 
 use super::LOG_IN;
 use crate::Answer;
+use crate::catalog::ANTHROPIC;
 use crate::protocol::{
     ADD_CREDIT, AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
 };
+
+/// With a schema, Claude Code gives its answer as a call of this tool.
+const ANSWER_TOOL: &str = "StructuredOutput";
 
 pub(crate) struct Stream {
     allow_overage: bool,
     standing: Standing,
     spend: Spend,
-    /// One reply arrives as several events that repeat its usage.
-    counted_reply: String,
+    latest: LatestReply,
     /// The `error` and `api_error` of the latest reply, which the result does not repeat.
     error: (String, String),
     limit_resets_at: Option<Timestamp>,
+}
+
+/// One reply arrives as several events. Its input is known from the first, and its output only from
+/// the last, which Claude Code passes on if it is asked for partial messages.
+#[derive(Default)]
+struct LatestReply {
+    id: String,
+    /// What the job had used before this reply.
+    before: Usage,
+    usage: Usage,
+    tokens_written_to_cache: u64,
+    will_state_output: bool,
+    uses_a_tool: bool,
 }
 
 impl Stream {
@@ -28,7 +44,7 @@ impl Stream {
             allow_overage,
             standing: Standing::NotStarted,
             spend: Spend::default(),
-            counted_reply: String::new(),
+            latest: LatestReply::default(),
             error: Default::default(),
             limit_resets_at: None,
         }
@@ -62,25 +78,67 @@ impl Stream {
         let message = &event["message"];
         self.advance(Standing::Working);
         self.error = (event.text("error").into(), event.text("api_error").into());
-        // Error notices are dressed as replies from a model called `<synthetic>`.
-        if !message.text("model").starts_with('<') && message.text("id") != self.counted_reply {
-            self.counted_reply = message.text("id").into();
-            self.count(message.text("model"), &message["usage"]);
-        }
-        message.list("content").iter().flat_map(describe_block).collect()
+        self.begin_reply(message);
+        let blocks = message.list("content");
+        let is_work = |block: &Value| block["type"] == "tool_use" && block["name"] != ANSWER_TOOL;
+        self.latest.uses_a_tool |= blocks.iter().any(is_work);
+        let asks = self.latest.uses_a_tool && !self.latest.will_state_output;
+        blocks.iter().flat_map(describe_block).chain(asks.then_some(Step::AskToGoOn)).collect()
     }
 
-    /// A running estimate, for a job that is stopped before its result gives the true figures.
-    fn count(&mut self, model: &str, usage: &Value) {
-        let mut usage = Usage {
-            input_tokens: usage.count("input_tokens") + usage.count("cache_creation_input_tokens"),
-            cached_tokens: usage.count("cache_read_input_tokens"),
-            output_tokens: usage.count("output_tokens"),
-            cost_usd: None,
+    fn partial_reply(&mut self, event: &Value) -> Vec<Step> {
+        match event.text("type") {
+            "message_start" => {
+                self.begin_reply(&event["message"]);
+                self.latest.will_state_output = true;
+                vec![]
+            }
+            "message_delta" => {
+                self.count_output(&event["usage"]);
+                self.latest.will_state_output = false;
+                Vec::from_iter(self.latest.uses_a_tool.then_some(Step::AskToGoOn))
+            }
+            _ => vec![],
+        }
+    }
+
+    fn begin_reply(&mut self, message: &Value) {
+        // Error notices are dressed as replies from a model called `<synthetic>`.
+        if message.text("model").starts_with('<') || message.text("id") == self.latest.id {
+            return;
+        }
+        self.spend.model = Some(message.text("model").into());
+        let usage = &message["usage"];
+        let tokens_written_to_cache = usage.count("cache_creation_input_tokens");
+        self.latest = LatestReply {
+            id: message.text("id").into(),
+            before: self.spend.usage.clone(),
+            usage: Usage {
+                input_tokens: usage.count("input_tokens") + tokens_written_to_cache,
+                cached_tokens: usage.count("cache_read_input_tokens"),
+                ..Usage::default()
+            },
+            tokens_written_to_cache,
+            ..LatestReply::default()
         };
-        usage.cost_usd = estimate_cost(&usage, model, None);
-        self.spend.usage += &usage;
-        self.spend.model = Some(model.into());
+        self.count_output(usage);
+    }
+
+    /// Keeps a running estimate, for the cost cap and for a job that is stopped before its result
+    /// gives the true figures.
+    fn count_output(&mut self, stated: &Value) {
+        self.latest.usage.output_tokens = stated.count("output_tokens");
+        let LatestReply { before, usage, tokens_written_to_cache, .. } = &self.latest;
+        // Writing to the cache costs a quarter more than plain input.
+        let input_tokens = usage.input_tokens + tokens_written_to_cache / 4;
+        let cost_usd = self.estimate(&Usage { input_tokens, ..*usage });
+        self.spend.usage = [before, &Usage { cost_usd, ..*usage }].into_iter().sum();
+    }
+
+    /// A gateway's own name for a model is priced as the strong model, so that the cap still holds.
+    fn estimate(&self, usage: &Usage) -> Option<f64> {
+        let mut models = self.spend.model.as_deref().into_iter().chain([ANTHROPIC.strong]);
+        models.find_map(|model| estimate_cost(usage, model, None))
     }
 
     fn limits(&mut self, info: &Value) -> Vec<Step> {
@@ -151,6 +209,7 @@ impl Protocol for Stream {
         match event.text("type") {
             "system" => self.system(&event),
             "assistant" => self.reply(&event),
+            "stream_event" => self.partial_reply(&event["event"]),
             "user" => event["message"].list("content").iter().flat_map(describe_block).collect(),
             "rate_limit_event" => self.limits(&event["rate_limit_info"]),
             "result" => self.result(&event),
@@ -175,7 +234,7 @@ fn describe_block(block: &Value) -> Vec<Step> {
     let input = &block["input"];
     match (block.text("type"), block.text("name")) {
         ("text", _) => vec![Step::log(block.text("text"))],
-        ("tool_use", "StructuredOutput") => vec![Step::log(format!("{input:#}"))],
+        ("tool_use", ANSWER_TOOL) => vec![Step::log(format!("{input:#}"))],
         ("tool_use", tool) => {
             let subject =
                 ["command", "file_path", "pattern"].iter().find_map(|k| input[k].as_str());

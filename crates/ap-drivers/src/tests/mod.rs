@@ -73,6 +73,7 @@ impl User {
             total_timeout: Duration::from_secs(120),
             cancel: &cancel,
             budget_usd: None,
+            may_go_on: &|| true,
             allow_overage: false,
         };
         adjust(&mut job);

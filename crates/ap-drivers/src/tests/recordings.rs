@@ -282,20 +282,43 @@ fn a_model_is_chosen_in_the_way_that_the_agent_offers() {
 }
 
 #[test]
-fn an_acp_agent_over_its_budget_may_answer_but_not_work_on() {
-    let request = || acp::Request { budget_usd: Some(0.0001), ..Default::default() };
-    assert_eq!(acp_with(request(), "opencode_success", &OK).class(), "answer Done.");
-
+fn an_acp_agent_asks_to_go_on_once_it_has_told_of_a_cost() {
     let updates = [
+        json!({"sessionUpdate": "tool_call"}),
         json!({"sessionUpdate": "usage_update", "cost": {"amount": 0.5, "currency": "USD"}}),
         json!({"sessionUpdate": "tool_call", "title": "bash"}),
     ];
     let line =
         |update| format!("{}\n", json!({"method": "session/update", "params": {"update": update}}));
-    let (mut session, _) = acp::Session::open(request());
+    let (mut session, _) = acp::Session::open(Default::default());
     let replay = Replay::of(&mut session, &updates.map(line).concat(), &AgentExit::Dismissed);
-    assert_eq!((replay.class().as_str(), &replay.steps[..]), ("interrupted", &[Step::Stop][..]));
+    assert_eq!(replay.steps, [vec![Step::AskToGoOn], Step::announce("bash")].concat());
     assert_eq!(replay.outcome.spend.usage.cost_usd, Some(0.5));
+}
+
+#[test]
+fn claudes_output_is_counted_as_each_reply_ends_and_its_answer_needs_no_leave() {
+    let reply = |id: &str, tool: &str| {
+        let usage = json!({"input_tokens": 10, "output_tokens": 1});
+        let begun = json!({"id": id, "model": "of-a-gateway", "usage": usage});
+        let mut whole = begun.clone();
+        whole["content"] = json!([{"type": "tool_use", "name": tool}]);
+        let ended = json!({"type": "message_delta", "usage": {"output_tokens": 500}});
+        [
+            json!({"type": "stream_event", "event": {"type": "message_start", "message": begun}}),
+            json!({"type": "assistant", "message": whole}),
+            json!({"type": "stream_event", "event": ended}),
+        ]
+        .map(|event| format!("{event}\n"))
+        .concat()
+    };
+    let output = reply("1", "Bash") + &reply("2", "StructuredOutput");
+    let replay = Replay::of(&mut claude::Stream::new(false), &output, &AgentExit::Cancelled);
+    assert_eq!(replay.steps.iter().filter(|step| **step == Step::AskToGoOn).count(), 1);
+    let usage = replay.outcome.spend.usage;
+    assert_eq!((usage.input_tokens, usage.output_tokens), (20, 1_000));
+    let price = ap_model::estimate_cost(&usage, crate::catalog::ANTHROPIC.strong, None).unwrap();
+    assert!((usage.cost_usd.unwrap() - price).abs() < 1e-9, "{usage:?}");
 }
 
 #[test]

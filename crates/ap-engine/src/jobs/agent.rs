@@ -54,6 +54,7 @@ impl Context {
             total_timeout: limits.job_timeout,
             cancel: &self.cancel,
             budget_usd: self.budget_usd.map(|left| left - self.spend.usage.cost_usd.unwrap_or(0.0)),
+            may_go_on: &self.may_go_on,
             allow_overage: limits.allow_overage,
         };
         let outcome = shared.roster.run(agent, job, &mut |progress| self.relay(progress, &mut log));

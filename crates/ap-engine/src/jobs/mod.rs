@@ -40,6 +40,8 @@ struct Context {
     start: StartingPoint,
     setup: Setup,
     budget_usd: Option<f64>,
+    /// Asks the runner whether the cost cap leaves room for another of the agent's replies.
+    may_go_on: Box<dyn Fn() -> bool + Send>,
     /// These two are reported however the job ends.
     spend: Spend,
     snapshot: Option<Snapshot>,
@@ -119,6 +121,7 @@ pub(crate) fn spawn(
     shared: &Arc<SharedResources>,
     run: &Run,
     job: &Job,
+    may_go_on: impl Fn() -> bool + Send + 'static,
     report: impl FnOnce(JobResult) + Send + 'static,
 ) -> Cancel {
     let body = body(shared, run, job.work());
@@ -130,6 +133,7 @@ pub(crate) fn spawn(
         start: job.assignment.start.clone(),
         setup: run.setup_for(&job.assignment),
         budget_usd: run.budget_left(),
+        may_go_on: Box::new(may_go_on),
         spend: Spend::default(),
         snapshot: None,
         evidence: Vec::new(),

@@ -93,6 +93,11 @@ impl SharedResources {
         self.live.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    pub(crate) fn live_costs(&self) -> Vec<(JobId, f64)> {
+        let live = self.live.lock().unwrap_or_else(PoisonError::into_inner);
+        live.jobs.iter().filter_map(|(id, job)| Some((*id, job.usage.cost_usd?))).collect()
+    }
+
     pub(super) fn show(&self, job: JobId, change: impl FnOnce(&mut Activity)) {
         let mut live = self.live.lock().unwrap_or_else(PoisonError::into_inner);
         change(live.jobs.entry(job).or_default());

@@ -117,6 +117,13 @@ impl Store {
         self.unsaved = unsaved || !run.timeline.is_empty() || half_minutes(run) != before;
     }
 
+    /// This alone is not worth a save, since `live.json` keeps the same figure through a crash.
+    pub fn count_spending(&mut self, job: ap_core::JobId, usd: f64) {
+        let unsaved = self.unsaved;
+        self.apply(Event::Spent { job, usd });
+        self.unsaved = unsaved || !self.run().timeline.is_empty();
+    }
+
     pub fn has_unsaved(&self) -> bool {
         self.unsaved
     }

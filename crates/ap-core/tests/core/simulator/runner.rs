@@ -1,6 +1,6 @@
 //! A model of the runner: it saves when the real one must, and may crash after any event.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use ap_core::*;
@@ -16,6 +16,7 @@ use crate::support::{answer, steer, strings};
 const LONGEST_ALONE: usize = 2_000;
 /// Requests after which the user gives up.
 const PATIENCE: usize = 20;
+const REPLY_USD: f64 = 0.5;
 
 struct Runner {
     run: Run,
@@ -24,6 +25,8 @@ struct Runner {
     now: Timestamp,
     /// How each running job will end.
     running: Vec<(JobId, JobResult)>,
+    /// What the agents of running jobs have been paid so far.
+    spending: HashMap<JobId, f64>,
     /// Trees with the commands that the run has seen pass on them.
     known_passes: HashSet<(String, Vec<String>)>,
     requests: Vec<Request>,
@@ -60,6 +63,7 @@ impl Runner {
             run,
             now,
             running: Vec::new(),
+            spending: HashMap::new(),
             known_passes: HashSet::new(),
             requests: Vec::new(),
             steps_alone: 0,
@@ -92,6 +96,8 @@ impl Runner {
         }
         if self.requests.len() < PATIENCE && self.world.dice.percent(self.whims) {
             self.act_on_a_whim();
+        } else if let Some(job) = self.agent_with_a_reply() {
+            self.hear_a_reply(&job);
         } else if !self.running.is_empty() {
             self.finish_a_job();
         } else if let Some(time) = wanted.wake_at {
@@ -164,6 +170,7 @@ impl Runner {
         for job in self.run.jobs.clone() {
             self.interrupt(&job);
         }
+        self.spending.clear();
         true
     }
 
@@ -205,6 +212,31 @@ impl Runner {
         })
     }
 
+    fn agent_with_a_reply(&mut self) -> Option<Job> {
+        let agents =
+            Vec::from_iter(self.run.jobs.iter().filter(|it| it.assignment.agent.is_some()));
+        let dice = &mut self.world.dice;
+        let replies =
+            self.run.settings.max_cost_usd.is_some() && !agents.is_empty() && dice.percent(50);
+        replies.then(|| dice.pick(&agents).clone())
+    }
+
+    /// The agent is paid for a reply that asks for a tool, and stops unless the core lets it go on.
+    fn hear_a_reply(&mut self, job: &Job) {
+        let spent = self.spending.entry(job.id).or_default();
+        *spent += REPLY_USD;
+        let usd = *spent;
+        self.apply(Event::Spent { job: job.id, usd });
+        let total = self.run.usage().cost_usd.unwrap_or(0.0) + self.spending.values().sum::<f64>();
+        let is_within_cap = self.run.settings.max_cost_usd.is_none_or(|cap| total < cap);
+        assert_eq!(may_go_on(&self.run), is_within_cap, "at ${total}");
+        if !is_within_cap {
+            self.mark(self.spending.len() > 1, Mark::StoppedByTheSpendingOfOthers);
+            self.running.retain(|(id, _)| *id != job.id);
+            self.interrupt(job);
+        }
+    }
+
     fn finish_a_job(&mut self) {
         self.now += SignedDuration::from_secs(1);
         if self.run.settings.max_seconds.is_some() {
@@ -230,7 +262,10 @@ impl Runner {
         self.report(job, result);
     }
 
-    fn report(&mut self, job: &Job, result: JobResult) {
+    fn report(&mut self, job: &Job, mut result: JobResult) {
+        if let Some(usd) = self.spending.remove(&job.id) {
+            result.spend.usage += &Usage { cost_usd: Some(usd), ..Usage::default() };
+        }
         let finished = |result| Event::Finished { job: job.id, result: Box::new(result) };
         if job.stale {
             self.mark(result.outcome.is_ok(), Mark::StaleResult);
