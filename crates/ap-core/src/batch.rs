@@ -13,6 +13,9 @@ pub struct Batch {
     pub passed: usize,
     /// The commands that passed at that depth.
     pub passing: Vec<String>,
+    /// The gates that failed at that depth, and had failed before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub still_failing: Vec<CommandResult>,
     /// The least depth that failed them.
     pub failed: Option<usize>,
 }
@@ -39,7 +42,7 @@ impl Batch {
         self.entries.iter().any(|entry| entry.task == task)
     }
 
-    /// The top first, then by halves. The last suspect is gated a second time, in case of a flake.
+    /// The top first, then by halves.
     pub(crate) fn depth_to_gate(&self) -> usize {
         self.failed.map_or(self.entries.len(), |failed| (self.passed + failed).div_ceil(2))
     }
@@ -47,13 +50,15 @@ impl Batch {
     pub(crate) fn record_pass(&mut self, depth: usize, results: &[CommandResult]) {
         let passing = results.iter().filter(|result| result.passed());
         self.passing = passing.map(|result| result.command.clone()).collect();
+        self.still_failing = results.iter().filter(|result| !result.passed()).cloned().collect();
         self.passed = depth;
         self.failed = self.failed.filter(|&failed| failed > depth);
     }
 
     /// Returns the culprit once it is certain, and cuts the batch down to what passed.
     pub(crate) fn record_failure(&mut self, depth: usize) -> Option<TaskId> {
-        if self.failed.replace(depth) != Some(depth) {
+        if depth > self.passed + 1 {
+            self.failed = Some(depth);
             return None;
         }
         self.failed = None;

@@ -23,6 +23,15 @@ pub struct CommandResult {
     /// It failed for want of a tool or a dependency, not because of the code.
     #[serde(skip_serializing_if = "is_default")]
     pub tool_missing: bool,
+    /// It failed because the sandbox refused it something.
+    #[serde(skip_serializing_if = "is_default")]
+    pub refused: bool,
+    /// It failed because the script that it runs is yet to be written.
+    #[serde(skip_serializing_if = "is_default")]
+    pub script_missing: bool,
+    /// What its output says of each test, if it is the output of a known runner or linter.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests: Option<TestResults>,
     pub millis: u64,
     /// Its output, as a path under `logs/`.
     pub log: String,
@@ -31,7 +40,27 @@ pub struct CommandResult {
     pub commit_message: Option<String>,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestResults {
+    /// `None` if the program does not count what passes.
+    pub passed: Option<u64>,
+    /// The names of the failed tests, or a linter's errors without their line numbers.
+    pub failed: Vec<String>,
+}
+
+/// How the failure of a command that ran out of time begins.
+pub const TIMED_OUT: &str = "timed out";
+
 impl CommandResult {
+    pub fn timed_out(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.starts_with(TIMED_OUT))
+    }
+
+    /// Its runner found no test to run, so a pass shows nothing.
+    pub fn ran_no_test(&self) -> bool {
+        self.tests.as_ref().is_some_and(|tests| tests.passed == Some(0) && tests.failed.is_empty())
+    }
+
     pub fn passed(&self) -> bool {
         self.failure.is_none()
     }

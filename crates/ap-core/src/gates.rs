@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::command::line_up;
-use crate::{Command, Run, Task, Work, limits};
+use crate::{Command, CommandResult, Run, Task, Work, limits};
 
 impl Run {
     /// The commands that a job runs, in order.
@@ -13,8 +13,9 @@ impl Run {
             (Work::Prepare, _) if !self.settings.new_project => line_up(gates, gates, &[]),
             (Work::TimeFinalGates, _) => line_up(final_gates, final_gates, &[]),
             (Work::Check { .. }, Some(task)) => {
-                let checks = self.quick_gates.iter().flatten().chain(task.all_checks());
-                line_up(gates, excused_for(task), &checks.collect::<Vec<_>>())
+                let gates: Vec<_> =
+                    gates.iter().chain(self.quick_gates.iter().flatten()).cloned().collect();
+                line_up(&gates, excused_for(task), &task.all_checks().collect::<Vec<_>>())
             }
             (Work::TestOldCode { .. }, Some(task)) => {
                 let checks: Vec<_> = task.spec.checks.iter().collect();
@@ -31,7 +32,16 @@ impl Run {
                 excused.retain(|gate| !self.batch.iter().any(|batch| batch.passing.contains(gate)));
                 line_up(gates, &excused, &checks)
             }
-            (Work::Verify, _) => line_up(gates, &[], &final_gates.iter().collect::<Vec<_>>()),
+            (Work::TryGates { gates, .. }, _) => line_up(gates, gates, &[]),
+            (Work::Verify, _) => {
+                // A later task may have broken what an earlier one's checks showed.
+                let built =
+                    self.tasks.iter().filter(|task| !task.spec.done && !task.completed_by_user);
+                let checks: Vec<_> = built.flat_map(|task| &task.spec.checks).collect();
+                let mut excused = self.failing_gates.clone();
+                excused.retain(|gate| self.optional_gates.contains(gate));
+                line_up(&[&gates[..], final_gates].concat(), &excused, &checks)
+            }
             _ => Vec::new(),
         }
     }
@@ -46,14 +56,27 @@ impl Run {
     /// How long `command` may run on the old code. A test of a hang hangs there, and the review
     /// waits for it.
     pub fn old_code_time(&self, command: &str) -> Duration {
-        let attempts = self.tasks.iter().flat_map(|task| &task.history);
-        let results =
-            attempts.flat_map(|attempt| attempt.checks.iter().flatten()).chain(&self.baseline);
-        let longest =
-            results.filter(|it| it.command == command && it.passed()).map(|it| it.millis).max();
+        let longest = self.results_of(command).filter(|it| it.passed()).map(|it| it.millis).max();
         let allowed =
             longest.map(|millis| Duration::from_millis(millis) * limits::OLD_CODE_TIME_FACTOR);
         allowed.unwrap_or(limits::QUICK_GATE).max(limits::LEAST_OLD_CODE_TIME)
+    }
+
+    /// After how long `command` counts as hung, or `None` the first time that it runs.
+    pub fn gate_time(&self, command: &str) -> Option<Duration> {
+        // A run that timed out says nothing about how long the gate needs.
+        let millis = self.results_of(command).map(|it| if it.timed_out() { 0 } else { it.millis });
+        let allowed = Duration::from_millis(millis.max()?) * limits::GATE_TIME_FACTOR;
+        // One that has only ever failed early may need much longer once it gets through.
+        let is_known =
+            self.results_of(command).any(|it| it.passed() || it.timed_out() || it.is_comparable());
+        is_known.then_some(allowed.max(limits::LEAST_GATE_TIME))
+    }
+
+    fn results_of(&self, command: &str) -> impl Iterator<Item = &CommandResult> {
+        let attempts = self.tasks.iter().flat_map(|task| &task.history);
+        let results = attempts.flat_map(|attempt| attempt.checks.iter().flatten());
+        results.chain(&self.baseline).filter(move |result| result.command == command)
     }
 }
 

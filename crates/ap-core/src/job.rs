@@ -23,6 +23,11 @@ pub enum Work {
     TrySetup {
         commit: String,
     },
+    /// Runs these gates without a change, to learn whether it is to blame for their failure.
+    TryGates {
+        commit: String,
+        gates: Vec<String>,
+    },
     /// Finds out which final gates pass quickly. It runs beside the first Implementers.
     TimeFinalGates,
     Implement {
@@ -82,6 +87,9 @@ pub struct Job {
     /// What its agent has reported so far. The ledger has the final figure instead.
     #[serde(default, skip_serializing_if = "is_default")]
     pub spent_usd: f64,
+    /// It runs gates, and so did another job at the same time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub crowded: bool,
 }
 
 /// A line of the ledger: who ran when, and at what cost.
@@ -116,6 +124,7 @@ pub enum Outcome {
     },
     Prepared(Vec<CommandResult>),
     SetupPassed,
+    TriedGates(Vec<CommandResult>),
     TimedFinalGates(Vec<CommandResult>),
     /// Instead of `Implemented` or `Audited`: the unlanded work of the starting point conflicts.
     CannotStart,
@@ -198,6 +207,7 @@ impl Work {
             Self::Survey { .. } => "survey",
             Self::Plan => "plan",
             Self::Prepare => "prepare",
+            Self::TryGates { .. } => "control",
             Self::TimeFinalGates => "final_gates",
             Self::TrySetup { .. } => "setup",
             Self::Implement { .. } => "implement",
@@ -211,6 +221,17 @@ impl Work {
             Self::Audit => "audit",
             Self::Deliver => "deliver",
         }
+    }
+
+    pub(crate) fn runs_gates(&self) -> bool {
+        matches!(
+            self,
+            Self::Check { .. }
+                | Self::TestOldCode { .. }
+                | Self::Gate { .. }
+                | Self::Verify
+                | Self::TryGates { .. }
+        )
     }
 
     pub(crate) fn is_queue(&self) -> bool {

@@ -42,3 +42,9 @@ pub const QUICK_GATE: Duration = Duration::from_secs(60);
 pub const OLD_CODE_TIME_FACTOR: u32 = 3;
 /// They always get this long, since a gate that takes no time says nothing about new tests.
 pub const LEAST_OLD_CODE_TIME: Duration = Duration::from_secs(10);
+/// Clashes with other work in the merge queue, after which a task goes next, alone.
+pub const FREE_CLASHES: u32 = 2;
+/// A gate may take this many times as long as it has ever taken, before it counts as hung.
+pub const GATE_TIME_FACTOR: u32 = 10;
+/// It always gets this long, since a task may add slow tests or have to build from nothing.
+pub const LEAST_GATE_TIME: Duration = Duration::from_secs(300);

@@ -32,6 +32,13 @@ pub enum Reason {
     ToolMissing {
         failures: Vec<CommandResult>,
     },
+    /// These gates fail without the run's work, in a way that would hide a new failure.
+    GatesFailAlready {
+        failures: Vec<CommandResult>,
+    },
+    SandboxRefused {
+        failure: CommandResult,
+    },
     /// The plan leaves this step to the user.
     UserStep {
         title: String,
@@ -100,7 +107,7 @@ pub enum Subject {
     },
     /// Every job: git, the disk or `setup` keeps failing.
     Machine,
-    /// A gate cannot run on the starting commit.
+    /// A gate cannot run, or fails in a way that cannot be compared, without any of the run's work.
     Baseline,
     Survey,
     Planning,

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::is_default;
 use crate::{
-    Batch, Brief, CommandResult, Entry, FinishedJob, Graph, Hold, Job, JobId, Plan, Question,
-    Receipt, RunEnding, Settings, SetupInquiry, Subject, Task, TaskId, TaskSpec, TaskStatus, Tries,
+    Batch, Brief, CommandResult, Entry, FinishedJob, Graph, Hold, Inquiry, Job, JobId, Plan,
+    Question, Receipt, RunEnding, Settings, Subject, Task, TaskId, TaskSpec, TaskStatus, Tries,
     Usage, Work,
 };
 
@@ -38,8 +39,20 @@ pub struct Run {
     pub plan_weaknesses: Vec<String>,
     /// The gates' results on the starting commit.
     pub baseline: Vec<CommandResult>,
-    /// Gates that failed there and have not yet passed on the branch.
+    /// Gates that failed there, or on the user's own commits, and have not passed on the branch since.
     pub failing_gates: Vec<String>,
+    /// Their results where those are newer than the baseline's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub later_failures: Vec<CommandResult>,
+    /// The gates that `ap` or the Architect chose. Their old failures are not the run's to mend.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub optional_gates: Vec<String>,
+    /// The gates that the user took out of the plan after the work had begun.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub removed_gates: Vec<String>,
+    /// The user has added commits to the branch since its gates last ran.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_tip_ungated: bool,
     /// The final gates that pass quickly, and so run with each task. `None` until they are timed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quick_gates: Option<Vec<String>>,
@@ -58,9 +71,12 @@ pub struct Run {
     pub breakdowns: u32,
     /// Set once they are too many to try again at once. No job starts before its end.
     pub machine_hold: Option<Hold>,
-    /// Failed `setup` commands for which it is not yet known who is to blame.
+    /// Failed commands for which it is not yet known who is to blame.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub setup_inquiries: Vec<SetupInquiry>,
+    pub inquiries: Vec<Inquiry>,
+    /// A gate has passed only when no other was running, so they share a port or a database.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gates_take_turns: bool,
     pub jobs: Vec<Job>,
     pub ledger: Vec<FinishedJob>,
     pub receipts: Vec<Receipt>,
@@ -175,7 +191,12 @@ impl Run {
             holds: BTreeMap::new(),
             breakdowns: 0,
             machine_hold: None,
-            setup_inquiries: Vec::new(),
+            inquiries: Vec::new(),
+            gates_take_turns: false,
+            later_failures: Vec::new(),
+            optional_gates: Vec::new(),
+            removed_gates: Vec::new(),
+            is_tip_ungated: false,
             jobs: Vec::new(),
             ledger: Vec::new(),
             receipts: Vec::new(),

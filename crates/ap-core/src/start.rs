@@ -31,7 +31,9 @@ pub(crate) fn starting_point(run: &Run, work: &Work) -> StartingPoint {
     let snapshot = task.and_then(|task| task.latest()?.snapshot.as_ref());
     match (work, snapshot, &run.batch) {
         (Work::Survey { .. } | Work::Prepare, ..) => StartingPoint::at(&run.base),
-        (Work::TrySetup { commit }, ..) => StartingPoint::at(commit),
+        (Work::TrySetup { commit } | Work::TryGates { commit, .. }, ..) => {
+            StartingPoint::at(commit)
+        }
         (Work::Implement { .. }, ..) => StartingPoint {
             files: task.and_then(|task| task.carry.clone()),
             ..StartingPoint::on_top_of(

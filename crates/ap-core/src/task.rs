@@ -37,6 +37,9 @@ pub struct Task {
     /// Its dependencies conflict with each other or with the branch, so it starts once they land.
     #[serde(default, skip_serializing_if = "is_default")]
     pub waits_for_landing: bool,
+    /// The times that it has conflicted or failed together with work that landed before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clashes: u32,
     #[serde(default)]
     pub history: Vec<Attempt>,
 }
@@ -97,6 +100,9 @@ pub struct Attempt {
     /// Gates that were still failing on the branch when it began.
     #[serde(default, skip_serializing_if = "is_default")]
     pub excused_gates: Vec<String>,
+    /// Failures that were found on its base only after it had failed them itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failures_on_base: Vec<CommandResult>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub built_on: Vec<Foundation>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -218,6 +224,7 @@ impl Task {
             replans: 0,
             finding_checks: Vec::new(),
             waits_for_landing: false,
+            clashes: 0,
             history: Vec::new(),
         }
     }
@@ -295,6 +302,7 @@ impl Attempt {
             job,
             agent,
             excused_gates: excused,
+            failures_on_base: Vec::new(),
             built_on: Vec::new(),
             review_parts: Vec::new(),
             report: None,

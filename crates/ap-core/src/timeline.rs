@@ -46,6 +46,9 @@ pub enum TimelineEvent {
     },
     GateFailsAtStart {
         gate: String,
+        /// The user gave this gate, so it has to pass at the end.
+        #[serde(default)]
+        required: bool,
     },
 
     AttemptStarted {
@@ -77,6 +80,13 @@ pub enum TimelineEvent {
     AlreadyLanded,
     VerifiedWithoutChange,
     UserCommitsAdopted,
+    /// A gate failed, and then passed on the same files.
+    PassedOnSecondTry {
+        gates_take_turns: bool,
+    },
+    GateFailsOnUserCommits {
+        gate: String,
+    },
 
     Asked {
         question: Question,

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 
 use crate::casting::{Availability, cast};
 use crate::start::starting_point;
-use crate::{Assignment, JobId, Phase, Preset, Run, Stage, Subject, Task, TaskStatus, Work};
+use crate::{
+    Assignment, Inquiry, JobId, Phase, Preset, Run, Stage, Subject, Task, TaskStatus, Work,
+};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Wanted {
@@ -96,9 +98,11 @@ impl<'a> Offer<'a> {
         if self.run.live_jobs().any(|job| *job.work() == work) {
             return false;
         }
-        if let Some(inquiry) = self.run.setup_inquiry(&work).filter(|it| !it.passed_on_earlier) {
-            let trial = Work::TrySetup { commit: inquiry.earlier.clone() };
+        if let Some(trial) = self.run.inquiry(&work).and_then(Inquiry::trial) {
             return !self.wanted.start.iter().any(|job| job.work == trial) && self.work(trial);
+        }
+        if self.run.waits_for_other_gates(&work, self.wanted.start.iter().map(|job| &job.work)) {
+            return false;
         }
         let agent = match work.role().map(|role| cast(self.run, &work, role, self.now)) {
             None => None,
@@ -122,7 +126,7 @@ impl<'a> Offer<'a> {
 
     fn queue(&mut self) {
         let run = self.run;
-        if run.live_jobs().any(|job| job.work().is_queue()) {
+        if run.is_asking(&Subject::Baseline) || run.live_jobs().any(|job| job.work().is_queue()) {
             return;
         }
         let work = match &run.batch {
@@ -131,6 +135,9 @@ impl<'a> Offer<'a> {
             None => {
                 let mut waiting: Vec<&Task> = in_progress(run).collect();
                 waiting.retain(|task| task.stage == Stage::Queue && !run.waits_to_land(task));
+                if let Some(alone) = run.going_alone() {
+                    waiting.retain(|task| task.id() == alone.id());
+                }
                 // First come, first served: the later of two clashing tasks is the one sent back.
                 waiting.sort_by_key(|task| task.latest().map(|attempt| attempt.job));
                 if waiting.is_empty() {
@@ -177,7 +184,9 @@ impl<'a> Offer<'a> {
             let is_below = |other: &Task| below.iter().any(|it| it.id() == other.id());
             let clashes =
                 active.iter().any(|other| other.spec.overlaps(&task.spec) && !is_below(other));
-            if clashes || kind.is_some_and(|kind| held.contains(&kind)) {
+            let waits = self.run.waits_to_go_alone(task)
+                || (task.must_go_alone() && active.iter().any(|it| it.must_go_alone()));
+            if clashes || waits || kind.is_some_and(|kind| held.contains(&kind)) {
                 continue;
             }
             // It keeps its turn while it waits for the files that it will go on from.
@@ -193,7 +202,9 @@ impl<'a> Offer<'a> {
         let id = || task.spec.id.clone();
         match task.stage {
             Stage::Implement => {
-                self.run.can_build(task) && self.work(Work::Implement { task: id() })
+                self.run.can_build(task)
+                    && !self.run.waits_to_go_alone(task)
+                    && self.work(Work::Implement { task: id() })
             }
             Stage::Check => {
                 let Some(attempt) = task.latest() else { return false };

@@ -3,5 +3,7 @@
 mod commit_files;
 pub mod detect;
 pub mod plans;
+mod test_output;
 
 pub use commit_files::{CommitFiles, read_text};
+pub use test_output::TestOutput;

@@ -63,10 +63,23 @@ pub fn event_text(event: &Event) -> String {
             format!("The Architect added or changed {}", tasks(count))
         }
         Event::TasksAdded { tasks: count } => format!("You added {}", tasks(count)),
-        Event::GateFailsAtStart { gate } => format!(
-            "`{gate}` already fails on the starting commit; it will hold no task back until it \
-             has passed once, and it must pass at the end"
+        Event::GateFailsAtStart { gate, required } => {
+            let end = if *required {
+                "you gave this gate, so it must pass at the end"
+            } else {
+                "what fails now is left alone"
+            };
+            format!("`{gate}` already fails on the starting commit; {end}")
+        }
+        Event::GateFailsOnUserCommits { gate } => format!(
+            "`{gate}` fails on the commits that you added to the branch; no task is blamed for that"
         ),
+        Event::PassedOnSecondTry { gates_take_turns: false } => {
+            "a gate failed and then passed on the same files, so it may be flaky".into()
+        }
+        Event::PassedOnSecondTry { gates_take_turns: true } => {
+            "a gate passed only when it ran alone, so the gates now take turns".into()
+        }
         Event::AttemptStarted { number: 1, title } => format!("started: {title}"),
         Event::AttemptStarted { number, .. } => format!("started attempt {number}"),
         Event::FoundationLost => {

@@ -21,6 +21,7 @@ pub fn subject(run: &Run, work: &Work) -> String {
         Work::Prepare => "Trying the gates on the starting commit".into(),
         Work::TimeFinalGates => "Timing the final gates".into(),
         Work::TrySetup { .. } => "Finding out why setup failed".into(),
+        Work::TryGates { .. } => "Trying a failed gate without the change".into(),
         Work::Stack { tasks } => format!("Preparing {} to land", counted(tasks.len(), "task")),
         Work::Gate { depth } => format!("Testing {} before landing", counted(*depth, "task")),
         Work::Land => "Moving the branch".into(),

@@ -24,6 +24,19 @@ pub fn question_text(question: &Question) -> String {
             describe_failures(failures),
             failures.first().map_or("", |failure| &failure.log)
         ),
+        Reason::GatesFailAlready { failures } => format!(
+            "Without any task's change, {}. Its output is in .ap/logs/{}. It does not show which \
+             tests still pass, so a new failure would go unnoticed. If the workspace lacks a file \
+             such as .env, list it under `copy` in .ap/config.toml, or change the gate with \
+             `ap plan edit`, and then retry. Approve to go on without this gate's protection",
+            describe_failures(failures),
+            failures.first().map_or("", |failure| &failure.log)
+        ),
+        Reason::SandboxRefused { failure } => format!(
+            "The sandbox stopped a gate, which costs the task no attempt: {}. Allow it and retry, or \
+             retry with a word on how to do without it",
+            describe_failures(std::slice::from_ref(failure))
+        ),
         Reason::UserStep { title, description, branch } => format!(
             "This step is yours: {}\nIf later tasks need files from it, commit them to {branch}",
             format!("{title}\n{description}").trim_end(),

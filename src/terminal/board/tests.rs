@@ -24,7 +24,14 @@ fn busy(running: u64) -> (Run, Live) {
         let work = Work::Implement { task: task.id().into() };
         run.tasks.push(Task { status: TaskStatus::InProgress, attempts: id as u32, ..task });
         let assignment = Assignment { start: Default::default(), work, agent: None };
-        run.jobs.push(Job { id, assignment, started_at: at(0), stale: false, spent_usd: 0.0 });
+        run.jobs.push(Job {
+            id,
+            assignment,
+            started_at: at(0),
+            stale: false,
+            spent_usd: 0.0,
+            crowded: false,
+        });
     }
     let todos = [TodoStatus::Completed, TodoStatus::Pending]
         .map(|status| Todo { content: "step".into(), status });

@@ -86,7 +86,9 @@ fn a_gate_that_already_fails_blocks_tasks_only_once_it_has_passed() {
     ap.implementer("late", "work; if [ $CALL = 1 ]; then echo bad; else echo good; fi >health");
 
     let plan = gated("early mend:early late:mend", "grep -q good health");
-    ap.run_plan(&plan, &[]).exits(0).says("already fails");
+    ap.run_plan(&plan, &[]).exits(3);
+    super::answer(&ap, &["--approve"]).exits(0);
+    ap.ap(&["logs"]).says("already fails");
 
     assert_eq!(ap.task("early")["attempts"], 1);
     assert_eq!(ap.task("late")["attempts"], 2);
@@ -100,10 +102,10 @@ fn a_gate_that_never_passes_keeps_the_run_from_completing() {
     ap.architect("echo 'I see no way.'");
 
     ap.run_plan(&gated("a", "echo still red; false"), &[]).exits(3);
+    super::answer(&ap, &["--approve"]).exits(3);
 
     assert_eq!(ap.tasks(), "a:completed");
     assert_has(&ap.prompts("architect", "")[0], "still red");
-    ap.ap(&["interact", "--approve"]).exits(2);
 }
 
 #[test]

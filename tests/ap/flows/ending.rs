@@ -50,13 +50,12 @@ fn rounds_of_fixes_are_bounded_and_the_user_may_overrule_the_auditor() {
 }
 
 #[test]
-fn a_final_gate_cannot_be_overruled_but_the_user_may_mend_the_branch() {
+fn the_user_may_mend_a_failing_final_gate_on_the_branch() {
     let ap = repo();
     ap.architect(PLANS_A_FIX);
     let mut plan = plan("a");
     plan["final_gates"] = json!(["test -e by-hand"]);
     ap.run_plan(&plan, &["--no-review"]).exits(3);
-    ap.ap(&["interact", "--approve"]).exits(2);
 
     ap.sh(
         "git switch -q ap/story; touch by-hand; git add .; git commit -qm Mend; git switch -q main",
@@ -127,10 +126,12 @@ fn the_next_run_moves_the_last_to_the_history() {
 #[test]
 fn what_is_said_of_gates_is_what_they_did() {
     let ap = codebase();
-    ap.run_plan(&gated("a", "false"), &[]).exits(3).says("a: fails only gates that failed before");
+    ap.run_plan(&gated("a", "sh unwritten.sh"), &[])
+        .exits(3)
+        .says("a: fails only gates that failed before");
     let question = ap.question();
     assert_has(&question, "The Architect gave no usable plan");
-    assert_has(&question, "The final verification failed: `false` failed");
+    assert_has(&question, "The final verification failed: `sh unwritten.sh` failed");
 
     repo().run_plan(&plan("a"), &[]).exits(0).says("a: in review");
 }

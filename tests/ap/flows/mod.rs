@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod adopt;
+mod blame;
 mod branch;
 mod casting;
 mod detection;
@@ -10,6 +11,7 @@ mod ending;
 mod guard;
 mod judges;
 mod judging;
+mod old_failures;
 mod planning;
 mod privacy;
 mod prompts;

@@ -3,8 +3,8 @@
 use super::Step;
 use super::steering::ENDED;
 use crate::{
-    Action, Answer, Note, Phase, Plan, Planning, Purpose, Question, Rejection, Stage, Status,
-    Subject, TaskStatus, TimelineEvent, Tries, Work,
+    Action, Answer, Note, Phase, Plan, Planning, Purpose, Question, Reason, Rejection, Stage,
+    Status, Subject, TaskStatus, TimelineEvent, Tries, Work,
 };
 
 fn said(text: &str) -> Option<String> {
@@ -126,7 +126,12 @@ impl Step<'_> {
             }
             (Subject::Agent { agent }, _) => drop(self.run.holds.remove(agent)),
             (Subject::Machine, _) => self.trust_machine(),
-            (Subject::Baseline, Action::Approve) => self.start_building(),
+            (Subject::Baseline, Action::Approve) => match question.reason {
+                Reason::GatesFailAlready { failures } if self.run.phase > Phase::Prepare => {
+                    self.excuse_user_commits(failures)
+                }
+                _ => self.start_building(),
+            },
             (Subject::Baseline, _) => {}
             (Subject::Survey, _) => self.decide_surveys(action),
             (Subject::Planning | Subject::Ending, Action::Approve) => {

@@ -143,6 +143,11 @@ impl Step<'_> {
         attempt.checks = Some(results);
         if failures.is_empty() {
             self.leave_checks(at);
+        } else if let Some(failure) = failures.iter().find(|failure| failure.refused).cloned() {
+            // Only the user can say whether the work may have what the sandbox kept from it.
+            self.refund(at);
+            self.close_attempt(at, &Rejection::Commands { failures });
+            self.ask_about_task(at, Reason::SandboxRefused { failure });
         } else {
             self.reject(at, Rejection::Commands { failures });
         }

@@ -1,6 +1,7 @@
 //! The Auditor's verdict, and the tasks that mend what it finds.
 
 use super::Step;
+use super::ending::ENDING_ACTIONS;
 use crate::{
     Complexity, Job, Phase, Reason, Review, Shortfall, Stage, Subject, Task, TaskSpec, TaskStatus,
     TimelineEvent, Tries, Verdict, Work, limits,
@@ -68,7 +69,7 @@ impl Step<'_> {
             Some(_) => self.fall_short(),
             None if tries.count >= limits::TRIES => {
                 let reason = Reason::NoUsableAudit { fault: tries.faults.join("; ") };
-                self.ask(Subject::Ending, reason, self.ending_actions());
+                self.ask(Subject::Ending, reason, ENDING_ACTIONS);
             }
             None => {}
         }

@@ -7,6 +7,10 @@ use crate::{
     TaskStatus, TimelineEvent, Verdict, Work, limits,
 };
 
+/// The user can always accept a result, and the report then says what they overruled.
+pub(super) const ENDING_ACTIONS: &[Action] =
+    &[Action::Replan, Action::Retry, Action::Approve, Action::Abort];
+
 impl Step<'_> {
     pub(super) fn leave_building(&mut self) {
         let total = self.run.tasks.len();
@@ -15,6 +19,7 @@ impl Step<'_> {
             return self.end(Status::Failed, TimelineEvent::EndedUndone { undone, tasks: total });
         }
         self.drop_jobs(|work| *work == Work::TimeFinalGates);
+        self.withdraw(&Subject::Baseline);
         self.run.phase = Phase::Verify;
         self.record(TimelineEvent::VerificationStarted);
     }
@@ -53,7 +58,7 @@ impl Step<'_> {
         let rounds = self.run.ending.fix_rounds;
         if rounds >= limits::FIX_ROUNDS {
             let reason = Reason::OutOfFixRounds { shortfall, rounds };
-            return self.ask(Subject::Ending, reason, self.ending_actions());
+            return self.ask(Subject::Ending, reason, ENDING_ACTIONS);
         }
         self.record(TimelineEvent::FellShort { shortfall });
         self.plan_fixes(None);
@@ -63,16 +68,6 @@ impl Step<'_> {
         self.run.ending.fix_rounds += 1;
         self.run.phase = Phase::Build;
         self.commission(Purpose::Fix, comment);
-    }
-
-    /// The user may overrule the Auditor, but not a failing gate.
-    pub(super) fn ending_actions(&self) -> &'static [Action] {
-        match &self.run.ending.results {
-            Some(results) if blocking(results).is_empty() => {
-                &[Action::Replan, Action::Retry, Action::Approve, Action::Abort]
-            }
-            _ => &[Action::Replan, Action::Retry, Action::Abort],
-        }
     }
 
     /// New work or new gates make whatever was verified out of date.

@@ -3,6 +3,7 @@
 mod answers;
 mod attempts;
 mod audits;
+mod blame;
 mod ending;
 mod foundations;
 mod planning;
@@ -10,7 +11,6 @@ mod queue;
 mod reviews;
 mod setbacks;
 mod settle;
-mod setup;
 mod steering;
 
 use std::time::Duration;
@@ -80,12 +80,18 @@ struct Step<'a> {
 impl Step<'_> {
     fn start(&mut self, assignment: Assignment) {
         self.run.issued.job += 1;
+        let mut crowded = false;
+        for other in self.run.jobs.iter_mut().filter(|job| job.work().runs_gates()) {
+            other.crowded |= assignment.work.runs_gates();
+            crowded |= assignment.work.runs_gates();
+        }
         let job = Job {
             id: self.run.issued.job,
             assignment,
             started_at: self.now,
             stale: false,
             spent_usd: 0.0,
+            crowded,
         };
         if let Some(at) = job.work().task().and_then(|id| self.position(id)) {
             self.start_task_job(at, &job);
@@ -109,12 +115,16 @@ impl Step<'_> {
             self.keep_late_files(&job, snapshot);
         } else {
             match outcome {
-                Ok(outcome) => self.conclude(&job, outcome, snapshot),
+                Ok(outcome) => {
+                    if let Some(outcome) = self.weigh(&job, outcome) {
+                        self.conclude(&job, outcome, snapshot)
+                    }
+                }
                 Err(setback) => self.set_back(&job, setback, snapshot),
             }
         }
         if job.assignment.agent.is_some() || self.now.duration_since(job.started_at).as_secs() > 0 {
-            job.assignment.start = StartingPoint::default();
+            (job.assignment.start, job.crowded) = (StartingPoint::default(), false);
             let (model, mut usage) = (spend.model, spend.usage);
             // A job that died with its runner may have no figure of its own to give.
             let so_far = std::mem::take(&mut job.spent_usd);
@@ -126,8 +136,9 @@ impl Step<'_> {
     fn conclude(&mut self, job: &Job, outcome: Outcome, snapshot: Option<Snapshot>) {
         let work = job.work();
         let task = work.task().and_then(|id| self.position(id));
-        self.run.setup_inquiries.retain(|inquiry| inquiry.suspect != *work);
+        self.run.inquiries.retain(|inquiry| inquiry.suspect != *work);
         match (outcome, work, task) {
+            (Outcome::TriedGates(results), ..) => self.tried_gates(work, &results),
             (Outcome::SetupPassed, Work::TrySetup { commit }, _) => self.setup_passed_on(commit),
             (Outcome::Surveyed, Work::Survey { aspect }, _) => self.surveyed(aspect),
             (Outcome::Planned { plan, absent, branch }, ..) => self.planned(plan, &absent, branch),
@@ -170,7 +181,7 @@ impl Step<'_> {
     fn drop_jobs(&mut self, unwanted: impl Fn(&Work) -> bool) {
         let jobs = self.run.jobs.iter_mut().filter(|job| unwanted(job.work()));
         jobs.for_each(|job| job.stale = true);
-        self.run.setup_inquiries.retain(|inquiry| !unwanted(&inquiry.suspect));
+        self.run.inquiries.retain(|inquiry| !unwanted(&inquiry.suspect));
     }
 
     fn record(&mut self, event: TimelineEvent) {

@@ -1,6 +1,7 @@
 //! From the goal to an approved plan and a working baseline, and repairs of the plan later on.
 
 use super::Step;
+use super::ending::ENDING_ACTIONS;
 use crate::words::counted;
 use crate::{
     Action, CommandResult, Graph, Phase, Plan, Planning, Preset, Purpose, Reason, Stage, Status,
@@ -17,8 +18,10 @@ impl Step<'_> {
             self.record(TimelineEvent::SurveyStarted);
         }
         if let Some((mut plan, branch)) = plan {
+            let own = [&plan.brief.gates[..], &plan.brief.final_gates].concat();
             self.choose_commands(&mut plan);
             self.take_plan(plan, branch, Vec::new());
+            self.run.optional_gates.retain(|gate| !own.contains(gate));
         }
     }
 
@@ -116,6 +119,12 @@ impl Step<'_> {
     }
 
     fn take_plan(&mut self, plan: Plan, branch: String, weaknesses: Vec<String>) {
+        let (chosen, brief) = (&self.run.settings.chosen, &plan.brief);
+        let is_users = |gate: &&String| {
+            chosen.gates.iter().chain(&chosen.final_gates).flatten().any(|it| it == *gate)
+        };
+        let all = brief.gates.iter().chain(&brief.final_gates);
+        self.run.optional_gates = all.filter(|gate| !is_users(gate)).cloned().collect();
         self.run.brief = plan.brief;
         self.run.tasks = plan.tasks.into_iter().map(Task::new).collect();
         self.run.branch = Some(branch);
@@ -181,7 +190,7 @@ impl Step<'_> {
         let actions: &[Action] = match planning.purpose {
             Purpose::Replan { .. } => &[Action::Retry, Action::Skip, Action::Abort],
             Purpose::Start => &[Action::Retry, Action::Abort],
-            Purpose::Fix => self.ending_actions(),
+            Purpose::Fix => ENDING_ACTIONS,
         };
         let for_fixes = self.run.planning.iter().any(|planning| planning.purpose == Purpose::Fix);
         let reason =
@@ -216,12 +225,17 @@ impl Step<'_> {
     }
 
     pub(super) fn prepared(&mut self, results: Vec<CommandResult>) {
-        let unable: Vec<_> = results.iter().filter(|result| result.tool_missing).cloned().collect();
+        let those = |test: fn(&CommandResult) -> bool| {
+            Vec::from_iter(results.iter().filter(|it| !it.passed() && test(it)).cloned())
+        };
+        let unable = those(|it| it.tool_missing);
+        let unguarded = those(|it| it.refused || !(it.script_missing || it.is_comparable()));
         self.run.baseline = results;
-        if unable.is_empty() {
-            return self.start_building();
-        }
-        let reason = Reason::ToolMissing { failures: unable };
+        let reason = match (unable.is_empty(), unguarded.is_empty()) {
+            (false, _) => Reason::ToolMissing { failures: unable },
+            (true, false) => Reason::GatesFailAlready { failures: unguarded },
+            (true, true) => return self.start_building(),
+        };
         self.ask(Subject::Baseline, reason, &[Action::Retry, Action::Approve, Action::Abort]);
     }
 
@@ -229,7 +243,10 @@ impl Step<'_> {
         let failing = self.run.baseline.iter().filter(|result| !result.passed());
         self.run.failing_gates = failing.map(|result| result.command.clone()).collect();
         for gate in self.run.failing_gates.clone() {
-            self.record(TimelineEvent::GateFailsAtStart { gate });
+            self.record(TimelineEvent::GateFailsAtStart {
+                required: !self.run.optional_gates.contains(&gate),
+                gate,
+            });
         }
         self.run.phase = Phase::Build;
     }

@@ -18,14 +18,20 @@ impl Step<'_> {
             entries.first().and_then(|entry| order.iter().position(|id| *id == entry.task));
         let on_tip = &order[..bottom.unwrap_or(order.len())];
         for conflict in conflicts.into_iter().filter(|conflict| on_tip.contains(&conflict.task)) {
-            self.conflicted(conflict);
+            self.clashed(&conflict.task, Rejection::Conflict { files: conflict.files });
         }
         if entries.is_empty() {
             return;
         }
         let height = entries.len();
-        self.run.batch =
-            Some(Batch { base, entries, passed: 0, passing: Vec::new(), failed: None });
+        self.run.batch = Some(Batch {
+            base,
+            entries,
+            passed: 0,
+            passing: Vec::new(),
+            still_failing: Vec::new(),
+            failed: None,
+        });
         if self.run.commands_for(&Work::Gate { depth: height }).is_empty() {
             self.gated(height, &[]);
         } else if let Some((depth, results)) = (1..=height).rev().find_map(|d| self.known_pass(d)) {
@@ -36,7 +42,7 @@ impl Step<'_> {
     pub(super) fn adopt(&mut self, tip: String) {
         if self.run.tip != tip {
             self.record(TimelineEvent::UserCommitsAdopted);
-            self.run.tip = tip;
+            (self.run.tip, self.run.is_tip_ungated) = (tip, true);
         }
     }
 
@@ -44,19 +50,19 @@ impl Step<'_> {
     fn known_pass(&self, depth: usize) -> Option<(usize, Vec<CommandResult>)> {
         let entry = self.run.batch.as_ref()?.entries.get(depth - 1)?;
         let commands = self.run.commands_for(&Work::Gate { depth });
-        Some((depth, self.run.task(&entry.task)?.pass_on(&entry.tree, &commands)?))
+        let mut results = self.run.task(&entry.task)?.pass_on(&entry.tree, &commands)?;
+        self.compare_with_old_failures(&Work::Gate { depth }, &mut results);
+        blocking(&results).is_empty().then_some((depth, results))
     }
 
-    fn conflicted(&mut self, conflict: Conflict) {
-        let Some(at) = self.position(&conflict.task) else { return };
-        let mut rejections = self.run.tasks[at].history.iter().map(|attempt| &attempt.rejection);
-        let is_first =
-            !rejections.any(|rejection| matches!(rejection, Some(Rejection::Conflict { .. })));
-        // The first conflict is not charged. On outdated work none is, which `reject` sees to.
-        if is_first && !self.is_on_outdated_work(at) {
+    fn clashed(&mut self, task: &str, rejection: Rejection) {
+        let Some(at) = self.position(task) else { return };
+        // On outdated work nothing is charged, which `reject` sees to.
+        if !self.is_on_outdated_work(at) && !self.run.tasks[at].must_go_alone() {
+            self.run.tasks[at].clashes += 1;
             self.refund(at);
         }
-        self.reject(at, Rejection::Conflict { files: conflict.files });
+        self.reject(at, rejection);
     }
 
     pub(super) fn gated(&mut self, depth: usize, results: &[CommandResult]) {
@@ -67,15 +73,20 @@ impl Step<'_> {
         }
         let Some(culprit) = batch.record_failure(depth) else { return };
         self.run.batch.take_if(|batch| batch.entries.is_empty());
-        if let Some(at) = self.position(&culprit) {
-            self.reject(at, Rejection::FailedTogether { failures });
-        }
+        self.clashed(&culprit, Rejection::FailedTogether { failures });
     }
 
     pub(super) fn landed(&mut self) {
         let Some(batch) = self.run.batch.take() else { return };
         self.run.tip = batch.commit_at(batch.entries.len()).into();
         self.run.failing_gates.retain(|gate| !batch.passing.contains(gate));
+        // A test that has been mended has to stay so.
+        for failure in batch.still_failing {
+            if self.run.failing_gates.contains(&failure.command) && failure.is_comparable() {
+                self.run.note_old_failure(failure);
+            }
+        }
+        self.run.is_tip_ungated = false;
         for entry in batch.entries {
             let Some(at) = self.position(&entry.task) else { continue };
             if self.run.tasks[at].latest().is_some_and(|it| it.inspection.files.is_empty()) {

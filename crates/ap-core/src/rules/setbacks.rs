@@ -16,7 +16,9 @@ impl Step<'_> {
         outcome: &Result<Outcome, Setback>,
         quota: Option<Quota>,
     ) {
-        if outcome.is_ok() {
+        // While the queue's gates fail, they may be failing for the machine's sake.
+        let gates_fail = matches!(outcome, Ok(Outcome::Gated(results) | Outcome::TriedGates(results)) if results.iter().any(|it| !it.passed()));
+        if outcome.is_ok() && !gates_fail {
             self.trust_machine();
         }
         let Some(agent) = job.assignment.agent.as_ref().map(|agent| agent.name.as_str()) else {
@@ -157,7 +159,7 @@ impl Step<'_> {
 
     /// At first the user is likely still there, and the cause a mistake. Later it is more likely
     /// to pass by itself, and a question would stall the night.
-    fn broke(&mut self, cause: String) {
+    pub(super) fn broke(&mut self, cause: String) {
         let hold = self.run.machine_hold.as_ref();
         // Parallel jobs that hit the same trouble count as one.
         if hold.is_some_and(|hold| hold.until > self.now) {

@@ -149,13 +149,21 @@ impl Step<'_> {
 
     /// Gates are frozen against agents and configuration, not against the user.
     fn replace_brief(&mut self, brief: Brief) {
-        self.run.failing_gates.retain(|gate| brief.gates.contains(gate));
+        let is_kept =
+            |gate: &String| brief.gates.contains(gate) || brief.final_gates.contains(gate);
+        let run = &mut *self.run;
+        if run.phase > Phase::Approval {
+            run.removed_gates.extend(run.brief.gates.iter().chain(&run.brief.final_gates).cloned());
+            run.removed_gates.retain(|gate| !is_kept(gate));
+        }
+        run.failing_gates.retain(is_kept);
+        run.optional_gates.retain(is_kept);
         self.run.brief = brief;
         self.run.quick_gates = None;
         self.drop_jobs(|work| {
             matches!(work, Work::Prepare | Work::TimeFinalGates | Work::Check { .. })
         });
-        self.run.setup_inquiries.clear();
+        self.run.inquiries.clear();
         self.withdraw(&Subject::Baseline);
         self.unstack();
         self.reopen();
@@ -223,7 +231,7 @@ impl Step<'_> {
     pub(super) fn restart_task(&mut self, at: usize, cause: &str) {
         self.stop_task(at, cause);
         let task = &mut self.run.tasks[at];
-        task.status = TaskStatus::Pending;
+        (task.status, task.clashes) = (TaskStatus::Pending, 0);
         task.fresh_start = FreshStart { attempts: task.attempts, history: task.history.len() };
     }
 

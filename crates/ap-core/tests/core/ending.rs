@@ -21,9 +21,8 @@ fn never_satisfied(job: &str, end_badly: impl Fn(&mut Story)) -> Story {
 }
 
 #[test]
-fn a_failing_final_gate_becomes_fixes_and_cannot_be_overruled() {
+fn a_failing_final_gate_becomes_fixes_and_is_tried_again_when_the_user_says() {
     let mut story = never_satisfied("verify", |story| story.fail("verify"));
-    assert!(story.request(answer(Action::Approve)).is_err());
     story.request(answer(Action::Retry)).unwrap();
     story.pass_all();
     assert_eq!(story.run.status, Status::Completed);

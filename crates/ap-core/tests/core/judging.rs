@@ -92,6 +92,7 @@ fn a_check_that_was_seen_to_fail_must_pass_before_the_mend_is_reviewed() {
     assert_eq!(commands(&story, "check a"), [GATE, "fails"]);
 
     let failure = result(&Command { line: "fails".into(), excused: false }, false);
+    story.finish("check a", Outcome::Checked(vec![failure.clone()]));
     story.finish("check a", Outcome::Checked(vec![failure]));
     story.request(answer(Action::Approve)).unwrap();
     story.pass_until("gate 1");

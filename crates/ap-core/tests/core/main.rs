@@ -4,6 +4,7 @@
 
 mod agents;
 mod attempts;
+mod blame;
 mod ending;
 mod foundations;
 mod judging;

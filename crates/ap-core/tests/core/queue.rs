@@ -35,27 +35,26 @@ fn bisection_lands_what_passes_and_sends_the_culprit_back() {
     story.fail("gate 4");
     story.pass("gate 2");
     story.fail("gate 3");
-    story.fail("gate 3");
     story.pass("land");
     assert_eq!(story.run.count(TaskStatus::Completed), 3);
     assert_eq!(story.running(), ["implement c", "stack"]);
     let rejection = &story.task("c").history[0].rejection;
     assert!(matches!(rejection, Some(Rejection::FailedTogether { .. })));
-    assert_eq!(story.task("d").attempts, 1);
+    assert_eq!([story.task("c").attempts, story.task("d").attempts], [1, 1]);
 }
 
 #[test]
 fn a_flaky_failure_blames_nobody() {
     let mut story = stacked(&["alone", "a"]);
-    story.fail("gate 1");
+    story.fail_once("gate 1");
     story.pass("gate 1");
     assert_eq!((story.running(), story.task("a").attempts), (strings(&["land"]), 1));
 }
 
 #[test]
-fn only_the_first_conflict_is_free_and_each_is_reviewed_again() {
+fn two_conflicts_are_free_and_each_is_reviewed_again() {
     let mut story = Story::independent(settings(), &["a"]);
-    for charged in [1, 2] {
+    for charged in [1, 1, 2] {
         story.pass_until("stack");
         let conflicts = vec![Conflict { task: "a".into(), files: strings(&["file"]) }];
         story
@@ -63,7 +62,7 @@ fn only_the_first_conflict_is_free_and_each_is_reviewed_again() {
         assert_eq!(story.task("a").attempts, charged);
     }
     story.pass_all();
-    assert_eq!(story.started("review").len(), 3);
+    assert_eq!(story.started("review").len(), 4);
 }
 
 #[test]
@@ -84,7 +83,7 @@ fn a_gate_mended_low_in_a_batch_is_not_excused_above() {
     story.request(steer("gone", Action::Skip)).unwrap();
     story.pass("stack");
     story.fail("gate 2");
-    assert_eq!(story.running(), ["gate 2"]);
+    assert_eq!(story.running(), ["land", "implement break"]);
 }
 
 #[test]
@@ -121,4 +120,18 @@ fn a_tree_is_not_gated_again_above_a_task_that_adds_nothing() {
     let entries = vec![entry("twin", "base", true), entry("a", &tree, false)];
     story.finish("stack", Outcome::Stacked { base: "base".into(), entries, conflicts: Vec::new() });
     assert_eq!(story.running(), ["land"]);
+}
+
+#[test]
+fn a_task_that_has_clashed_twice_goes_next_alone() {
+    let mut story = Story::independent(settings(), &["unlucky", "other"]);
+    for _ in 0..limits::FREE_CLASHES {
+        story.review("unlucky", review(Verdict::Pass, Vec::new()));
+        let conflicts = vec![Conflict { task: "unlucky".into(), files: strings(&["file"]) }];
+        story.finish("stack", Outcome::Stacked { base: "base".into(), entries: vec![], conflicts });
+    }
+    story.review("other", review(Verdict::Pass, Vec::new()));
+    assert_eq!(story.running(), ["implement unlucky"]);
+    story.pass_until("stack");
+    assert_eq!(*story.job("stack").work(), Work::Stack { tasks: strings(&["unlucky"]) });
 }

@@ -112,8 +112,21 @@ impl Story {
     }
 
     /// Ends a job with every one of its commands failing.
-    pub fn fail(&mut self, job: &str) {
+    pub fn fail_once(&mut self, job: &str) {
         self.report(job, self.result(job, false));
+    }
+
+    /// Has a job fail for the sake of its own change: again when it is alone, and not without it.
+    pub fn fail(&mut self, job: &str) {
+        let work = self.job(job).work().clone();
+        self.fail_once(job);
+        while self.run.inquiry(&work).is_some() {
+            match self.running() {
+                _ if self.is_running(job) => self.fail_once(job),
+                _ if self.is_running("control") => self.pass("control"),
+                others => self.pass(&others[0]),
+            }
+        }
     }
 
     pub fn implement(&mut self, task: &str, inspection: Inspection) {
@@ -173,6 +186,7 @@ impl Story {
                 );
             }
             Work::Prepare => Outcome::Prepared(results),
+            Work::TryGates { .. } => Outcome::TriedGates(results),
             Work::TrySetup { .. } => Outcome::SetupPassed,
             Work::Check { .. } => Outcome::Checked(results),
             Work::Review { .. } => reviewed(pass),

@@ -35,8 +35,13 @@ pub fn result(command: &Command, passes: bool) -> CommandResult {
         command: command.line.clone(),
         failure: (!passes).then(|| "exit 1".into()),
         excused: command.excused,
+        tests: Some(tests(5, if passes { &[] } else { &["old"] })),
         ..CommandResult::default()
     }
+}
+
+pub fn tests(passed: u64, failed: &[&str]) -> TestResults {
+    TestResults { passed: Some(passed), failed: strings(failed) }
 }
 
 /// A change to one file, known by its digest.

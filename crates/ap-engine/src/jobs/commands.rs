@@ -3,8 +3,9 @@
 use std::env::{join_paths, split_paths};
 use std::time::{Duration, Instant};
 
-use ap_core::{Command, CommandResult, Setback};
-use ap_import::detect;
+use ap_core::{Command, CommandResult, Setback, TIMED_OUT};
+use ap_guard::printable;
+use ap_import::{TestOutput, detect};
 use ap_process::{Access, Ending, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec};
 use ap_store::{At, log_stem};
 use ap_workspaces::Lease;
@@ -121,20 +122,24 @@ impl Context {
         env.extend(manner.hook.into_iter().flat_map(|hook| hook.env.iter().cloned()));
         let spec = match manner.hook {
             Some(hook) => Spec::new(&hook.program).args(&hook.args).cwd(&hook.folder),
-            None => Spec::shell(&command.line).cwd(&folder),
+            None => Spec::shell(to_the_end(command)).cwd(&folder),
         };
+        let longest = self.shared.config.limits.job_timeout;
+        let timeout = manner.timeout.or(self.gate_times.get(&command.line).copied());
+        let mut tests = TestOutput::new(&folder);
         let started = Instant::now();
         let mut child = spec
             .env(env)
             .merge_stderr()
             .max_line(LINE_BYTES)
             .confine(policy.clone())
-            .total_timeout(manner.timeout.unwrap_or(self.shared.config.limits.job_timeout))
+            .total_timeout(timeout.map_or(longest, |timeout| timeout.min(longest)))
             .cancel(&self.cancel)
             .lock(&lease.lock)
             .spawn()?;
         while let Some(line) = child.next_line() {
             log.write(&line.text);
+            tests.read(&printable(&line.text));
             if line.cut > 0 {
                 log.write(&format!("[{} more bytes of this line were cut]", line.cut));
             }
@@ -142,7 +147,7 @@ impl Context {
 
         let ending = child.wait();
         let mut failure = failure(ending)?;
-        let mut tool_missing = false;
+        let (mut tool_missing, mut refused, mut script_missing) = (false, false, false);
         if let Some(failure) = &mut failure {
             self.rule_out_full_disk()?;
             let output = log.tail(CAUSE_BYTES);
@@ -150,16 +155,25 @@ impl Context {
             let missing = detect::missing_tool(code, &output, &folder);
             tool_missing = missing.is_some();
             let denial = policy.and_then(|policy| policy.explain(&output));
+            refused = denial.is_some();
+            script_missing = detect::lacks_its_script(&command.line, &output, &folder);
             let hint = denial.map(|denial| denial.to_string()).or(missing);
             failure.extend(hint.map(|hint| format!("; {}", ap_files::text::shortened(&hint, 400))));
             log.write(&format!("[{failure}]"));
         }
         log.finish();
+        let mut tests = tests.finish();
+        for name in tests.iter_mut().flat_map(|tests| &mut tests.failed) {
+            *name = self.shared.clean(name);
+        }
         Ok(CommandResult {
             command: command.line.clone(),
             failure,
             excused: command.excused,
             tool_missing,
+            refused,
+            script_missing,
+            tests,
             millis: started.elapsed().as_millis() as u64,
             log: log_name,
             commit_message: None,
@@ -167,7 +181,15 @@ impl Context {
     }
 }
 
-pub(super) const TIMED_OUT: &str = "timed out";
+/// Cargo stops at the first test program that fails, where an old failure would hide all the rest.
+fn to_the_end(Command { line, excused }: &Command) -> String {
+    match line.strip_prefix("cargo test") {
+        Some(rest) if *excused && !rest.contains("--no-fail-fast") => {
+            format!("cargo test --no-fail-fast{rest}")
+        }
+        _ => line.clone(),
+    }
+}
 
 fn failure(ending: Ending) -> Done<Option<String>> {
     match ending {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use ap_core::{CommandResult, OldCodeResult, Outcome, Run, Task, Work, limits};
+use ap_core::{CommandResult, OldCodeResult, Outcome, Run, TIMED_OUT, Task, Work, limits};
 use ap_files::text::shortened;
 use ap_import::detect::{CACHE_FOLDERS, only_these_tests};
 use ap_workspaces::{Lease, Reservation};
 
-use super::commands::{Manner, TIMED_OUT, required};
+use super::commands::{Manner, required};
 use super::{Context, Done, JobBody, SharedResources, boxed, landing};
 
 /// The most that is kept of a commit message that a hook has edited.
@@ -29,6 +29,14 @@ pub(super) fn prepare(shared: &SharedResources, run: &Run) -> Option<JobBody> {
 pub(super) fn try_setup(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| ready_workspace(cx, reservation).map(|_| Outcome::SetupPassed))
+}
+
+pub(super) fn try_gates(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
+    let (commands, reservation) = (run.commands_for(work), shared.pool.reserve(run, None));
+    boxed(move |cx| {
+        let lease = ready_workspace(cx, reservation)?;
+        cx.run_until_failure(&lease, &commands).map(Outcome::TriedGates)
+    })
 }
 
 pub(super) fn time_final_gates(shared: &SharedResources, run: &Run) -> Option<JobBody> {

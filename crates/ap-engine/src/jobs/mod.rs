@@ -20,8 +20,10 @@ mod setup;
 mod shared;
 mod survey;
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ap_core::{Job, JobResult, Outcome, Run, Setback, Setup, Snapshot, Spend, StartingPoint, Work};
 use ap_process::Cancel;
@@ -39,6 +41,8 @@ struct Context {
     cancel: Cancel,
     start: StartingPoint,
     setup: Setup,
+    /// After how long each of its commands counts as hung, where that is known.
+    gate_times: HashMap<String, Duration>,
     budget_usd: Option<f64>,
     /// Asks the runner whether the cost cap leaves room for another of the agent's replies.
     may_go_on: Box<dyn Fn() -> bool + Send>,
@@ -131,6 +135,11 @@ pub(crate) fn spawn(
         job: job.clone(),
         cancel: cancel.clone(),
         start: job.assignment.start.clone(),
+        gate_times: run
+            .commands_for(job.work())
+            .into_iter()
+            .filter_map(|it| Some((it.line.clone(), run.gate_time(&it.line)?)))
+            .collect(),
         setup: run.setup_for(&job.assignment),
         budget_usd: run.budget_left(),
         may_go_on: Box::new(may_go_on),
@@ -161,6 +170,7 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
         Work::Plan => plan::body(shared, run),
         Work::Prepare => gates::prepare(shared, run),
         Work::TrySetup { .. } => gates::try_setup(shared, run),
+        Work::TryGates { .. } => gates::try_gates(shared, run, work),
         Work::TimeFinalGates => gates::time_final_gates(shared, run),
         Work::Implement { task } => implement::body(shared, run, run.task(task)?),
         Work::Check { task } => gates::check(shared, run, run.task(task)?),

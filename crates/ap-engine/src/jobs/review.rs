@@ -10,7 +10,7 @@ use super::{Done, JobBody, SharedResources, Stop, boxed, log};
 use crate::prompts;
 
 const SINCE_LAST_REVIEW_BYTES: usize = 30 << 10;
-const OLD_CODE_LOG_BYTES: u64 = 2 << 10;
+const LOG_BYTES: u64 = 2 << 10;
 
 pub(super) fn body(
     shared: &SharedResources,
@@ -24,13 +24,12 @@ pub(super) fn body(
     let last_reviewed = task.last_reviewed().and_then(|earlier| earlier.snapshot.clone());
     let only_mend = task.only_mend_is_reviewed();
     let old_code_log = match &attempt.old_code {
-        Some(OldCodeResult::Failed { log, .. }) => {
-            log::excerpt(&shared.log_path(log), OLD_CODE_LOG_BYTES)
-        }
+        Some(OldCodeResult::Failed { log, .. }) => log::excerpt(&shared.log_path(log), LOG_BYTES),
         _ => String::new(),
     };
-    let briefing =
-        prompts::reviewer(run, task, &shared.prefix())?.with("old_code_log", old_code_log);
+    let read_log = |name: &str| log::excerpt(&shared.log_path(name), LOG_BYTES);
+    let briefing = prompts::reviewer(run, task, &shared.prefix(), &read_log)?
+        .with("old_code_log", old_code_log);
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
         let shared = cx.shared.clone();

@@ -130,14 +130,26 @@ pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing
 }
 
 /// Takes nothing from the Implementer's report, nor the questions that it asked.
-pub(crate) fn reviewer(run: &Run, task: &Task, prefix: &str) -> Option<Briefing> {
+pub(crate) fn reviewer(
+    run: &Run,
+    task: &Task,
+    prefix: &str,
+    read_log: ReadLog,
+) -> Option<Briefing> {
     let attempt = task.latest()?;
     let files = attempt.inspection.files.iter().map(|file| file.path.as_str());
     let listed = |path: &&str| {
         let inside = Path::new(path).strip_prefix(prefix).ok().and_then(Path::to_str);
         task.spec.files.is_empty() || inside.is_some_and(|path| task.spec.covers(path))
     };
-    let results = attempt.checks.iter().flatten().map(|result| (&result.command, result.passed()));
+    let results = attempt.checks.iter().flatten().map(|result| {
+        let mut known =
+            attempt.failures_on_base.iter().chain(&run.later_failures).chain(&run.baseline);
+        let before = known.find(|it| it.command == result.command).map(|it| read_log(&it.log));
+        let outputs =
+            (!result.passed()).then(|| [before.unwrap_or_default(), read_log(&result.log)]);
+        (&result.command, result.ran_no_test(), outputs)
+    });
     let briefing = Briefing::new(Role::Reviewer, run)
         .with("task", &task.spec)
         .with("notes", task.notes.iter().map(|note| ((), &note.text)).collect::<Vec<_>>())

@@ -55,6 +55,28 @@ pub fn missing_tool(exit_code: Option<i32>, output: &str, folder: &Path) -> Opti
     output.lines().map(str::trim).find(shows_it).map(String::from)
 }
 
+/// Whether a gate failed only because the script or target that it runs is yet to be written.
+pub fn lacks_its_script(command: &str, output: &str, folder: &Path) -> bool {
+    const SIGNS: [&str; 3] =
+        ["Missing script:", "No rule to make target", "Start directory is not importable"];
+    let is_absent_script = |word: &String| {
+        let names_file = word.contains('/')
+            || [".sh", ".py", ".js", ".mjs"].iter().any(|end| word.ends_with(end));
+        names_file
+            && !word.starts_with(['/', '-'])
+            && !word.contains(['=', '*', ' '])
+            && !word.ends_with("...")
+            && !folder.join(word).exists()
+    };
+    let words = shlex::split(command).unwrap_or_default();
+    // `test -e FILE` runs nothing that a change could break: it only waits for that file.
+    let waits_for_file =
+        matches!(&words[..], [test, _, file] if test == "test" && !folder.join(file).exists());
+    waits_for_file
+        || words.iter().any(is_absent_script)
+        || SIGNS.iter().any(|sign| output.contains(sign))
+}
+
 fn is_own_program(name: &str, project: &Place, folder: &Path) -> bool {
     let (python, node) = (project.manifest("pyproject.toml"), project.manifest("package.json"));
     let inside = Path::new(name).strip_prefix(folder).ok();

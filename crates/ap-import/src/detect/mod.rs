@@ -16,7 +16,7 @@ mod tests;
 use files::Place;
 pub use files::{Files, Folder};
 pub use manifests::fingerprint;
-pub use missing::missing_tool;
+pub use missing::{lacks_its_script, missing_tool};
 pub use narrow::only_these_tests;
 pub use setup::has_manifest;
 

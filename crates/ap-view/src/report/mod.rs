@@ -132,12 +132,21 @@ fn outcome(view: RunView) -> String {
 fn assurance(run: &Run) -> String {
     let gates = match run.ending.results.as_deref() {
         None | Some([]) => "No gate ran on the result",
-        Some(results) if results.iter().all(CommandResult::passed) => "The result passed its gates",
-        Some(_) => "The result fails its gates",
+        Some(results) if results.iter().any(CommandResult::blocks) => "The result fails its gates",
+        Some(results) if !results.iter().all(CommandResult::passed) => {
+            "The result has only failures that this run did not cause"
+        }
+        Some(_) if !run.removed_gates.is_empty() => {
+            "The result passed the gates that you did not remove"
+        }
+        Some(results) if results.iter().all(CommandResult::ran_no_test) => "The gates ran no test",
+        Some(_) => "The result passed its gates",
     };
     let audit = match run.ending.audits.last() {
-        _ if run.ending.accepted_by_user => "you accepted it without the Auditor's consent",
-        Some(audit) if audit.verdict == Verdict::Pass => "the Auditor found the goal met",
+        Some(audit) if audit.verdict == Verdict::Pass && !run.ending.accepted_by_user => {
+            "the Auditor found the goal met"
+        }
+        _ if run.ending.accepted_by_user => "you accepted it as it is",
         _ => "it was not audited",
     };
     let merged = run.ending.delivery == Some(Delivery::Merged);

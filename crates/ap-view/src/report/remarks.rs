@@ -1,6 +1,9 @@
 //! Where a person should look first, and what nobody checked.
 
+use std::collections::HashSet;
+
 use ap_core::{CommandResult, Delivery, Run, TaskId, TaskStatus, Verdict};
+use ap_files::text::shortened;
 use ap_guard::{is_generated, is_lock_file};
 use serde::Serialize;
 
@@ -8,6 +11,7 @@ use super::{FlagReport, Proof, TaskReport};
 use crate::words::counted;
 
 const MOST_OF_A_KIND: usize = 4;
+const OLD_FAILURES_BYTES: usize = 2_000;
 
 /// One thing to know. What holds for many tasks is said once.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -83,7 +87,8 @@ fn open_matters(run: &Run, remarks: &mut Remarks) {
         );
     }
     for failed in run.ending.results.iter().flatten().filter(|result| !result.passed()) {
-        remarks.say(None, format!("`{}` fails on the result", failed.command));
+        let old = if failed.excused { ", as it did before this run" } else { "" };
+        remarks.say(None, format!("`{}` fails on the result{old}", failed.command));
     }
     let objecting = run.ending.audits.last().filter(|audit| audit.verdict != Verdict::Pass);
     for objection in objecting.iter().flat_map(|audit| audit.objections()) {
@@ -175,7 +180,9 @@ fn gaps_of_the_run(run: &Run, remarks: &mut Remarks) {
             None,
             "Review is off: no Reviewer read the changes, and no Auditor read the whole result",
         );
-    } else if run.ending.accepted_by_user {
+    } else if run.ending.accepted_by_user
+        && run.ending.audits.last().is_none_or(|it| it.verdict != Verdict::Pass)
+    {
         remarks.say(None, "You accepted the result without the Auditor's consent");
     } else if run.ending.audits.is_empty() {
         remarks.say(None, "No Auditor has held the result against the goal");
@@ -183,11 +190,38 @@ fn gaps_of_the_run(run: &Run, remarks: &mut Remarks) {
     if run.ending.results.is_none() {
         remarks.say(None, "The final verification has not run on the result");
     }
-    for CommandResult { command, .. } in run.baseline.iter().filter(|gate| !gate.passed()) {
-        let text = format!(
-            "`{command}` already failed on the starting commit, and held no task back while it did"
-        );
+    gaps_in_the_gates(run, remarks);
+}
+
+/// Every gate that was removed, excused or overruled, or that had nothing to test.
+fn gaps_in_the_gates(run: &Run, remarks: &mut Remarks) {
+    for gate in &run.removed_gates {
+        remarks.say(None, format!("You removed the gate `{gate}`, so the result may not pass it"));
+    }
+    let old = run.later_failures.iter().chain(&run.baseline).filter(|result| !result.passed());
+    let mut told = HashSet::new();
+    for failure in old.filter(|failure| told.insert(&failure.command)) {
+        let command = &failure.command;
+        let text = match &failure.tests {
+            Some(tests) if failure.is_comparable() && !tests.failed.is_empty() => {
+                let names = shortened(&tests.failed.join(", "), OLD_FAILURES_BYTES);
+                format!(
+                    "`{command}` had {} that this run did not cause, and that held no task back: {names}",
+                    counted(tests.failed.len(), "failure")
+                )
+            }
+            _ => format!(
+                "`{command}` already failed without this run's work, and held no task back while it did"
+            ),
+        };
         remarks.say(None, text);
+    }
+    for result @ CommandResult { command, .. } in run.ending.results.iter().flatten() {
+        if result.blocks() && run.ending.accepted_by_user {
+            remarks.say(None, format!("You accepted the result although `{command}` fails"));
+        } else if result.ran_no_test() {
+            remarks.say(None, format!("`{command}` ran no test, so it is no evidence"));
+        }
     }
 }
 

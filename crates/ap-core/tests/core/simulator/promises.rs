@@ -15,7 +15,7 @@ pub fn always(run: &Run, world: &World) {
         assert!(task.replans <= limits::REPLANS_PER_TASK);
         assert!(task.commit.is_none() || task.status == TaskStatus::Completed);
     }
-    assert!(run.failing_gates.iter().all(|gate| world.failed_at_start.contains(gate)));
+    assert!(run.failing_gates.iter().all(|gate| world.failed_without_change.contains(gate)));
     assert_eq!(run.should_run, run.pause.is_none());
     assert_eq!(run.is_finished(), matches!(run.status, Status::Completed | Status::Failed));
     if run.status == Status::WaitingForUser {
@@ -102,6 +102,17 @@ pub fn may_start(run: &Run, assignment: &Assignment, world: &World, now: Timesta
     assert!(run.phase > Phase::Approval || matches!(work, Work::Survey { .. } | Work::Plan));
     let live: Vec<&Work> = run.jobs.iter().filter(|job| !job.stale).map(Job::work).collect();
     assert!(!live.contains(&work), "{work:?} started twice");
+    let runs_gates = |work: &&Work| {
+        matches!(
+            work,
+            Work::Check { .. } | Work::Gate { .. } | Work::TryGates { .. } | Work::Verify
+        )
+    };
+    let must_be_alone = run.gates_take_turns || matches!(work, Work::TryGates { .. });
+    assert!(
+        !(must_be_alone && runs_gates(&work) && live.iter().any(runs_gates)),
+        "{work:?} is not alone"
+    );
     assert_eq!(work.role().is_some(), assignment.agent.is_some());
     if let Some(agent) = &assignment.agent {
         let asked = Subject::Agent { agent: agent.name.clone() };
@@ -132,9 +143,24 @@ pub fn at_the_end(run: &Run, world: &World) {
     assert!(world.branch.holds(&run.tip));
     if run.status == Status::Completed && !run.tasks.is_empty() {
         assert_eq!(run.count(TaskStatus::Completed), run.tasks.len());
-        assert!(world.verified.contains(&run.tip), "the tip was never verified");
-        let gates = run.brief.gates.iter().chain(&run.brief.final_gates);
-        passed(world, &world.branch.tree(&run.tip), gates);
+        let is_old_failure = |gate: &&String| {
+            run.optional_gates.contains(gate) && world.failed_without_change.contains(*gate)
+        };
+        let gates = run
+            .brief
+            .gates
+            .iter()
+            .chain(&run.brief.final_gates)
+            .filter(|gate| !is_old_failure(gate));
+        let built = run.tasks.iter().filter(|task| !task.spec.done && !task.completed_by_user);
+        if !run.ending.accepted_by_user {
+            assert!(world.verified.contains(&run.tip), "the tip was never verified");
+            passed(
+                world,
+                &world.branch.tree(&run.tip),
+                gates.chain(built.flat_map(|task| &task.spec.checks)),
+            );
+        }
         let audited = world.audited.contains(&world.branch.tree(&run.tip));
         assert!(audited || !run.settings.review || run.ending.accepted_by_user);
     }

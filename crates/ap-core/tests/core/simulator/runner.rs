@@ -285,11 +285,8 @@ impl Runner {
             return assert_eq!(before, decided(&self.run));
         }
         self.track_passes(job.work(), &result);
-        let cleared = self
-            .run
-            .setup_inquiries
-            .iter()
-            .any(|it| it.suspect == *job.work() && it.passed_on_earlier);
+        let cleared =
+            self.run.inquiry(job.work()).is_some_and(|it| it.next == InquiryStep::SetUpAgain);
         let broke_setup = cleared && matches!(result.outcome, Err(Setback::SetupFailed { .. }));
         self.mark(broke_setup, Mark::SetupBlamedOnChange);
         let blameless = !broke_setup

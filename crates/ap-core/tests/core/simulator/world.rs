@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::branch::Branch;
 use super::dice::Dice;
-use crate::support::{change, finding, flag, objection, plan, planned, result, review};
+use crate::support::{change, finding, flag, objection, plan, planned, result, review, tests};
 
 pub struct World {
     pub dice: Dice,
@@ -18,13 +18,14 @@ pub struct World {
     failures: usize,
     /// Trees and the commands that passed on them.
     pub passes: HashSet<(String, String)>,
-    pub failed_at_start: HashSet<String>,
+    /// Gates that have failed on a commit without the change that was being tested.
+    pub failed_without_change: HashSet<String>,
     /// Every change by its digest, and each part of one that a Reviewer passed.
     pub changes: HashMap<String, Inspection>,
     pub approved: HashSet<(String, usize)>,
     /// The change that each snapshot makes.
     snapshots: HashMap<String, String>,
-    /// Commits that passed the final verification, and trees that passed the audit.
+    /// Commits on which the final verification ran, and trees that passed the audit.
     pub verified: HashSet<String>,
     pub audited: HashSet<String>,
 }
@@ -38,7 +39,7 @@ impl World {
             dice,
             branch: Branch::new(),
             passes: HashSet::new(),
-            failed_at_start: HashSet::new(),
+            failed_without_change: HashSet::new(),
             changes: HashMap::new(),
             approved: HashSet::new(),
             snapshots: HashMap::new(),
@@ -103,6 +104,12 @@ impl World {
             Work::Survey { .. } => Outcome::Surveyed,
             Work::Plan => planned(self.plan(run)),
             Work::Prepare => Outcome::Prepared(self.prepare(run)),
+            Work::TryGates { .. } => {
+                let results = self.run_commands(run, work);
+                let failed = results.iter().filter(|result| !result.passed());
+                self.failed_without_change.extend(failed.map(|result| result.command.clone()));
+                Outcome::TriedGates(results)
+            }
             Work::TrySetup { .. } => Outcome::SetupPassed,
             Work::Check { .. } => Outcome::Checked(self.run_commands(run, work)),
             Work::TestOldCode { .. } => Outcome::TestedOldCode(OldCodeResult::Passed),
@@ -144,7 +151,7 @@ impl World {
         let mut results = self.run_commands(run, &Work::Prepare);
         for failed in results.iter_mut().filter(|result| !result.passed()) {
             failed.tool_missing = self.dice.percent(20);
-            self.failed_at_start.insert(failed.command.clone());
+            self.failed_without_change.insert(failed.command.clone());
         }
         results
     }
@@ -191,6 +198,7 @@ impl World {
                 &run.task(task).unwrap().latest().unwrap().snapshot.as_ref().unwrap().commit
             }
             Work::Gate { depth } => run.batch.as_ref().unwrap().commit_at(*depth),
+            Work::TryGates { commit, .. } => commit,
             _ => &self.branch.tip,
         })
     }
@@ -202,7 +210,14 @@ impl World {
         let run_one = |command: &Command| {
             let passes = !self.dice.percent(self.failures.max(clashes));
             self.passes.extend(passes.then(|| (tree.clone(), command.line.clone())));
-            result(command, passes)
+            let mut result = result(command, passes);
+            match (!passes).then(|| self.dice.below(10)) {
+                Some(0 | 1) => result.tests = None,
+                Some(2) => result.tests = Some(tests(4, &["old", "new"])),
+                Some(3) => result.refused = self.dice.percent(30),
+                _ => {}
+            }
+            result
         };
         run.commands_for(work).iter().map(run_one).collect()
     }
@@ -269,7 +284,7 @@ impl World {
 
     fn verify(&mut self, run: &Run) -> Outcome {
         let (commit, results) = (self.branch.tip.clone(), self.run_commands(run, &Work::Verify));
-        self.verified.extend(results.iter().all(CommandResult::passed).then(|| commit.clone()));
+        self.verified.insert(commit.clone());
         Outcome::Verified { tree: Some(self.branch.tree(&commit)), commit, results }
     }
 
