@@ -15,8 +15,7 @@ pub fn branch_with_work(repo: &Repository, run: &Run) -> Result<RunBranch> {
     let name =
         name.ok_or_else(|| refusal("nothing has landed in this run; `ap report` says why"))?;
     let branch = repo.run_branch(&run.id, name);
-    // The refs of a finished run may have been cleaned away.
-    branch.create(&run.tip)?;
+    branch.restore(&run.tip)?;
     Ok(branch)
 }
 

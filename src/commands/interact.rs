@@ -83,13 +83,22 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let request = if choice.note {
         Request::Note { task, text }
     } else {
-        Request::Answer(Answer { question, task, action, text })
+        Request::Answer(Answer { work_elsewhere: None, question, task, action, text })
     };
     // A new cap goes first, or the run would meet the old one on its way.
     for request in adjustment.into_iter().chain(says_something.then_some(request)) {
         ap_ops::steer(home, project, request)?;
     }
     let state = project.state()?;
+    let elsewhere = state
+        .run
+        .questions
+        .iter()
+        .find(|it| matches!(it.reason, ap_core::Reason::WorkElsewhere { .. }));
+    if let Some(question) = elsewhere.filter(|_| action == Some(Action::Done)) {
+        terminal::say(ap_view::question_text(question));
+        return Ok(Exit::WaitingForUser);
+    }
     let what_happened = match action {
         _ if !says_something => "The settings are changed.",
         _ if choice.note => "Noted, for the agents that start from now on.",

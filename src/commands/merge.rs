@@ -14,11 +14,12 @@ pub struct Args {
     which: WhichRun,
 }
 
-pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
-    let (_, run) = args.which.open(project)?;
+pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
+    let (folder, run) = args.which.open(project)?;
+    let state = folder.state()?.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
     let repo = project.repository()?;
     let branch = hand_over::branch_with_work(&repo, &run)?;
-    let merged = branch.merge_into_checkout()?;
+    let merged = ap_engine::merge(home, project, &state, &branch)?.map_err(anyhow::Error::msg)?;
 
     let (name, checked_out) = (branch.name(), repo.head()?.branch);
     let target = checked_out.as_deref().unwrap_or("your detached HEAD");
@@ -26,8 +27,11 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
         Merged::AlreadyThere(_) => format!("Nothing to merge: {target} has all that has landed."),
         _ if target == name => format!("Brought {name} up to date."),
         Merged::FastForward(_) => format!("Merged {name} into {target}."),
+        Merged::MergeCommit(_) if run.brief.gates.is_empty() => format!(
+            "Merged {name} into {target} with a merge commit. There are no gates to try the two together."
+        ),
         Merged::MergeCommit(_) => format!(
-            "Merged {name} into {target} with a merge commit. The gates have not run on the two together."
+            "Merged {name} into {target} with a merge commit, after running the gates on it."
         ),
     });
     hand_over::warn_unless_completed(project.view(&run));

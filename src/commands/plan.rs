@@ -133,10 +133,6 @@ fn edit(Context { home, project }: &Context) -> Result<()> {
 }
 
 fn add(Context { home, project }: &Context, new: NewTask) -> Result<()> {
-    let id = match new.id {
-        Some(id) => id,
-        None => project.state()?.run.unused_task_id(),
-    };
     let task = TaskSpec {
         description: new.description.unwrap_or_default(),
         depends_on: new.after.iter().map(|id| id.trim().into()).collect(),
@@ -144,9 +140,11 @@ fn add(Context { home, project }: &Context, new: NewTask) -> Result<()> {
         checks: new.checks,
         files: new.files,
         delegate: !new.mine,
-        ..TaskSpec::new(&id, new.title)
+        ..TaskSpec::new(new.id.unwrap_or_default(), &new.title)
     };
     let state = ap_ops::steer(home, project, Request::AddTasks { tasks: vec![task] })?;
+    let added = state.run.tasks.iter().rfind(|task| task.spec.title == new.title);
+    let id = added.map_or(&*new.title, |task| task.id());
     terminal::show_receipt(project, &state, &format!("Added {id}."));
     Ok(())
 }

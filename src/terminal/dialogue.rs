@@ -105,6 +105,7 @@ impl Dialogue<'_> {
             let Some(text) = advice(question, action) else { continue };
             let question = Some(question.id.clone());
             self.tell(Request::Answer(Answer {
+                work_elsewhere: None,
                 question,
                 task: None,
                 action: Some(action),

@@ -6,6 +6,7 @@ use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, w
 use ap_drivers::{CostReports, Resolved};
 use ap_store::State;
 use ap_view::words;
+use ap_view::words::masked;
 
 use super::facts::fact;
 use super::{Line, Tone, show, table, width};
@@ -51,8 +52,8 @@ fn outline(plan: &Plan, in_order: bool, depth: Depth) -> Vec<Line> {
     lines.push(Line::default());
     lines.extend(fact("Constraints", Tone::Plain, &brief.constraints));
     lines.extend(fact("Documents", Tone::Plain, &brief.documents));
-    lines.extend(fact("Setup", Tone::Accent, &brief.setup));
-    lines.extend(fact("Gates", Tone::Accent, &brief.gates));
+    lines.extend(fact("Setup", Tone::Accent, brief.setup.iter().map(masked)));
+    lines.extend(fact("Gates", Tone::Accent, brief.gates.iter().map(masked)));
     if brief.gates.is_empty() {
         lines.extend(fact(
             "Gates",
@@ -60,7 +61,7 @@ fn outline(plan: &Plan, in_order: bool, depth: Depth) -> Vec<Line> {
             ["no gates, so no tests run before a task lands"],
         ));
     }
-    lines.extend(fact("Final gates", Tone::Accent, &brief.final_gates));
+    lines.extend(fact("Final gates", Tone::Accent, brief.final_gates.iter().map(masked)));
     lines
 }
 
@@ -93,7 +94,7 @@ pub fn task(start: Line, spec: &TaskSpec, depth: Depth) -> Vec<Line> {
         (false, true) => {}
     }
     add("after ", Tone::Faint, &spec.depends_on.join(", "));
-    spec.checks.iter().for_each(|check| add("check ", Tone::Accent, check));
+    spec.checks.iter().for_each(|check| add("check ", Tone::Accent, &masked(check)));
     if depth == Depth::Full {
         add("files ", Tone::Faint, &spec.files.join(", "));
         add("", Tone::Plain, &spec.description);

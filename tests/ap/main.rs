@@ -13,6 +13,7 @@ mod notifications;
 mod results;
 mod support;
 #[cfg(target_os = "linux")]
+mod trust;
 mod unattended;
 mod upgrade;
 mod waking;

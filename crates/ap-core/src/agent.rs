@@ -211,6 +211,22 @@ pub enum Setback {
     },
 }
 
+impl fmt::Display for Setback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Interrupted => "the run was stopped",
+            Self::UsageLimit { .. } => "the agent reached its usage limit",
+            Self::SetupFailed { output: cause, .. }
+            | Self::Crashed { cause }
+            | Self::Outage { cause }
+            | Self::NoAccess { cause, .. }
+            | Self::Failed { cause }
+            | Self::Broken { cause }
+            | Self::NeedsUser { cause } => cause,
+        })
+    }
+}
+
 /// One line of an agent's own to-do list.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Todo {

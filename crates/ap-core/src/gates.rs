@@ -32,11 +32,13 @@ impl Run {
                 excused.retain(|gate| !self.batch.iter().any(|batch| batch.passing.contains(gate)));
                 line_up(gates, &excused, &checks)
             }
+            (Work::Deliver, _) => line_up(gates, &self.failing_gates, &[]),
             (Work::TryGates { gates, .. }, _) => line_up(gates, gates, &[]),
             (Work::Verify, _) => {
                 // A later task may have broken what an earlier one's checks showed.
-                let built =
-                    self.tasks.iter().filter(|task| !task.spec.done && !task.completed_by_user);
+                let built = self.tasks.iter().filter(|task| {
+                    !task.spec.done && !task.completed_by_user && !task.dropped_by_user
+                });
                 let checks: Vec<_> = built.flat_map(|task| &task.spec.checks).collect();
                 let mut excused = self.failing_gates.clone();
                 excused.retain(|gate| self.optional_gates.contains(gate));

@@ -110,6 +110,9 @@ pub struct JobResult {
     pub spend: Spend,
     /// An Implementer's files, however it ended.
     pub snapshot: Option<Snapshot>,
+    /// If the job found that the user has rewritten the branch, each task that is still on it with
+    /// its commit.
+    pub rewritten_branch: Option<Vec<(TaskId, String)>>,
 }
 
 /// One variant for each kind of [`Work`].
@@ -123,6 +126,15 @@ pub enum Outcome {
         branch: String,
     },
     Prepared(Vec<CommandResult>),
+    /// Instead of `Prepared`: another run or the user has the branch's name, and this one is free.
+    BranchTaken {
+        instead: String,
+    },
+    /// Instead of `Checked`: the result's snapshot holds the files as this command left them.
+    Rewritten {
+        by: CommandResult,
+        inspection: Inspection,
+    },
     SetupPassed,
     TriedGates(Vec<CommandResult>),
     TimedFinalGates(Vec<CommandResult>),
@@ -146,7 +158,7 @@ pub enum Outcome {
     },
     Gated(Vec<CommandResult>),
     Landed,
-    /// Instead of `Landed`: the branch is no longer at the batch's base.
+    /// Instead of `Landed`: the branch is no longer at the batch's base, or git has pruned the batch.
     BranchMoved,
     Verified {
         commit: String,
@@ -247,6 +259,6 @@ impl Job {
 
 impl From<Result<Outcome, Setback>> for JobResult {
     fn from(outcome: Result<Outcome, Setback>) -> Self {
-        Self { outcome, spend: Spend::default(), snapshot: None }
+        Self { outcome, spend: Spend::default(), snapshot: None, rewritten_branch: None }
     }
 }

@@ -4,6 +4,7 @@
 //! loops over the two, so start-up, waking and crash recovery are one path.
 
 mod agent;
+mod amendment;
 mod audit;
 mod batch;
 mod casting;
@@ -37,6 +38,7 @@ mod wanted;
 pub mod words;
 
 pub use agent::*;
+pub use amendment::*;
 pub use batch::*;
 pub use command::*;
 pub use ending::*;

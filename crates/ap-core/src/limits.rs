@@ -48,3 +48,5 @@ pub const FREE_CLASHES: u32 = 2;
 pub const GATE_TIME_FACTOR: u32 = 10;
 /// It always gets this long, since a task may add slow tests or have to build from nothing.
 pub const LEAST_GATE_TIME: Duration = Duration::from_secs(300);
+/// Times that gates and hooks may rewrite one attempt's files.
+pub const REWRITES: u32 = 2;

@@ -69,6 +69,12 @@ impl Run {
         self.later_failures.push(failure);
     }
 
+    /// The failures among `results` that the branch did not have already.
+    pub fn new_failures(&self, mut results: Vec<CommandResult>) -> Vec<CommandResult> {
+        self.compare_with_branch(&mut results, true);
+        crate::command::blocking(&results)
+    }
+
     /// Holds each excused failure against what is known to fail on the branch.
     pub(crate) fn compare_with_branch(&self, results: &mut [CommandResult], tests_removed: bool) {
         for result in results {

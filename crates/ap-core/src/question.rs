@@ -39,6 +39,11 @@ pub enum Reason {
     SandboxRefused {
         failure: CommandResult,
     },
+    /// The user says that they did a task, but their work is on the branch `from` and not on `to`.
+    WorkElsewhere {
+        from: String,
+        to: String,
+    },
     /// The plan leaves this step to the user.
     UserStep {
         title: String,

@@ -19,6 +19,7 @@ pub enum Request {
         action: Option<Action>,
         text: String,
     },
+    /// A task with an empty id is given one.
     AddTasks {
         tasks: Vec<TaskSpec>,
     },
@@ -51,6 +52,9 @@ pub struct Answer {
     /// Without one, text means "retry with this", or "revise" for a plan.
     pub action: Option<Action>,
     pub text: String,
+    /// For `done`: the branch of the user's checkout, if that has work which the run's branch lacks.
+    #[serde(default)]
+    pub work_elsewhere: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

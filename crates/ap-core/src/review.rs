@@ -103,8 +103,12 @@ impl Review {
         findings.chain(unmet).chain(flags).collect()
     }
 
-    /// The review if it covers every criterion and flag, or why it has to be asked for again.
+    /// The review, or why it has to be asked for again. Only a pass has to cover every criterion
+    /// and flag: a fault that has been found stands whatever else was skipped.
     pub(crate) fn validated(self, criteria: usize, flags: usize) -> Result<Self, String> {
+        if !self.objections().is_empty() {
+            return Ok(self);
+        }
         let shown = |e: &Evidence| !e.met || !e.evidence.trim().is_empty();
         let judged = |n| self.criteria.iter().any(|e| e.criterion == n && shown(e));
         if let Some(skipped) = (1..=criteria).find(|&n| !judged(n)) {

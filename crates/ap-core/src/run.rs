@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
 use crate::{
-    Batch, Brief, CommandResult, Entry, FinishedJob, Graph, Hold, Inquiry, Job, JobId, Plan,
-    Question, Receipt, RunEnding, Settings, Subject, Task, TaskId, TaskSpec, TaskStatus, Tries,
-    Usage, Work,
+    Amendment, Batch, Brief, CommandResult, Entry, FinishedJob, Graph, Hold, Inquiry, Job, JobId,
+    Plan, Question, Receipt, RunEnding, Settings, Subject, Task, TaskId, TaskSpec, TaskStatus,
+    Tries, Usage, Work, is_default,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,6 +57,8 @@ pub struct Run {
     pub quick_gates: Option<Vec<String>>,
     /// What the user said to every task.
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub amendments: Vec<Amendment>,
     pub surveys: Vec<Survey>,
     /// The Architect's open commission.
     pub planning: Option<Planning>,
@@ -182,6 +183,7 @@ impl Run {
             failing_gates: Vec::new(),
             quick_gates: None,
             notes: Vec::new(),
+            amendments: Vec::new(),
             surveys: Vec::new(),
             planning: None,
             replans: 0,
@@ -214,7 +216,7 @@ impl Run {
     }
 
     /// For a task that the user adds without naming an id.
-    pub fn unused_task_id(&self) -> TaskId {
+    pub(crate) fn unused_task_id(&self) -> TaskId {
         let mut ids = (self.tasks.len() + 1..).map(|number| format!("task-{number}"));
         ids.find(|id| self.task(id).is_none()).unwrap_or_default()
     }

@@ -17,6 +17,9 @@ pub struct Settings {
     pub auto_approve: bool,
     /// Bring the result into the user's checkout.
     pub merge: bool,
+    /// The only branch that `merge` may change; `HEAD` if none was checked out. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub began_on: Option<String>,
     /// The starting commit holds no files.
     pub new_project: bool,
     pub max_cost_usd: Option<f64>,
@@ -41,6 +44,7 @@ impl Settings {
             on_failure: OnFailure::default(),
             auto_approve: false,
             merge: false,
+            began_on: None,
             new_project: false,
             max_cost_usd: None,
             max_seconds: None,

@@ -40,6 +40,9 @@ pub struct Task {
     /// The times that it has conflicted or failed together with work that landed before it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clashes: u32,
+    /// It landed, and then the user took its commit off the branch.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dropped_by_user: bool,
     #[serde(default)]
     pub history: Vec<Attempt>,
 }
@@ -105,6 +108,9 @@ pub struct Attempt {
     pub failures_on_base: Vec<CommandResult>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub built_on: Vec<Foundation>,
+    /// The times that gates or hooks have rewritten its files.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rewrites: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub report: Option<Report>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -225,6 +231,7 @@ impl Task {
             finding_checks: Vec::new(),
             waits_for_landing: false,
             clashes: 0,
+            dropped_by_user: false,
             history: Vec::new(),
         }
     }
@@ -304,6 +311,7 @@ impl Attempt {
             excused_gates: excused,
             failures_on_base: Vec::new(),
             built_on: Vec::new(),
+            rewrites: 0,
             review_parts: Vec::new(),
             report: None,
             snapshot: None,

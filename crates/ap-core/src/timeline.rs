@@ -3,7 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Delivery, HoldCause, Pause, Purpose, Question, Rejection, Shortfall, TaskId};
+use crate::{
+    Amendment, Delivery, HoldCause, Pause, Purpose, Question, Rejection, Shortfall, TaskId,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -57,6 +59,11 @@ pub enum TimelineEvent {
     },
     /// The work that the task was built on is gone, so it starts again from its own files.
     FoundationLost,
+    /// A gate or a hook changed the task's files, and that change was taken in.
+    RewrittenByGate,
+    Amended {
+        amendment: Amendment,
+    },
     ReviewStarted {
         gates: GatesResult,
     },

@@ -4,9 +4,11 @@
 
 mod answers;
 mod jobs;
+mod merge;
 mod prompts;
 mod runner;
 mod start;
 
+pub use merge::merge;
 pub use runner::{Remote, Runner, WhenIdle};
 pub use start::{Start, start};

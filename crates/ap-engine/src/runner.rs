@@ -81,7 +81,7 @@ impl Runner {
     pub fn acquire(home: &Home, project: &Project) -> Result<Option<Self>> {
         let Some(store) = Store::for_runner(project)? else { return Ok(None) };
         let notifier = NotifierThread::start(home, project, store.state());
-        let shared = SharedResources::open(home, project, store.state());
+        let shared = SharedResources::open(home, project, store.state(), home.workspaces(project));
         let shared = Arc::new(shared.inspect_err(|error| notifier.runner_failed(error))?);
         home.register(project)?;
         let (sender, messages) = channel();
@@ -180,7 +180,9 @@ impl Runner {
         unwanted.for_each(|(_, cancel)| cancel.cancel());
 
         // These leave traces in git, which recovery can only find by way of the state.
-        let traces = |job: &Assignment| matches!(job.work, Work::Implement { .. } | Work::Land);
+        let traces = |job: &Assignment| {
+            matches!(job.work, Work::Prepare | Work::Implement { .. } | Work::Land)
+        };
         let must_save = wanted.start.iter().any(traces);
         let known = self.store.run().jobs.len();
         wanted.start.into_iter().for_each(|job| self.store.apply(Event::Started(job)));

@@ -78,7 +78,8 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
 
     let was_empty = is_empty(project.root(), &start.input_files)?;
     let repo = open_repository(&env, project.root(), was_empty)?;
-    let unborn = repo.head()?.commit.is_none();
+    let head = repo.head()?;
+    let unborn = head.commit.is_none();
     let base = repo.starting_commit()?;
     if !(unborn && was_empty) && repo.is_dirty()? {
         notices.push(if unborn { NOTHING_COMMITTED } else { UNCOMMITTED_WORK }.into());
@@ -87,6 +88,7 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
     let per_token = agents.values().any(|agent| agent.billing.is_per_token());
     let mut settings = settings(&start, &config, cast, per_token);
     settings.merge |= unborn && was_empty;
+    settings.began_on = Some(head.branch.unwrap_or("HEAD".into()));
     settings.new_project = !files.hold_code();
     settings.detected = detected(&files, &repo);
 
@@ -106,6 +108,7 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
         project,
         State { run, launch: Launch::new(agents, &env, &config.sandbox.pass_env) },
     )?;
+    repo.shield(&project.dir())?;
     notes.offer_role_prompts()?;
     Ok(notices)
 }
@@ -189,6 +192,7 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
         auto_approve: start.approve,
         merge: start.merge,
         new_project: false,
+        began_on: None,
         max_cost_usd: start.max_cost_usd.or(config.limits.cost_cap(per_token)),
         max_seconds: start.max_time.or(config.limits.max_time).map(|time| time.as_secs()),
         quota_reserve: config.limits.quota_reserve,

@@ -3,6 +3,9 @@
 //! `git update-ref` will move a branch under a checkout that has it, which makes the user's files
 //! look as if they undid the new commits. So work lands on the hidden tip, and the visible branch
 //! is brought up only while nobody has it.
+//!
+//! The visible branch as the user left it is the truth. A third ref says where ap last saw it, which
+//! tells commits that the user has dropped from commits that they have not been shown yet.
 
 use std::fs;
 use std::path::Path;
@@ -26,7 +29,15 @@ pub struct RunBranch {
     pub(crate) repo: Repository,
     name: String,
     hidden: String,
+    last_seen: String,
     pub(crate) visible: String,
+}
+
+/// Where the three refs point. A run of format 1 has no `seen` until its branch next moves.
+struct Positions {
+    tip: String,
+    seen: Option<String>,
+    visible: Option<String>,
 }
 
 impl Repository {
@@ -36,6 +47,7 @@ impl Repository {
             repo: self.clone(),
             name: name.to_owned(),
             hidden: format!("{NAMESPACE}{run}/tip"),
+            last_seen: format!("{NAMESPACE}{run}/seen"),
             visible: format!("refs/heads/{name}"),
         }
     }
@@ -51,70 +63,118 @@ impl RunBranch {
         &self.hidden
     }
 
-    /// Starts the branch at `start` unless it has been started, and returns its tip.
+    /// Starts the branch at `start` unless it has been started, and returns its tip. Of two runs
+    /// that want one name only one gets it, and the other gets [`Error::BranchTaken`].
     pub fn create(&self, start: &str) -> Result<String> {
         let [tip, visible] = self.repo.read_refs([&self.hidden, &self.visible])?;
-        if tip.is_none() {
-            self.repo.edit_refs(&[Edit::Create { reference: &self.hidden, to: start }])?;
+        if let Some(tip) = tip {
+            return if visible.is_none() { self.follow(None, &tip).map(|()| tip) } else { Ok(tip) };
         }
-        let tip = tip.unwrap_or_else(|| start.to_owned());
-        self.follow(visible.as_deref(), &tip)?;
-        Ok(tip)
+        let create = |reference| Edit::Create { reference, to: start };
+        let edits = [create(&self.hidden), self.see(start), create(&self.visible)];
+        match self.repo.edit_refs(&edits) {
+            Ok(()) => Ok(start.to_owned()),
+            Err(_) if self.repo.read_refs([&self.visible])?[0].is_some() => {
+                Err(Error::BranchTaken(self.name.clone()))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Makes the hidden refs of a finished run again, if they have been cleaned away.
+    pub fn restore(&self, tip: &str) -> Result<()> {
+        if self.repo.read_refs([&self.hidden])?[0].is_none() {
+            self.repo
+                .edit_refs(&[Edit::Create { reference: &self.hidden, to: tip }, self.see(tip)])?;
+        }
+        Ok(())
     }
 
     /// The last commit that landed or was adopted.
     pub fn tip(&self) -> Result<String> {
-        Ok(self.read()?.0)
+        Ok(self.read()?.tip)
     }
 
-    /// Whether the visible branch lacks commits that have landed.
+    /// Whether the visible branch has yet to be given commits that have landed.
     pub fn lags(&self) -> Result<bool> {
-        let (tip, Some(visible)) = self.read()? else { return Ok(true) };
-        Ok(!self.repo.is_ancestor(&tip, &visible)?)
+        let Positions { tip, seen, visible: Some(visible) } = self.read()? else { return Ok(true) };
+        Ok(seen.as_ref() != Some(&tip) && !self.repo.is_ancestor(&tip, &visible)?)
     }
 
-    /// Takes in the commits that the user added to the visible branch, lets that branch catch up
-    /// if it may, and returns the tip. On [`Error::AdoptConflict`] nothing has changed.
+    /// Takes in what the user has done to the visible branch, lets that branch catch up if it may,
+    /// and returns the tip. If that conflicts, nothing has changed.
     pub fn adopt(&self) -> Result<String> {
-        let (mut tip, visible) = self.read()?;
+        let Positions { mut tip, seen, visible } = self.read()?;
         if let Some(theirs) = &visible {
-            let joined = self.join(&tip, theirs)?.map_err(|paths| Error::AdoptConflict {
-                branch: self.name.clone(),
-                tip: self.hidden.clone(),
-                paths,
-            })?;
-            if joined != tip {
-                self.repo.edit_refs(&[self.move_tip(&tip, &joined)])?;
-                tip = joined;
+            let adopted = self.reconcile(&tip, seen.as_deref(), theirs)?;
+            if adopted != tip || seen.as_ref() != Some(theirs) {
+                // The state still names the commits that the user has replaced.
+                let replaced = format!("{}/replaced/{tip}", self.hidden.trim_end_matches("/tip"));
+                let keep = (!self.repo.is_ancestor(&tip, &adopted)?)
+                    .then_some(Edit::Set { reference: &replaced, to: &tip });
+                let edits =
+                    [self.move_tip(&tip, &adopted), self.see(theirs)].into_iter().chain(keep);
+                self.repo.edit_refs(&edits.collect::<Vec<_>>())?;
+                tip = adopted;
             }
         }
         self.follow(visible.as_deref(), &tip)?;
         Ok(tip)
     }
 
-    /// `tip` with the commits that [`Self::adopt`] would take in. It moves nothing, so it is safe
-    /// beside a landing.
+    /// `tip` as [`Self::adopt`] would leave it, or unchanged if that conflicts. It moves nothing, so
+    /// it is safe beside a landing.
     pub fn with_additions(&self, tip: &str) -> Result<String> {
-        match self.repo.read_refs([&self.visible])? {
-            [Some(theirs)] if theirs != tip => Ok(self.join(tip, &theirs)?.unwrap_or(tip.into())),
-            _ => Ok(tip.into()),
+        let [seen, Some(theirs)] = self.repo.read_refs([&self.last_seen, &self.visible])? else {
+            return Ok(tip.into());
+        };
+        if theirs == tip {
+            return Ok(theirs);
+        }
+        // An `ap merge` may have taken the user's changes in since `tip` was saved.
+        match self.reconcile(&self.tip()?, seen.as_deref(), &theirs) {
+            Err(Error::AdoptConflict { .. } | Error::ReplayConflict { .. }) => Ok(tip.into()),
+            reconciled => reconciled,
         }
     }
 
-    fn join(&self, tip: &str, theirs: &str) -> Result<std::result::Result<String, Vec<String>>> {
-        self.repo.join(tip, theirs, &format!("Merge the commits added to {}", self.name))
+    /// The user's branch with whatever has landed since ap last saw it.
+    fn reconcile(&self, tip: &str, seen: Option<&str>, theirs: &str) -> Result<String> {
+        let (branch, hidden) = (self.name.clone(), self.hidden.clone());
+        match self.rewritten_from(seen, theirs)? {
+            Some(seen) => self.repo.replay(seen, tip, theirs)?.map_err(|paths| {
+                Error::ReplayConflict { branch, commits: format!("{seen}..{hidden}"), paths }
+            }),
+            None => {
+                let joined =
+                    self.repo.join(tip, theirs, &format!("Merge the commits added to {branch}"))?;
+                joined.map_err(|paths| Error::AdoptConflict { branch, tip: hidden, paths })
+            }
+        }
+    }
+
+    /// `seen`, if the user has since amended, dropped or rebased any of its commits.
+    fn rewritten_from<'a>(&self, seen: Option<&'a str>, visible: &str) -> Result<Option<&'a str>> {
+        let Some(seen) = seen else { return Ok(None) };
+        Ok((!self.repo.is_ancestor(seen, visible)?).then_some(seen))
     }
 
     /// Moves the tip from `expected` to `commit`, durably. A commit that is already on the branch
     /// counts as landed, so this may be repeated after a crash. If the tip is elsewhere, or the
-    /// user has added commits, the error is [`Error::Moved`] and nothing has changed.
+    /// user has changed the branch, the error is [`Error::Moved`] and nothing has changed.
     pub fn land(&self, expected: &str, commit: &str) -> Result<()> {
         let move_tip = self.move_tip(expected, commit);
         let move_visible = Edit::Move { reference: &self.visible, from: expected, to: commit };
-        if !self.is_checked_out()? && self.repo.edit_refs(&[move_tip, move_visible]).is_ok() {
+        if !self.is_checked_out()?
+            && self.repo.edit_refs(&[move_tip, self.see(commit), move_visible]).is_ok()
+        {
             return Ok(());
         }
-        let (mut tip, visible) = self.read()?;
+        let Positions { mut tip, seen, visible } = self.read()?;
+        // A crash may have moved the other refs and left the visible branch where it was.
+        let moved_by_user = visible.as_deref().filter(|visible| *visible != expected);
+        let rewritten = moved_by_user.map(|visible| self.rewritten_from(seen.as_deref(), visible));
+        let is_rewritten = rewritten.transpose()?.flatten().is_some();
         if !self.repo.is_ancestor(commit, &tip)? {
             let moved = |now: &str| Error::Moved { branch: self.name.clone(), now: now.to_owned() };
             if tip != expected {
@@ -122,7 +182,7 @@ impl RunBranch {
             }
             // A crash may have moved only the visible branch, and the user may have built on that.
             if let Some(visible) = &visible
-                && !self.repo.is_ancestor(visible, commit)?
+                && (is_rewritten || !self.repo.is_ancestor(visible, commit)?)
                 && !self.repo.is_ancestor(commit, visible)?
             {
                 return Err(moved(visible));
@@ -130,16 +190,25 @@ impl RunBranch {
             self.repo.edit_refs(&[move_tip])?;
             tip = commit.to_owned();
         }
-        self.follow(visible.as_deref(), &tip)
+        if is_rewritten { Ok(()) } else { self.follow(visible.as_deref(), &tip) }
     }
 
     fn move_tip<'a>(&'a self, from: &'a str, to: &'a str) -> Edit<'a> {
         Edit::Move { reference: &self.hidden, from, to }
     }
 
-    fn read(&self) -> Result<(String, Option<String>)> {
-        let [tip, visible] = self.repo.read_refs([&self.hidden, &self.visible])?;
-        Ok((tip.ok_or_else(|| Error::Missing(self.hidden.clone()))?, visible))
+    fn see<'a>(&'a self, visible: &'a str) -> Edit<'a> {
+        Edit::Set { reference: &self.last_seen, to: visible }
+    }
+
+    fn read(&self) -> Result<Positions> {
+        let [tip, seen, visible] =
+            self.repo.read_refs([&self.hidden, &self.last_seen, &self.visible])?;
+        Ok(Positions {
+            tip: tip.ok_or_else(|| Error::Missing(self.hidden.clone()))?,
+            seen,
+            visible,
+        })
     }
 
     /// Brings the visible branch up to `tip` if that loses nothing and disturbs nobody.
@@ -155,7 +224,7 @@ impl RunBranch {
             }
             Some(_) => return Ok(()),
         };
-        self.repo.edit_refs(&[edit]).or_else(|error| {
+        self.repo.edit_refs(&[self.see(tip), edit]).or_else(|error| {
             // If the user moved it meanwhile, the next `adopt` takes that in.
             let [now] = self.repo.read_refs([reference])?;
             if now.as_deref() == visible { Err(error) } else { Ok(()) }

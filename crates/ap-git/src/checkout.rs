@@ -1,10 +1,13 @@
 //! The one operation that changes the user's checkout.
 
 use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
 
 use crate::branch::RunBranch;
 use crate::command::{records, text};
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
+use crate::files;
 use crate::repository::Repository;
 
 /// What git leaves in its folder during an operation that the user has yet to finish.
@@ -25,30 +28,52 @@ pub enum Merged {
     MergeCommit(String),
 }
 
+/// A merge that has been worked out, and has changed nothing yet.
+pub struct PlannedMerge {
+    head: Option<String>,
+    tip: String,
+    target: String,
+}
+
+impl PlannedMerge {
+    /// The merge commit, if the user's branch has moved so that one is needed.
+    pub fn new_commit(&self) -> Option<&str> {
+        (self.target != self.tip && Some(&self.target) != self.head.as_ref())
+            .then_some(&self.target)
+    }
+}
+
 impl RunBranch {
-    /// Brings the run's work, with what the user added to its branch, into whatever the user has
-    /// checked out. Uncommitted work on other files stays. On a refusal the checkout is as it was.
-    pub fn merge_into_checkout(&self) -> Result<Merged> {
-        let repo = &self.repo;
-        if let Some((_, what)) = UNFINISHED.iter().find(|(f, _)| repo.git_dir().join(f).exists()) {
-            return Err(Error::CheckoutBusy(what));
-        }
-        let tip = self.adopt()?;
-        let Some(head) = repo.resolve("HEAD")? else {
-            repo.refuse_to_overwrite_on_unborn_branch(&tip)?;
-            self.fast_forward(&tip)?;
-            return Ok(Merged::FastForward(tip));
-        };
+    /// Works out how the run's branch, as the user left it, joins whatever they have checked out.
+    pub fn plan_merge(&self) -> Result<PlannedMerge> {
+        self.repo.refuse_busy_checkout()?;
+        let (tip, head) = (self.adopt()?, self.repo.resolve("HEAD")?);
+        let Some(ours) = &head else { return Ok(PlannedMerge { head, target: tip.clone(), tip }) };
         let message = format!("Merge branch '{}'", self.name());
-        let target = repo.join(&head, &tip, &message)?.map_err(|paths| Error::MergeConflict {
-            branch: self.name().to_owned(),
-            tip: self.tip_ref().to_owned(),
-            paths,
-        })?;
-        if target == head {
-            return Ok(Merged::AlreadyThere(head));
+        let target =
+            self.repo.join(ours, &tip, &message)?.map_err(|paths| Error::MergeConflict {
+                branch: self.name().to_owned(),
+                tip: self.tip_ref().to_owned(),
+                paths,
+            })?;
+        Ok(PlannedMerge { head, tip, target })
+    }
+
+    /// Uncommitted work on other files stays. On a refusal the checkout is as it was.
+    pub fn merge_into_checkout(
+        &self,
+        PlannedMerge { head, tip, target }: PlannedMerge,
+    ) -> Result<Merged> {
+        self.repo.refuse_busy_checkout()?;
+        match &head {
+            _ if self.repo.resolve("HEAD")? != head => return Err(Error::CheckoutMoved),
+            Some(head) if *head == target => return Ok(Merged::AlreadyThere(target)),
+            Some(_) => {}
+            None => self.repo.refuse_to_overwrite_on_unborn_branch(&tip)?,
         }
         self.fast_forward(&target)?;
+        // The checkout may have the run's own branch, which has then just moved.
+        self.adopt()?;
         Ok(if target == tip { Merged::FastForward(target) } else { Merged::MergeCommit(target) })
     }
 
@@ -72,6 +97,41 @@ impl RunBranch {
 }
 
 impl Repository {
+    fn refuse_busy_checkout(&self) -> Result<()> {
+        let unfinished = UNFINISHED.iter().find(|(file, _)| self.git_dir().join(file).exists());
+        unfinished.map_or(Ok(()), |(_, what)| Err(Error::CheckoutBusy(what)))
+    }
+
+    /// Keeps `git clean -xd` and `git stash --all` out of `folder`, which lies in the project. Git
+    /// leaves a folder alone if it looks like a repository of its own.
+    pub fn shield(&self, folder: &Path) -> Result<()> {
+        let marker = folder.join(".git");
+        // Git does not read the `.gitignore` inside such a folder, so it is ignored from outside.
+        let pattern = format!("{}/", folder.file_name().unwrap_or_default().display());
+        let exclude = self.common_dir().join("info/exclude");
+        let known = files::unless_absent(fs::read(&exclude)).at(&exclude)?.unwrap_or_default();
+        if !text(&known).lines().any(|line| line == pattern) {
+            let gap = if known.is_empty() || known.ends_with(b"\n") { "" } else { "\n" };
+            files::write(&exclude, [&known[..], format!("{gap}{pattern}\n").as_bytes()].concat())?;
+        }
+        if !marker.join("HEAD").exists() {
+            ["objects", "refs"]
+                .iter()
+                .try_for_each(|name| fs::create_dir_all(marker.join(name)))
+                .at(&marker)?;
+            files::write(&marker.join("HEAD"), "ref: refs/heads/none\n")?;
+        }
+        Ok(())
+    }
+
+    /// Whether the checkout has work that is neither in `base` nor on `branch`: commits, or changes
+    /// that are not committed.
+    pub fn has_work_beyond(&self, base: &str, branch: &RunBranch) -> Result<bool> {
+        let commits = self.call(&["cherry", &branch.visible, "HEAD", base]).line();
+        Ok(commits.is_ok_and(|listed| listed.lines().any(|line| line.starts_with('+')))
+            || self.is_dirty()?)
+    }
+
     /// Onto an unborn branch, `git merge` overwrites ignored files whatever it is told.
     fn refuse_to_overwrite_on_unborn_branch(&self, tip: &str) -> Result<()> {
         let listing = self.call(&["ls-files", "-z", "--cached", "--others"]).bytes()?;

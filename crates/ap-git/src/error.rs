@@ -52,6 +52,17 @@ pub enum Error {
     )]
     AdoptConflict { branch: String, tip: String, paths: Vec<String> },
     #[error(
+        "you have rewritten {branch}, and work that landed meanwhile conflicts with it in {}; on that \
+         branch, run `git cherry-pick {commits}` and resolve the conflict", .paths.join(", ")
+    )]
+    ReplayConflict { branch: String, commits: String, paths: Vec<String> },
+    #[error("there is already a branch {0}")]
+    BranchTaken(String),
+    #[error(
+        "your checkout moved while the merge was being tested, so nothing was changed; merge again"
+    )]
+    CheckoutMoved,
+    #[error(
         "{branch} conflicts with your commits in {}, so nothing was changed; run \
          `git merge {tip}` and resolve the conflict", .paths.join(", ")
     )]

@@ -29,7 +29,7 @@ mod workspace;
 
 pub use branch::RunBranch;
 pub use changes::{Change, FileDiff, Mode, Version};
-pub use checkout::Merged;
+pub use checkout::{Merged, PlannedMerge};
 pub use command::Git;
 pub use commit::{Commit, Identity};
 pub use error::{Error, Result};

@@ -77,6 +77,56 @@ impl Repository {
         Ok(Some(top))
     }
 
+    /// Makes the commits from `since` to `tip` again on `onto`, apart from merges and those that are
+    /// there already. The inner error lists the conflicting paths.
+    pub(crate) fn replay(
+        &self,
+        since: &str,
+        tip: &str,
+        onto: &str,
+    ) -> Result<std::result::Result<String, Vec<String>>> {
+        let (present, mut top) = (self.messages(since, onto)?, onto.to_owned());
+        for (commit, message) in self.messages(since, tip)? {
+            if present.iter().any(|(_, other)| *other == message) {
+                continue;
+            }
+            let Carried { tree, conflicts } = self.carry(&format!("{commit}^"), &commit, &top)?;
+            if !conflicts.is_empty() {
+                return Ok(Err(conflicts));
+            } else if tree != self.tree_of(&top)? {
+                top = self.commit(&tree, &[&top], &message)?;
+            }
+        }
+        Ok(Ok(top))
+    }
+
+    /// The id and the message of each commit that `tip` has and `since` lacks, oldest first and
+    /// without merges.
+    pub fn messages(&self, since: &str, tip: &str) -> Result<Vec<(String, String)>> {
+        let log = [
+            "log",
+            "-z",
+            "--reverse",
+            "--topo-order",
+            "--no-merges",
+            "--no-show-signature",
+            "--format=%H %B",
+        ];
+        let listing = self.call(&log).args([&format!("{since}..{tip}"), "--"]).bytes()?;
+        let commit =
+            |record: String| record.split_once(' ').map(|(id, text)| (id.into(), text.into()));
+        Ok(records(&listing).map(text).filter_map(commit).collect())
+    }
+
+    /// A snapshot of `tree`, which no workspace needs to hold.
+    pub fn snapshot_of(&self, tree: String, base: &str) -> Result<Snapshot> {
+        Ok(Snapshot {
+            commit: self.own_commit(&tree, base, "Snapshot of a workspace")?,
+            base: base.into(),
+            tree,
+        })
+    }
+
     /// The commit that holds both `ours` and `theirs`: one of them if it can be, else a new merge
     /// commit. The inner error lists the conflicting paths.
     pub(crate) fn join(

@@ -25,6 +25,7 @@ pub struct Pin {
 pub(crate) enum Edit<'a> {
     Create { reference: &'a str, to: &'a str },
     Move { reference: &'a str, from: &'a str, to: &'a str },
+    Set { reference: &'a str, to: &'a str },
     Delete { reference: &'a str },
 }
 
@@ -32,6 +33,7 @@ impl Edit<'_> {
     fn reference(&self) -> &str {
         let (Self::Create { reference, .. }
         | Self::Move { reference, .. }
+        | Self::Set { reference, .. }
         | Self::Delete { reference }) = self;
         reference
     }
@@ -40,6 +42,7 @@ impl Edit<'_> {
         match self {
             Self::Create { reference, to } => format!("create {reference}\0{to}\0"),
             Self::Move { reference, from, to } => format!("update {reference}\0{to}\0{from}\0"),
+            Self::Set { reference, to } => format!("update {reference}\0{to}\0\0"),
             Self::Delete { reference } => format!("delete {reference}\0\0"),
         }
     }

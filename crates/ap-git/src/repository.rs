@@ -166,6 +166,10 @@ impl Repository {
         self.config.get(key).map(String::as_str)
     }
 
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.config.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
     pub(crate) fn is_on(&self, key: &str) -> bool {
         let is_off = |value: &str| {
             ["", "0", "false", "no", "off"].iter().any(|off| value.eq_ignore_ascii_case(off))

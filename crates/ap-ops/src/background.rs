@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use ap_core::Request;
+use ap_core::{Action, Answer, Request};
 use ap_files::durable;
 use ap_store::{At, Error, Home, Project, Result, State, config};
 
@@ -51,7 +51,10 @@ pub fn try_agents_now(home: &Home, project: &Project) -> Result<State> {
 }
 
 /// Posts a request, and sees to it that an unpaused run then goes on.
-pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> {
+pub fn steer(home: &Home, project: &Project, mut request: Request) -> Result<State> {
+    if let Request::Answer(answer @ Answer { action: Some(Action::Done), .. }) = &mut request {
+        answer.work_elsewhere = work_elsewhere(project)?;
+    }
     let state = project.post(request)?;
     if !run_in_background(home, project)? && !project.runner_is_alive() {
         // The request itself may have ended the run.
@@ -59,4 +62,15 @@ pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> 
         let _ = waking::retire(home);
     }
     Ok(state)
+}
+
+/// The branch of the user's checkout, if it has work of theirs and the run's branch has none.
+fn work_elsewhere(project: &Project) -> Result<Option<String>> {
+    let (run, repo) = (project.state()?.run, project.repository()?);
+    let Some(branch) = run.branch.as_ref().map(|name| repo.run_branch(&run.id, name)) else {
+        return Ok(None);
+    };
+    let is_elsewhere =
+        branch.with_additions(&run.tip)? == run.tip && repo.has_work_beyond(&run.base, &branch)?;
+    Ok(is_elsewhere.then_some(repo.head()?.branch.unwrap_or("HEAD".into())))
 }

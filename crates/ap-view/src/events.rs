@@ -41,6 +41,12 @@ pub fn event_kind(event: &Event) -> EntryKind {
 
 /// The text of an event about a task is written to follow that task's name.
 pub fn event_text(event: &Event) -> String {
+    let text = unmasked_text(event);
+    // Only the events that quote a command can hold a password that has not been masked yet.
+    if text.contains('`') { crate::words::masked(text) } else { text }
+}
+
+fn unmasked_text(event: &Event) -> String {
     let tasks = |count: &usize| counted(*count, "task");
     match event {
         Event::SurveyStarted => "Surveying the codebase".into(),
@@ -82,6 +88,8 @@ pub fn event_text(event: &Event) -> String {
         }
         Event::AttemptStarted { number: 1, title } => format!("started: {title}"),
         Event::AttemptStarted { number, .. } => format!("started attempt {number}"),
+        Event::RewrittenByGate => "a gate or a hook rewrote its files; checking them again".into(),
+        Event::Amended { amendment } => crate::amendment_text(amendment),
         Event::FoundationLost => {
             "the work that it was built on was replaced; its own files are kept".into()
         }

@@ -3,6 +3,7 @@
 //! Everything here is worked out from a [`RunView`], which is a run and two facts about the moment.
 //! The terminal, the dashboard, the report and notifications only render what this crate says.
 
+mod amendments;
 mod events;
 pub mod jobs;
 mod news;
@@ -16,6 +17,7 @@ mod status;
 mod waits;
 pub mod words;
 
+pub use amendments::amendment_text;
 pub use events::{event_kind, event_text, latest_news};
 pub use news::{News, is_noteworthy};
 pub use next_steps::NextStep;

@@ -3,9 +3,14 @@
 use ap_core::{Question, Reason, Shortfall, counted, describe_failures};
 
 use crate::hold_text;
+use crate::words::masked;
 
 pub fn question_text(question: &Question) -> String {
-    match &question.reason {
+    masked(reason_text(&question.reason))
+}
+
+fn reason_text(reason: &Reason) -> String {
+    match reason {
         Reason::SurveyKeepsFailing { aspect, cause } => {
             format!("The survey of {aspect} keeps failing: {cause}")
         }
@@ -36,6 +41,12 @@ pub fn question_text(question: &Question) -> String {
             "The sandbox stopped a gate, which costs the task no attempt: {}. Allow it and retry, or \
              retry with a word on how to do without it",
             describe_failures(std::slice::from_ref(failure))
+        ),
+        Reason::WorkElsewhere { from, to } => format!(
+            "Your checkout of {from} has work that is not on the run's branch, so later tasks would be \
+             built without it. Commit it to {to}, for example with `git switch {to}` and \
+             `git cherry-pick`, and answer --done again. If the task needs none of it, just answer \
+             --done again"
         ),
         Reason::UserStep { title, description, branch } => format!(
             "This step is yours: {}\nIf later tasks need files from it, commit them to {branch}",

@@ -38,6 +38,12 @@ pub fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
 }
 
+/// A command, or a text that quotes one, with any password in it masked. Commands are stored and run
+/// as they were written.
+pub fn masked(text: impl AsRef<str>) -> String {
+    ap_guard::Secrets::default().mask(text.as_ref()).into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -91,11 +91,15 @@ impl Submission {
                 }
                 Request::AnswerPlan { shown, action, text }
             }
-            Intent::Answer => {
-                Request::Answer(Answer { question: self.question.clone(), task, action, text })
-            }
+            Intent::Answer => Request::Answer(Answer {
+                work_elsewhere: None,
+                question: self.question.clone(),
+                task,
+                action,
+                text,
+            }),
             Intent::Note => Request::Note { task, text },
-            Intent::Add => Request::AddTasks { tasks: vec![self.new_task(run, text)] },
+            Intent::Add => Request::AddTasks { tasks: vec![self.new_task(text)] },
         };
         Ok(vec![request])
     }
@@ -108,13 +112,13 @@ impl Submission {
         Ok((caps != Adjustment::default()).then_some(Request::Adjust(caps)))
     }
 
-    fn new_task(&self, run: &Run, description: String) -> TaskSpec {
+    fn new_task(&self, description: String) -> TaskSpec {
         let filled = |part: &str| Some(part.trim().to_owned()).filter(|part| !part.is_empty());
         TaskSpec {
             description,
             criteria: self.criteria.lines().filter_map(filled).collect(),
             depends_on: self.after.split([',', '，', '、', ' ']).filter_map(filled).collect(),
-            ..TaskSpec::new(run.unused_task_id(), self.headline.trim())
+            ..TaskSpec::new("", self.headline.trim())
         }
     }
 }

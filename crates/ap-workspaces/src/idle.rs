@@ -29,7 +29,9 @@ impl IdleWorkspace {
 
     /// Under the name at which the next runner looks for the interrupted attempt.
     pub fn pin(&mut self, repo: &Repository) -> Result<()> {
-        self.record.pin(repo, &Workspace::open(repo, &self.folder)?, &self.folder).map(drop)
+        let workspace = Workspace::open(repo, &self.folder)?;
+        self.record.pin(repo, &workspace, &self.folder)?;
+        self.record.pin_strange_edits(repo, &workspace)
     }
 
     pub fn remove_copies(&self) {
@@ -38,8 +40,9 @@ impl IdleWorkspace {
 
     /// The record goes first: it must never vouch for files that are partly gone.
     pub fn remove(&self) -> Result<()> {
-        let record = Record::path(&self.folder);
-        if_present(fs::remove_file(&record)).at(&record)?;
+        for file in [Record::path(&self.folder), crate::leftovers::marker(&self.folder)] {
+            if_present(fs::remove_file(&file)).at(&file)?;
+        }
         Ok(Workspace::remove(&self.folder)?)
     }
 }

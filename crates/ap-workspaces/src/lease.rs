@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use ap_core::Snapshot;
 use ap_git::Workspace;
 use ap_process::Lock;
-use ap_store::{Result, crash};
+use ap_store::{At, Result, crash};
 
-use crate::record::{Record, SetUp, Unpinned};
-use crate::{Reservation, copies};
+use crate::record::{Held, Record, SetUp, Unpinned};
+use crate::{Reservation, copies, leftovers};
 
 /// An open and locked workspace. Dropping it gives the workspace back to the pool.
 pub struct Lease {
@@ -16,7 +16,7 @@ pub struct Lease {
     /// Every process of the job holds it too, so the workspace stays locked until they are gone.
     pub lock: Lock,
     /// Files that `setup` left although git does not ignore them. They are no part of a task.
-    pub left_by_setup: Vec<String>,
+    left_by_setup: Vec<String>,
     folder: PathBuf,
     record: Record,
     reservation: Reservation,
@@ -35,7 +35,7 @@ impl Lease {
 
     /// Gives it the files of `files`, a commit or tree, or else of `base`, with HEAD at `base`.
     pub fn check_out(&mut self, base: &str, files: Option<&str>) -> Result<()> {
-        self.renew(|workspace| workspace.reset(base, files))
+        self.renew(base, files.unwrap_or(base), |workspace| workspace.reset(base, files))
     }
 
     /// Also removes ignored files, which could stand in for committed ones, except for the folders
@@ -45,19 +45,43 @@ impl Lease {
         // The files that go may be those of `setup`, so it counts as undone unless nothing went.
         let set_up = self.last_setup().cloned();
         self.record_setup(None)?;
-        let removed_any = self.renew(|workspace| workspace.reset_clean(commit, &caches))?;
+        let removed_any =
+            self.renew(commit, commit, |workspace| workspace.reset_clean(commit, &caches))?;
         self.record_setup(set_up.filter(|_| !removed_any))
     }
 
-    fn renew<T>(&mut self, reset: impl FnOnce(&Workspace) -> ap_git::Result<T>) -> Result<T> {
+    fn renew<T>(
+        &mut self,
+        base: &str,
+        files: &str,
+        reset: impl FnOnce(&Workspace) -> ap_git::Result<T>,
+    ) -> Result<T> {
         self.pin()?;
+        let pool = self.reservation.pool.clone();
+        if std::mem::take(&mut self.reservation.may_be_edited) {
+            self.record.pin_strange_edits(&pool.repo, &self.workspace)?;
+        }
         self.left_by_setup.clear();
         let result = reset(&self.workspace)?;
         crash::point("workspace-reset");
-        let pool = &self.reservation.pool;
+        let (run, left_out) = (pool.run.clone(), pool.copied.clone());
+        self.record.held = Some(Held { run, base: base.into(), files: files.into(), left_out });
+        self.record.save(&self.folder)?;
         self.record.note_copies(&self.folder, &pool.repo, &self.workspace, &pool.copied)?;
         copies::provide(&pool.project, &self.workspace, &pool.copied)?;
         Ok(result)
+    }
+
+    /// Names files that `setup` has made although git does not ignore them.
+    pub fn leave_out(&mut self, files: Vec<String>) -> Result<()> {
+        self.record.held.iter_mut().for_each(|held| held.left_out.extend(files.iter().cloned()));
+        self.left_by_setup = files;
+        self.record.save(&self.folder)
+    }
+
+    /// The next [`Self::pin`], even after a crash, removes the ignored files that change from now on.
+    pub fn admit_agent(&self) -> Result<()> {
+        std::fs::write(leftovers::marker(&self.folder), "").at(&self.folder)
     }
 
     /// From now on the files are an Implementer's work. Whoever opens the workspace next, even
@@ -68,7 +92,7 @@ impl Lease {
         self.record.save(&self.folder)
     }
 
-    /// Pins the files, if [`Self::promise_pin`] has asked for that.
+    /// Pins the files, if [`Self::promise_pin`] has asked for that, and clears up after an agent.
     pub fn pin(&mut self) -> Result<Option<Snapshot>> {
         self.record.pin(&self.reservation.pool.repo, &self.workspace, &self.folder)
     }

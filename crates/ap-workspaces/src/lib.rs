@@ -6,10 +6,12 @@
 mod copies;
 mod idle;
 mod lease;
+mod leftovers;
 mod pool;
 mod record;
 
 pub use idle::IdleWorkspace;
 pub use lease::Lease;
+pub use leftovers::{IGNORED_PIN, STASH_PIN, SUBMODULE_PIN};
 pub use pool::{Pool, Reservation, workspace_folders};
 pub use record::SetUp;

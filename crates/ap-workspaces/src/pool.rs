@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use ap_core::{Run, Stage, TaskStatus};
 use ap_git::{Repository, Workspace};
@@ -12,9 +13,13 @@ use ap_store::Result;
 use crate::Lease;
 use crate::record::Record;
 
+/// No person edits a workspace within this time of a job, so it need not be looked through.
+const MOMENT: Duration = Duration::from_secs(2);
+
 pub struct Pool {
     folder: PathBuf,
     pub(crate) repo: Repository,
+    pub(crate) run: String,
     /// The user's project, and the ignored files that every workspace gets from it.
     pub(crate) project: PathBuf,
     pub(crate) copied: Vec<String>,
@@ -34,19 +39,29 @@ struct Slot {
     task: Option<String>,
     /// Once a runner has locked a workspace it keeps the lock, so that no clean-up takes it away.
     held: Option<(Workspace, Lock)>,
+    /// When a job of this runner last gave it back.
+    freed_at: Option<Instant>,
 }
 
 /// A workspace that is set aside for one job. Dropping it gives the workspace back.
 pub struct Reservation {
     number: usize,
     slot: Slot,
+    /// It has lain idle long enough for a person to have edited its files.
+    pub(crate) may_be_edited: bool,
     pub(crate) pool: Arc<Pool>,
 }
 
 impl Pool {
-    pub fn new(folder: PathBuf, repo: &Repository, project: &Path, copied: &[String]) -> Arc<Self> {
+    pub fn new(
+        folder: PathBuf,
+        repo: &Repository,
+        run: &str,
+        project: &Path,
+        copied: &[String],
+    ) -> Arc<Self> {
         let (repo, project, copied) = (repo.clone(), project.into(), copied.into());
-        Arc::new(Self { folder, repo, project, copied, slots: Mutex::default() })
+        Arc::new(Self { folder, repo, run: run.into(), project, copied, slots: Mutex::default() })
     }
 
     /// Takes in the workspaces on disk, and pins the work that a dead runner left in them.
@@ -92,8 +107,10 @@ impl Pool {
 
     fn take(self: &Arc<Self>, slots: &mut Slots, number: usize, task: Option<&str>) -> Reservation {
         slots.made = slots.made.max(number);
-        let held = slots.free.remove(&number).and_then(|slot| slot.held);
-        Reservation { number, slot: Slot { task: task.map(Into::into), held }, pool: self.clone() }
+        let Slot { held, freed_at, .. } = slots.free.remove(&number).unwrap_or_default();
+        let may_be_edited = freed_at.is_none_or(|time| time.elapsed() > MOMENT);
+        let slot = Slot { task: task.map(Into::into), held, freed_at: None };
+        Reservation { number, slot, may_be_edited, pool: self.clone() }
     }
 
     fn folder_of(&self, number: usize) -> PathBuf {
@@ -125,6 +142,9 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
+        if !self.may_be_edited {
+            self.slot.freed_at = Some(Instant::now());
+        }
         self.pool.slots().free.insert(self.number, std::mem::take(&mut self.slot));
     }
 }

@@ -17,7 +17,7 @@ fn a_goal_in_an_empty_folder_becomes_a_project_that_is_checked_out() {
     plan["architecture"] = json!("One file for each word.");
     ap.architect_plans(&plan).implementer("base", "work; echo 'test -f base.txt' >check.sh");
 
-    ap.ap(&["setup", "--yes", "Make a list of words"]).exits(0);
+    ap.ap(&["setup", "--yes", "--jobs", "1", "Make a list of words"]).exits(0);
 
     assert_eq!(
         roles(&ap),

@@ -141,7 +141,7 @@ fn gates_block_from_the_first_task_until_a_repository_has_code() {
         let files: Vec<_> = paperwork.into_iter().chain([more]).map(|path| (path, "")).collect();
         let ap = on(Scratch::repo_with(&files));
 
-        ap.run_plan(&gated("a", "false"), &[]).exits(3);
+        ap.run_plan(&gated("a", "sh unwritten.sh"), &[]).exits(3);
 
         assert_eq!(ap.landed().len(), landed, "with {more}");
     }

@@ -14,7 +14,7 @@ fn a_tasks_logs_come_in_order_and_its_prompts_on_request() {
     ap.run_plan(&gated("a", "echo looking; ! grep -qs 1 a.txt"), &[]).exits(0);
 
     let logs = ap.ap(&["logs", "a"]).exits(0).says("looking").never_says("Put the word").stdout;
-    assert_eq!(headings(&logs), ["implement", "check", "implement", "check", "review"]);
+    assert_eq!(headings(&logs), ["implement", "check", "check", "implement", "check", "review"]);
 
     let logs = ap.ap(&["logs", "a", "--prompts"]).exits(0).says("Put the word").stdout;
     assert_eq!(headings(&logs)[..2], ["implement prompt", "implement"]);

@@ -30,12 +30,12 @@ fn it_changes_nothing_when_the_users_work_is_in_the_way() {
 }
 
 #[test]
-fn a_merge_with_newer_commits_is_said_to_be_untested() {
+fn a_merge_with_newer_commits_and_no_gates_is_said_to_be_untested() {
     let ap = completed("a");
     ap.write("mine", "mine\n");
     ap.commit("Mine");
 
-    ap.ap(&["merge"]).exits(0).says("gates have not run on the two together");
+    ap.ap(&["merge"]).exits(0).says("There are no gates to try the two together");
 
     assert_eq!(ap.git(&["ls-files"]), "README.md\na.txt\nmine");
 }

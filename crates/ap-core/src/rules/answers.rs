@@ -46,7 +46,18 @@ impl Step<'_> {
             }
             return self.abort();
         }
-        match (self.question_for(&answer)?, answer.task) {
+        let question = self.question_for(&answer)?;
+        let task = question.as_ref().and_then(Question::task).or(answer.task.as_deref());
+        let was_told =
+            question.as_ref().is_some_and(|it| matches!(it.reason, Reason::WorkElsewhere { .. }));
+        if let (Some(Action::Done), Some(task), Some(from)) =
+            (answer.action, task, &answer.work_elsewhere)
+            && !was_told
+            && self.run.phase >= Phase::Build
+        {
+            return self.unfinished(task).map(|at| self.ask_for_work(at, from.clone()));
+        }
+        match (question, answer.task) {
             (Some(question), _) => self.answer_question(question, answer.action, text),
             (None, Some(task)) => self.decide_task(
                 self.unfinished(&task)?,
@@ -176,7 +187,8 @@ impl Step<'_> {
             }
             Some(planning) => {
                 planning.tries.count = 0;
-                planning.comments.extend(text);
+                planning.comments.extend(text.clone());
+                self.note_comment(text.as_ref());
             }
             None => {}
         }
@@ -231,6 +243,14 @@ impl Step<'_> {
             Action::Done => self.complete_for_user(at),
         }
         Ok(())
+    }
+
+    /// Later tasks would be built without the user's work, so they are told where to put it.
+    fn ask_for_work(&mut self, at: usize, from: String) {
+        self.reopen();
+        self.stop_task(at, "you did it yourself");
+        let to = self.run.branch.clone().unwrap_or_default();
+        self.ask_about_task(at, Reason::WorkElsewhere { from, to });
     }
 
     fn accept_attempt(&mut self, at: usize) {

@@ -97,6 +97,31 @@ impl Step<'_> {
         }
     }
 
+    /// What a gate or a hook has rewritten becomes part of the change, which is then checked again.
+    pub(super) fn rewritten(
+        &mut self,
+        at: usize,
+        by: CommandResult,
+        inspection: Inspection,
+        snapshot: Option<Snapshot>,
+    ) {
+        let id = self.run.tasks[at].spec.id.clone();
+        self.drop_jobs(|work| work.task() == Some(&id));
+        let Some(attempt) = self.attempt(at) else { return };
+        (attempt.rewrites, attempt.old_code) = (attempt.rewrites + 1, None);
+        let report = attempt.report.clone().unwrap_or_default();
+        if attempt.rewrites > limits::REWRITES {
+            let failure = Some("it changes the task's files every time that it runs".into());
+            self.keep_files(at, snapshot);
+            return self.reject(
+                at,
+                Rejection::Commands { failures: vec![CommandResult { failure, ..by }] },
+            );
+        }
+        self.record_at(at, TimelineEvent::RewrittenByGate);
+        self.implemented(at, report, inspection, snapshot);
+    }
+
     fn blocked(&mut self, at: usize, report: Report) {
         let rejection = Rejection::Blocked { reason: report.summary };
         if self.is_on_outdated_work(at) {
@@ -144,10 +169,17 @@ impl Step<'_> {
         if failures.is_empty() {
             self.leave_checks(at);
         } else if let Some(failure) = failures.iter().find(|failure| failure.refused).cloned() {
-            // Only the user can say whether the work may have what the sandbox kept from it.
+            // The refusal may not be why the gate failed, and the Implementer may find another way,
+            // so it gets one free try. After that only the user can grant what is refused.
+            let was_refused = |attempt: &Attempt| {
+                attempt.checks.iter().flatten().any(|it| it.blocks() && it.refused)
+            };
+            let is_repeated = self.run.tasks[at].recent().skip(1).any(was_refused);
             self.refund(at);
             self.close_attempt(at, &Rejection::Commands { failures });
-            self.ask_about_task(at, Reason::SandboxRefused { failure });
+            if is_repeated {
+                self.ask_about_task(at, Reason::SandboxRefused { failure });
+            }
         } else {
             self.reject(at, Rejection::Commands { failures });
         }
@@ -278,11 +310,11 @@ impl Step<'_> {
 fn screen(run: &Run, task: &Task) -> Option<Rejection> {
     let inspection = &task.latest()?.inspection;
     let mut earlier = task.recent().skip(1).filter(|attempt| !attempt.was_interrupted());
-    if inspection.files.is_empty() {
-        return (!task.spec.verify_only).then_some(Rejection::NoChange);
-    }
     if !inspection.violations.is_empty() {
         return Some(Rejection::Screen { violations: in_words(&inspection.violations) });
+    }
+    if inspection.files.is_empty() {
+        return (!task.spec.verify_only).then_some(Rejection::NoChange);
     }
     if run.settings.review {
         // A change may have been turned down for a fault in the work below it, which is now mended.

@@ -107,7 +107,9 @@ impl Step<'_> {
         };
         let Some(attempt) = work.task().and_then(|id| run.task(id)?.latest()) else {
             let mut stacked = run.batch.iter().flat_map(|batch| &batch.entries);
-            return run.compare_with_branch(results, stacked.any(|entry| has_flags(&entry.task)));
+            // The user's own commits may have removed tests too.
+            let tests_removed = run.is_tip_ungated || stacked.any(|entry| has_flags(&entry.task));
+            return run.compare_with_branch(results, tests_removed);
         };
         // The attempt may be older than a mend that has landed since. The queue holds it to that.
         let tests_removed = !attempt.inspection.flags.is_empty()

@@ -1,5 +1,6 @@
 //! How each fact changes a run.
 
+mod amendments;
 mod answers;
 mod attempts;
 mod audits;
@@ -109,7 +110,8 @@ impl Step<'_> {
     fn finish(&mut self, id: JobId, result: JobResult) {
         let Some(at) = self.run.jobs.iter().position(|job| job.id == id) else { return };
         let mut job = self.run.jobs.remove(at);
-        let JobResult { outcome, spend, snapshot } = result;
+        let JobResult { outcome, spend, snapshot, rewritten_branch } = result;
+        rewritten_branch.into_iter().for_each(|tasks| self.branch_rewritten(&tasks));
         self.note_health(&job, &outcome, spend.quota);
         if job.stale {
             self.keep_late_files(&job, snapshot);
@@ -139,6 +141,10 @@ impl Step<'_> {
         self.run.inquiries.retain(|inquiry| inquiry.suspect != *work);
         match (outcome, work, task) {
             (Outcome::TriedGates(results), ..) => self.tried_gates(work, &results),
+            (Outcome::BranchTaken { instead }, ..) => self.run.branch = Some(instead),
+            (Outcome::Rewritten { by, inspection }, _, Some(at)) => {
+                self.rewritten(at, by, inspection, snapshot)
+            }
             (Outcome::SetupPassed, Work::TrySetup { commit }, _) => self.setup_passed_on(commit),
             (Outcome::Surveyed, Work::Survey { aspect }, _) => self.surveyed(aspect),
             (Outcome::Planned { plan, absent, branch }, ..) => self.planned(plan, &absent, branch),

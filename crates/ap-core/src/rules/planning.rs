@@ -54,6 +54,7 @@ impl Step<'_> {
 
     pub(super) fn commission(&mut self, purpose: Purpose, comment: Option<String>) {
         self.record(TimelineEvent::PlanningStarted { purpose: purpose.clone() });
+        self.note_comment(comment.as_ref());
         let comments = comment.into_iter().collect();
         self.run.planning = Some(Planning { comments, ..Planning::new(purpose) });
     }

@@ -119,7 +119,7 @@ impl Step<'_> {
         if let (Work::Implement { .. }, Some(at)) = (work, task) {
             self.keep_files(at, snapshot);
             if !matches!(setback, Setback::Failed { .. }) {
-                self.interrupt(at, describe(&setback));
+                self.interrupt(at, setback.to_string());
             }
         }
         // The pause has already named the cause. A landing alone goes on, so it must stay bounded.
@@ -204,18 +204,4 @@ impl Step<'_> {
 fn doubled(first_millis: i64, earlier: u32) -> SignedDuration {
     const LONGEST: SignedDuration = SignedDuration::from_mins(15);
     SignedDuration::from_millis(first_millis << earlier.min(20)).min(LONGEST)
-}
-
-fn describe(setback: &Setback) -> String {
-    match setback {
-        Setback::Interrupted => "the run was stopped".into(),
-        Setback::UsageLimit { .. } => "the agent reached its usage limit".into(),
-        Setback::SetupFailed { output: cause, .. }
-        | Setback::Crashed { cause }
-        | Setback::Outage { cause }
-        | Setback::NoAccess { cause, .. }
-        | Setback::Failed { cause }
-        | Setback::Broken { cause }
-        | Setback::NeedsUser { cause } => cause.clone(),
-    }
 }

@@ -109,17 +109,21 @@ impl Step<'_> {
         }
     }
 
-    fn add_tasks(&mut self, tasks: Vec<TaskSpec>) -> Result<(), String> {
+    fn add_tasks(&mut self, mut tasks: Vec<TaskSpec>) -> Result<(), String> {
         self.run.require_open_plan()?;
         if tasks.is_empty() {
             return Err("there is no task to add".into());
         }
+        tasks
+            .iter_mut()
+            .filter(|spec| spec.id.is_empty())
+            .for_each(|spec| spec.id = self.run.unused_task_id());
         let known = self.positions();
         if let Some(taken) = tasks.iter().find(|spec| known.contains_key(&spec.id)) {
             return Err(format!("there is already a task {:?}; choose another id", taken.id));
         }
         let count = tasks.len();
-        self.change_tasks(tasks, &[]).map_err(|faults| faults.join("; "))?;
+        self.change_tasks_for_user(tasks, &[])?;
         self.record(TimelineEvent::TasksAdded { tasks: count });
         Ok(())
     }
@@ -135,7 +139,7 @@ impl Step<'_> {
         let changed = after.tasks.iter().filter(|spec| old.get(&spec.id) != Some(spec));
         let changed: Vec<TaskSpec> = changed.cloned().collect();
         if !changed.is_empty() || !removed.is_empty() {
-            self.change_tasks(changed, &removed).map_err(|faults| faults.join("; "))?;
+            self.change_tasks_for_user(changed, &removed)?;
         }
         let rank = |task: &Task| ranks.get(&task.spec.id).copied().unwrap_or(usize::MAX);
         self.run.tasks.sort_by_cached_key(rank);
@@ -167,6 +171,17 @@ impl Step<'_> {
         self.withdraw(&Subject::Baseline);
         self.unstack();
         self.reopen();
+    }
+
+    fn change_tasks_for_user(
+        &mut self,
+        changes: Vec<TaskSpec>,
+        removed: &[TaskId],
+    ) -> Result<(), String> {
+        let amendments = self.amendments_by(&changes, removed);
+        self.change_tasks(changes, removed).map_err(|faults| faults.join("; "))?;
+        self.run.amendments.extend(amendments);
+        Ok(())
     }
 
     /// Adds, replaces and removes tasks, or changes nothing and says why.

@@ -7,6 +7,7 @@ use std::cell::LazyCell;
 use ap_core::{Claim, Report, Review};
 use ap_drivers::{Answer, Candidate, find_objects};
 use ap_files::text::shortened;
+use ap_guard::printable;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -100,9 +101,11 @@ fn tidied(value: Value, clean: Clean) -> Value {
     let member = |(key, value): (String, Value)| match (key.as_str(), value) {
         // What a check did is for `ap` to find out.
         (_, Value::Null) | ("check_result", _) => None,
-        // A command that is cut short would be another command.
-        ("check", Value::String(line)) => {
-            (!line.trim().is_empty() && clean(&line) == line).then(|| (key, line.into()))
+        // A command has to run as it was written, so it is masked only where it is shown.
+        ("check", Value::String(line)) => (!line.trim().is_empty() && line.len() <= TEXT_BYTES)
+            .then(|| (key, printable(&line).into())),
+        ("setup" | "gates" | "final_gates" | "checks", value) => {
+            Some((key, tidied(value, &|line| printable(line))))
         }
         ("status" | "verdict" | "severity" | "complexity", Value::String(word)) => {
             Some((key, word.to_lowercase().into()))

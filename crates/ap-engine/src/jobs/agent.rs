@@ -34,6 +34,9 @@ impl Context {
         let notes = shared.notes.architecture_path();
         let folder = lease.workspace.project_dir();
         std::fs::create_dir_all(&folder).at(&folder)?;
+        if role.may_write() {
+            lease.admit_agent()?;
+        }
         let limits = &shared.config.limits;
         let job = ap_drivers::AgentJob {
             role,

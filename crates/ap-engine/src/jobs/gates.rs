@@ -8,6 +8,7 @@ use ap_import::detect::{CACHE_FOLDERS, only_these_tests};
 use ap_workspaces::{Lease, Reservation};
 
 use super::commands::{Manner, required};
+use super::rewrites::RewriteWatch;
 use super::{Context, Done, JobBody, SharedResources, boxed, landing};
 
 /// The most that is kept of a commit message that a hook has edited.
@@ -17,7 +18,15 @@ pub(super) fn prepare(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let (branch, commands) = (shared.branch(run)?, run.commands_for(&Work::Prepare));
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        branch.create(&cx.start.commit)?;
+        match branch.create(&cx.start.commit) {
+            Err(ap_git::Error::BranchTaken(name)) => {
+                let title = name.trim_start_matches("ap/");
+                return Ok(Outcome::BranchTaken {
+                    instead: cx.shared.repo.unused_branch_name(title)?,
+                });
+            }
+            created => created?,
+        };
         if cx.setup.commands.is_empty() && commands.is_empty() {
             return Ok(Outcome::Prepared(Vec::new()));
         }
@@ -62,6 +71,7 @@ pub(super) fn check(shared: &SharedResources, run: &Run, task: &Task) -> Option<
     let snapshot = landing::in_git(attempt.snapshot.as_ref()?);
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
     let message = landing::commit_message(run, task);
+    let mut watch = RewriteWatch::new(task)?;
     let commits = !attempt.inspection.files.is_empty();
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
@@ -70,11 +80,14 @@ pub(super) fn check(shared: &SharedResources, run: &Run, task: &Task) -> Option<
             return Ok(Outcome::Checked(Vec::new()));
         }
         let lease = ready_workspace(cx, reservation)?;
+        watch.start(&lease);
         let mut results = cx.run_until_failure(&lease, &commands)?;
-        if hooked && !results.iter().any(CommandResult::blocks) {
+        let mut rewritten = watch.rewritten(cx, &lease, &results, &commands)?;
+        if hooked && rewritten.is_none() && !results.iter().any(CommandResult::blocks) {
             results.extend(run_hooks(cx, &lease, &snapshot, &message)?);
+            rewritten = watch.rewritten(cx, &lease, &results, &commands)?;
         }
-        Ok(Outcome::Checked(results))
+        Ok(rewritten.unwrap_or(Outcome::Checked(results)))
     })
 }
 
@@ -145,7 +158,12 @@ pub(super) fn gate(shared: &SharedResources, run: &Run, depth: usize) -> Option<
     let top = run.batch.as_ref()?.entries.get(depth.checked_sub(1)?)?;
     let commands = run.commands_for(&Work::Gate { depth });
     let reservation = shared.pool.reserve(run, Some(&top.task));
+    let whole = run.batch.as_ref()?.entries.last()?.commit.clone();
     boxed(move |cx| {
+        if cx.shared.repo.resolve(&whole)?.is_none() {
+            return Ok(Outcome::BranchMoved);
+        }
+        cx.keep(&whole)?;
         let lease = ready_workspace(cx, reservation)?;
         Ok(Outcome::Gated(cx.run_until_failure(&lease, &commands)?))
     })
@@ -154,9 +172,10 @@ pub(super) fn gate(shared: &SharedResources, run: &Run, depth: usize) -> Option<
 /// Goes on past a failure, so that one round of fixes can mend everything.
 pub(super) fn verify(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let (branch, commands) = (shared.branch(run)?, run.commands_for(&Work::Verify));
+    let base = run.base.clone();
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
-        let commit = branch.adopt()?;
+        let commit = cx.adopt(&branch, &base)?;
         let mut results = Vec::new();
         if !commands.is_empty() {
             let mut lease = cx.open(reservation)?;

@@ -1,7 +1,9 @@
 //! The Implementer's job: from the tip and the files of earlier attempts to a pinned snapshot.
 
-use ap_core::{Job, JobId, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
+use ap_core::{Flag, Job, JobId, JobResult, Outcome, Run, Setback, Snapshot, Task, Work};
 use ap_store::{Result, crash};
+use ap_workspaces::{IGNORED_PIN, STASH_PIN, SUBMODULE_PIN};
+use serde::Serialize;
 
 use super::{JobBody, SharedResources, boxed, inspect, log};
 use crate::{answers, prompts};
@@ -16,6 +18,11 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
     let read_log = |name: &str| log::excerpt(&shared.log_path(name), LOG_EXCERPT_BYTES);
     let briefing = prompts::implementer(run, task, &read_log);
     let last_reviewed = task.last_reviewed().and_then(|attempt| attempt.snapshot.clone());
+    let last_pin = task
+        .earlier()
+        .next()
+        .filter(|_| task.carry.is_some())
+        .map(|last| pin_name(shared, task.id(), last.job));
     let stranded = stranded_pin(shared, task);
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
@@ -35,10 +42,13 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
         lease.check_out(&tip, carried.as_ref().map(|carried| &*carried.tree))?;
         cx.set_up(&mut lease, &tip)?;
         let conflicts = carried.map(|carried| carried.conflicts).unwrap_or_default();
-        let prompt =
-            briefing.with("conflicts", conflicts).render(&shared.notes, &lease.workspace)?;
+        let prompt = briefing
+            .with("conflicts", conflicts)
+            .with("set_aside", last_pin.map(|pin| set_aside(&shared, &pin)).transpose()?)
+            .render(&shared.notes, &lease.workspace)?;
 
-        lease.promise_pin(pin_name(&shared, &id, cx.job.id), &tip)?;
+        let pin = pin_name(&shared, &id, cx.job.id);
+        lease.promise_pin(pin.clone(), &tip)?;
         crash::point("before-agent");
         let answer = cx.ask(&lease, &prompt, attempt);
         crash::point("after-agent");
@@ -48,7 +58,16 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
             .snapshot
             .as_ref()
             .map(|files| inspect::snapshot(&shared, files, last_reviewed.as_ref(), &commands));
-        Ok(Outcome::Implemented { report, inspection: inspection.transpose()?.unwrap_or_default() })
+        let mut inspection = inspection.transpose()?.unwrap_or_default();
+        if lease.workspace.files().join(".gitmodules").exists() {
+            let edits = pinned_files(&shared, &format!("{pin}{SUBMODULE_PIN}"))?;
+            let problem = format!(
+                "it is inside a submodule, where no change can land; the edit is kept in refs/ap/{pin}{SUBMODULE_PIN}"
+            );
+            let flag = |file| Flag { file, line: None, problem: problem.clone() };
+            inspection.violations.extend(edits.into_iter().flat_map(|(_, files)| files).map(flag));
+        }
+        Ok(Outcome::Implemented { report, inspection })
     })
 }
 
@@ -67,12 +86,27 @@ fn stranded_pin(shared: &SharedResources, task: &Task) -> Option<String> {
     last.snapshot.is_none().then(|| pin_name(shared, task.id(), last.job))
 }
 
+/// What the attempt with this pin left outside its snapshot: its ignored files with the commit
+/// that holds them, and its stash.
+fn set_aside(shared: &SharedResources, pin: &str) -> Result<impl Serialize + use<>> {
+    let ignored = pinned_files(shared, &format!("{pin}{IGNORED_PIN}"))?;
+    Ok((ignored, shared.repo.pinned(&format!("{pin}{STASH_PIN}"))?))
+}
+
+/// A pinned commit, and the first of its files.
+fn pinned_files(shared: &SharedResources, name: &str) -> Result<Option<(String, Vec<String>)>> {
+    const NAMED: usize = 20;
+    let Some(commit) = shared.repo.pinned(name)? else { return Ok(None) };
+    let files = shared.repo.list_files(&commit)?.into_iter().take(NAMED);
+    Ok(Some((commit, files.map(|file| shared.clean(&file.path)).collect())))
+}
+
 fn pinned(shared: &SharedResources, name: &str) -> Result<Option<Snapshot>> {
     let Some(commit) = shared.repo.pinned(name)? else { return Ok(None) };
     let Some(base) = shared.repo.resolve(&format!("{commit}^"))? else { return Ok(None) };
     Ok(Some(Snapshot { base, tree: shared.repo.tree_of(&commit)?, commit }))
 }
 
-fn pin_name(shared: &SharedResources, task: &str, job: JobId) -> String {
+pub(super) fn pin_name(shared: &SharedResources, task: &str, job: JobId) -> String {
     format!("{}/attempts/{task}-{job}", shared.run_id)
 }

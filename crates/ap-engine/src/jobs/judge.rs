@@ -21,9 +21,10 @@ impl Context {
         let (shared, base) = (self.shared.clone(), self.start.commit.clone());
         self.set_up(lease, &base)?;
         let prompt = briefing.render(&shared.notes, &lease.workspace)?;
-        let answer = self.ask(lease, &prompt, attempt)?;
+        let answer = self.ask(lease, &prompt, attempt);
+        lease.pin()?;
         let mut review =
-            answers::review(answer, &prompt, &|text| shared.clean(text)).map_err(Stop::failed)?;
+            answers::review(answer?, &prompt, &|text| shared.clean(text)).map_err(Stop::failed)?;
 
         let blocking = review.findings.iter_mut().filter(|it| it.severity == Severity::Blocking);
         let checked = blocking.filter_map(|it| Some((it.check.clone()?, &mut it.check_result)));

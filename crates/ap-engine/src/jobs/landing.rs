@@ -1,11 +1,12 @@
 //! The jobs that put commits on the run's branch, and hand that branch over.
 
-use ap_core::{Conflict, Delivery, Outcome, Run, Snapshot, Stacked, Task, TaskId};
+use ap_core::{Conflict, Outcome, Run, Snapshot, Stacked, Task, TaskId};
 use ap_files::text::{one_line, shortened};
+use ap_git::RunBranch;
 use ap_guard::printable;
 use ap_store::crash;
 
-use super::{JobBody, SharedResources, boxed};
+use super::{Context, Done, JobBody, SharedResources, boxed};
 
 pub(super) fn stack(shared: &SharedResources, run: &Run, tasks: &[TaskId]) -> Option<JobBody> {
     let branch = shared.branch(run)?;
@@ -14,9 +15,10 @@ pub(super) fn stack(shared: &SharedResources, run: &Run, tasks: &[TaskId]) -> Op
         Some((id.clone(), in_git(task.latest()?.snapshot.as_ref()?), final_message(run, task)))
     };
     let candidates = tasks.iter().map(candidate).collect::<Option<Vec<_>>>()?;
+    let run_base = run.base.clone();
     boxed(move |cx| {
+        let base = cx.adopt(&branch, &run_base)?;
         let repo = &cx.shared.repo;
-        let base = branch.adopt()?;
         let changes: Vec<_> =
             candidates.iter().map(|(_, snapshot, message)| (snapshot, &**message)).collect();
         let results = repo.stack(&base, &changes)?;
@@ -45,36 +47,39 @@ pub(super) fn stack(shared: &SharedResources, run: &Run, tasks: &[TaskId]) -> Op
 
 pub(super) fn land(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let (branch, batch) = (shared.branch(run)?, run.batch.clone()?);
-    boxed(move |_| {
+    boxed(move |cx| {
         crash::point("before-land");
         let landed = branch.land(&batch.base, batch.commit_at(batch.entries.len()));
         crash::point("after-land");
         match landed {
             Ok(()) => Ok(Outcome::Landed),
             Err(ap_git::Error::Moved { .. }) => Ok(Outcome::BranchMoved),
+            Err(_) if cx.shared.repo.resolve(batch.commit_at(batch.entries.len()))?.is_none() => {
+                Ok(Outcome::BranchMoved)
+            }
             Err(error) => Err(error.into()),
         }
     })
 }
 
-pub(super) fn deliver(shared: &SharedResources, run: &Run) -> Option<JobBody> {
-    let (branch, merge) = (shared.branch(run)?, run.settings.merge);
-    boxed(move |_| {
-        let delivery = if merge {
-            match branch.merge_into_checkout() {
-                Ok(_) => Delivery::Merged,
-                Err(error) => Delivery::Held { cause: error.to_string() },
+impl Context {
+    /// Takes in what the user has done to the branch, and returns its tip. `base` is the run's.
+    pub(super) fn adopt(&mut self, branch: &RunBranch, base: &str) -> Done<String> {
+        let (tip, repo) = (branch.adopt()?, &self.shared.repo);
+        if !repo.is_ancestor(&self.start.commit, &tip)? {
+            let own = format!("Ap-Run: {}", self.shared.run_id);
+            let mut tasks = Vec::new();
+            for (commit, message) in repo.messages(base, &tip)? {
+                // A squashed commit has the trailers of several tasks.
+                let ids = message.lines().filter_map(|line| line.strip_prefix("Ap-Task: "));
+                tasks.extend(
+                    ids.filter(|_| message.contains(&own)).map(|id| (id.into(), commit.clone())),
+                );
             }
-        } else if branch.lags()? {
-            let cause =
-                "that branch is checked out, so it was not moved; `ap merge` brings it up to date";
-            Delivery::Held { cause: cause.into() }
-        } else {
-            Delivery::OnBranch
-        };
-        crash::point("delivered");
-        Ok(Outcome::Delivered(delivery))
-    })
+            self.rewritten_branch = Some(tasks);
+        }
+        Ok(tip)
+    }
 }
 
 /// [`commit_message`] as the repository's hooks left it, with any trailer that they dropped put back.

@@ -13,9 +13,11 @@ mod inspect;
 mod judge;
 mod landing;
 mod log;
+mod merge;
 mod plan;
 mod privacy;
 mod review;
+mod rewrites;
 mod setup;
 mod shared;
 mod survey;
@@ -25,11 +27,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ap_core::{Job, JobResult, Outcome, Run, Setback, Setup, Snapshot, Spend, StartingPoint, Work};
+use ap_core::{
+    Job, JobResult, Outcome, Run, Setback, Setup, Snapshot, Spend, StartingPoint, TaskId, Work,
+};
 use ap_process::Cancel;
 use ap_workspaces::{Lease, Reservation};
 
 pub(crate) use implement::salvage;
+pub(crate) use merge::merge_now;
 pub(crate) use shared::SharedResources;
 
 use ap_store::Error;
@@ -46,9 +51,10 @@ struct Context {
     budget_usd: Option<f64>,
     /// Asks the runner whether the cost cap leaves room for another of the agent's replies.
     may_go_on: Box<dyn Fn() -> bool + Send>,
-    /// These two are reported however the job ends.
+    /// These three are reported however the job ends.
     spend: Spend,
     snapshot: Option<Snapshot>,
+    rewritten_branch: Option<Vec<(TaskId, String)>>,
     /// The files that the Auditor left, as paths under `logs/`.
     evidence: Vec<String>,
     /// This numbers its logs.
@@ -64,13 +70,15 @@ type JobBody = Box<dyn FnOnce(&mut Context) -> Done + Send>;
 impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
         use ap_git::Error::{
-            AdoptConflict, NoIdentity, NotAWorkspace, Signing, SubmoduleCommitMissing,
+            AdoptConflict, NoIdentity, NotAWorkspace, ReplayConflict, Signing,
+            SubmoduleCommitMissing,
         };
         match error.into() {
             error @ (Error::Prompt(_)
             | Error::File(_)
             | Error::Git(
                 AdoptConflict { .. }
+                | ReplayConflict { .. }
                 | NoIdentity
                 | NotAWorkspace(_)
                 | Signing(_)
@@ -82,6 +90,28 @@ impl<E: Into<Error>> From<E> for Stop {
 }
 
 impl Context {
+    fn new(shared: &Arc<SharedResources>, run: &Run, job: Job) -> Self {
+        Self {
+            shared: shared.clone(),
+            cancel: Cancel::new(),
+            start: job.assignment.start.clone(),
+            gate_times: run
+                .commands_for(job.work())
+                .into_iter()
+                .filter_map(|it| Some((it.line.clone(), run.gate_time(&it.line)?)))
+                .collect(),
+            setup: run.setup_for(&job.assignment),
+            budget_usd: run.budget_left(),
+            may_go_on: Box::new(|| true),
+            spend: Spend::default(),
+            snapshot: None,
+            rewritten_branch: None,
+            evidence: Vec::new(),
+            commands_run: 0,
+            job,
+        }
+    }
+
     /// Opens the workspace, and puts the files of the job's starting point into it.
     fn check_out(&self, reservation: Reservation) -> Done<Lease> {
         let mut lease = self.open(reservation)?;
@@ -98,7 +128,20 @@ impl Context {
     /// A commit with the starting point's unlanded work on top of `commit`. `None` if it conflicts.
     fn with_unlanded(&self, commit: &str) -> Done<Option<String>> {
         let unlanded: Vec<_> = self.start.unlanded.iter().map(landing::in_git).collect();
-        Ok(self.shared.repo.combine(commit, &unlanded)?)
+        let combined = self.shared.repo.combine(commit, &unlanded)?;
+        let is_kept =
+            |id: &&String| **id == self.start.commit || unlanded.iter().any(|it| it.commit == **id);
+        combined.iter().filter(|id| !is_kept(id)).try_for_each(|id| self.keep(id))?;
+        Ok(combined)
+    }
+
+    /// Gives a ref to a commit that only this job uses, so that `git gc` cannot take it meanwhile.
+    fn keep(&self, commit: &str) -> Done<()> {
+        Ok(self
+            .shared
+            .repo
+            .pin(&format!("{}/attempts/base-{commit}", self.shared.run_id), commit)
+            .map(drop)?)
     }
 
     fn open(&self, reservation: Reservation) -> Done<Lease> {
@@ -129,25 +172,9 @@ pub(crate) fn spawn(
     report: impl FnOnce(JobResult) + Send + 'static,
 ) -> Cancel {
     let body = body(shared, run, job.work());
-    let cancel = Cancel::new();
-    let mut context = Context {
-        shared: shared.clone(),
-        job: job.clone(),
-        cancel: cancel.clone(),
-        start: job.assignment.start.clone(),
-        gate_times: run
-            .commands_for(job.work())
-            .into_iter()
-            .filter_map(|it| Some((it.line.clone(), run.gate_time(&it.line)?)))
-            .collect(),
-        setup: run.setup_for(&job.assignment),
-        budget_usd: run.budget_left(),
-        may_go_on: Box::new(may_go_on),
-        spend: Spend::default(),
-        snapshot: None,
-        evidence: Vec::new(),
-        commands_run: 0,
-    };
+    let mut context =
+        Context { may_go_on: Box::new(may_go_on), ..Context::new(shared, run, job.clone()) };
+    let cancel = context.cancel.clone();
     std::thread::spawn(move || {
         let outcome = match body {
             Some(body) => catch_unwind(AssertUnwindSafe(|| body(&mut context))).ok(),
@@ -155,10 +182,10 @@ pub(crate) fn spawn(
         };
         let outcome = outcome
             .unwrap_or_else(|| Err(Stop::needs_user("a fault in ap itself; please report it")));
-        let Context { shared, job, spend, snapshot, .. } = context;
+        let Context { shared, job, spend, snapshot, rewritten_branch, .. } = context;
         shared.clear_activity(job.id);
         let outcome = outcome.map_err(|Stop(setback)| shared.clean_setback(setback));
-        report(JobResult { outcome, spend, snapshot });
+        report(JobResult { outcome, spend, snapshot, rewritten_branch });
     });
     cancel
 }
@@ -181,7 +208,7 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
         Work::Land => landing::land(shared, run),
         Work::Verify => gates::verify(shared, run),
         Work::Audit => audit::body(shared, run),
-        Work::Deliver => landing::deliver(shared, run),
+        Work::Deliver => merge::deliver(shared, run),
     }
 }
 

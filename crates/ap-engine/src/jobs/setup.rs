@@ -63,13 +63,14 @@ impl Context {
                 }
             }
         }
-        lease.left_by_setup = self.tidy(lease, &before)?;
+        let unignored = self.tidy(lease, &before)?;
         // The next reset removes what git does not ignore, so that `setup` has to run again.
-        if lease.left_by_setup.is_empty() {
+        if unignored.is_empty() {
             let folders = CACHE_FOLDERS.iter().filter(|name| folder.join(name).exists());
             let folders = folders.map(|name| name.to_string()).collect();
             lease.record_setup(Some(SetUp { fingerprint, folders }))?;
         }
+        lease.leave_out(unignored)?;
         Ok(None)
     }
 

@@ -37,12 +37,19 @@ pub(crate) struct SharedResources {
 }
 
 impl SharedResources {
-    pub(crate) fn open(home: &Home, project: &Project, state: &State) -> Result<Self> {
+    /// `pool` is the folder that holds the workspaces.
+    pub(crate) fn open(
+        home: &Home,
+        project: &Project,
+        state: &State,
+        pool: PathBuf,
+    ) -> Result<Self> {
         let config = config::load(home.path(), Some(project.root()))?.config;
         let env = state.launch.restore(&Environment::inherited());
         let repo = Repository::discover(&Git::new(env.iter()), project.root())?;
+        repo.shield(&project.dir())?;
         Ok(Self {
-            pool: Pool::new(home.workspaces(project), &repo, project.root(), &config.copy),
+            pool: Pool::new(pool, &repo, &state.run.id, project.root(), &config.copy),
             roster: Roster::new(config.agents.clone(), env.clone(), home.path()),
             secrets: ap_store::secrets::known(project, &config, &env),
             missing_variables: state.launch.missing(&env, &config.sandbox.pass_env),
@@ -77,6 +84,10 @@ impl SharedResources {
         if run.is_finished() {
             self.pool.remove_copies();
         }
+    }
+
+    pub(crate) fn remove_copies(&self) {
+        self.pool.remove_copies();
     }
 
     fn log_bytes(&self) -> u64 {

@@ -181,7 +181,11 @@ pub(crate) fn auditor(run: &Run) -> Briefing {
         .tasks
         .iter()
         .flat_map(|task| task.notes.iter().map(|note| (&task.spec.title, &note.text)));
-    let asked = run.tasks.iter().filter(|task| !task.spec.done).map(|task| &task.spec);
+    let asked = run
+        .tasks
+        .iter()
+        .filter(|task| !task.spec.done && !task.dropped_by_user)
+        .map(|task| &task.spec);
     Briefing::new(Role::Auditor, run)
         .with("asked", run.goal.is_empty().then(|| asked.collect::<Vec<_>>()))
         .with("minutes", minutes(run.judging_time(None)))
@@ -205,7 +209,7 @@ fn other_tasks(run: &Run, task: &Task) -> String {
 }
 
 fn landed(run: &Run) -> impl Iterator<Item = &Task> {
-    run.tasks.iter().filter(|task| task.status == TaskStatus::Completed)
+    run.tasks.iter().filter(|task| task.status == TaskStatus::Completed && !task.dropped_by_user)
 }
 
 fn summary(task: &Task) -> String {

@@ -49,7 +49,15 @@ impl Briefing {
             .with("goal", &run.goal)
             .with("constraints", &run.brief.constraints)
             .with("gates", &run.brief.gates)
-            .with("run_notes", &run.notes)
+            .with(
+                "run_notes",
+                Vec::from_iter(
+                    run.amendments
+                        .iter()
+                        .map(ap_view::amendment_text)
+                        .chain(run.notes.iter().cloned()),
+                ),
+            )
     }
 
     pub(crate) fn with(mut self, name: &'static str, fact: impl Serialize) -> Self {

@@ -39,7 +39,7 @@ impl Site {
 
     /// The new, changed and deleted files, the tracked ones first: a file must leave the index
     /// before a folder of the same name can enter it.
-    fn changed_files(&self, never: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    pub(super) fn changed_files(&self, never: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let query = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
         let mut dissolved = HashSet::new();
         loop {

@@ -7,6 +7,7 @@
 //! ```
 
 mod capture;
+mod leftovers;
 mod private_git;
 mod site;
 

@@ -17,6 +17,9 @@ const NEXT_INDEX: &str = "private-index";
 /// Files of the user's git folder that change what git makes of the objects and the files.
 const COPIED_FILES: &[&str] = &["shallow", "info/exclude", "info/attributes"];
 
+/// Where git-crypt's filter looks for its keys. The files that they open are in the workspace anyway.
+const FILTER_KEYS: &str = "git-crypt/keys";
+
 /// Settings without which the private git would see changes where ap sees none.
 const COPIED_CORE_SETTINGS: &[&str] =
     &["autocrlf", "eol", "excludesfile", "filemode", "ignorecase", "precomposeunicode", "symlinks"];
@@ -31,8 +34,11 @@ impl Site {
         files::write(&git_dir.join(BRANCH), format!("{}\n", target.base))?;
         files::write(&git_dir.join("HEAD"), format!("ref: {BRANCH}\n"))?;
         files::write(&git_dir.join("config"), self.private_config())?;
-        for name in COPIED_FILES {
-            let source = self.repo.common_dir().join(name);
+        let keys =
+            fs::read_dir(self.repo.common_dir().join(FILTER_KEYS)).into_iter().flatten().flatten();
+        let keys = keys.map(|key| Path::new(FILTER_KEYS).join(key.file_name()));
+        for name in COPIED_FILES.iter().map(Into::into).chain(keys) {
+            let source = self.repo.common_dir().join(&name);
             if let Some(contents) = files::unless_absent(fs::read(&source)).at(&source)? {
                 files::write(&git_dir.join(name), contents)?;
             }
@@ -57,6 +63,14 @@ impl Site {
         for key in COPIED_CORE_SETTINGS {
             if let Some(value) = self.repo.setting(&format!("core.{key}")) {
                 config += &format!("{}\n", entry("core", key, value));
+            }
+        }
+        // Without the user's filters, an agent's git would write files as they are stored.
+        for (key, value) in self.repo.settings() {
+            if let Some((filter, key)) =
+                key.strip_prefix("filter.").and_then(|it| it.rsplit_once('.'))
+            {
+                config += &format!("{}\n", entry(&format!("filter {filter:?}"), key, value));
             }
         }
         let name = self.repo.setting("user.name").unwrap_or(OWN_NAME);

@@ -135,24 +135,32 @@ impl Site {
         present.map(|file| format!("--exclude=!{}", literal_pattern(&file))).collect()
     }
 
-    /// Fills a submodule from the user's clone of it. One that they have not checked out stays
-    /// empty, as it is for them.
-    fn reset_submodule(&self, path: &Path, commit: &str, keep: Option<&[String]>) -> Result<bool> {
-        let (clone, files) = (self.repo.top().join(path), self.files.join(path));
+    /// `None` if the user has not checked that submodule out.
+    pub fn submodule(&self, path: &Path) -> Result<Option<Self>> {
+        let clone = self.repo.top().join(path);
         if !clone.join(".git").exists() {
-            let filled = fs::read_dir(&files).is_ok_and(|mut entries| entries.next().is_some());
-            files::remove(&files)?;
-            return files::make_real_folder(&self.files, path).map(|()| filled);
+            return Ok(None);
         }
         let repo = Repository::open(&self.repo.git, &clone)?;
-        if repo.resolve(commit)?.is_none() {
-            let path = path.display().to_string();
-            return Err(Error::SubmoduleCommitMissing { path, commit: commit.to_owned() });
-        }
         files::make_real_folder(&self.files, path)?;
         let metadata = self.metadata.join("modules").join(path);
         fs::create_dir_all(&metadata).at(&metadata)?;
-        let site = Self::new(repo, files, metadata, Arc::clone(&self.lock))?;
+        Self::new(repo, self.files.join(path), metadata, Arc::clone(&self.lock)).map(Some)
+    }
+
+    /// Fills a submodule from the user's clone of it. One that they have not checked out stays
+    /// empty, as it is for them.
+    fn reset_submodule(&self, path: &Path, commit: &str, keep: Option<&[String]>) -> Result<bool> {
+        let files = self.files.join(path);
+        let Some(site) = self.submodule(path)? else {
+            let filled = fs::read_dir(&files).is_ok_and(|mut entries| entries.next().is_some());
+            files::remove(&files)?;
+            return files::make_real_folder(&self.files, path).map(|()| filled);
+        };
+        if site.repo.resolve(commit)?.is_none() {
+            let path = path.display().to_string();
+            return Err(Error::SubmoduleCommitMissing { path, commit: commit.to_owned() });
+        }
         site.reset(&Target { base: commit, files: commit, staged: commit, keep })
     }
 }

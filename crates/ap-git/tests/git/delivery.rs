@@ -19,9 +19,15 @@ fn a_fast_forward_keeps_uncommitted_work_on_other_files() {
     let (branch, tip) = finished(&f);
     f.sh("echo x >staged; git add staged; echo x >src/b.txt; touch loose a.txt
           git config merge.ff false; git config branch.main.mergeOptions --squash");
-    assert_eq!(branch.merge_into_checkout().unwrap(), Merged::FastForward(tip.clone()));
+    assert_eq!(
+        branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap(),
+        Merged::FastForward(tip.clone())
+    );
     assert_eq!(f.git(&["status", "--porcelain"]), " M src/b.txt\nA  staged\n?? loose");
-    assert_eq!(branch.merge_into_checkout().unwrap(), Merged::AlreadyThere(tip));
+    assert_eq!(
+        branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap(),
+        Merged::AlreadyThere(tip)
+    );
 }
 
 #[test]
@@ -30,7 +36,10 @@ fn new_commits_of_the_user_get_a_merge_commit() {
     let (branch, tip) = finished(&f);
     f.write("mine", "");
     let mine = f.commit("Mine");
-    assert_eq!(branch.merge_into_checkout().unwrap(), Merged::MergeCommit(f.id("main")));
+    assert_eq!(
+        branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap(),
+        Merged::MergeCommit(f.id("main"))
+    );
     assert_eq!(f.id("main^@"), format!("{mine}\n{tip}"));
     assert_eq!(f.read("a.txt"), "run\n");
 }
@@ -38,9 +47,13 @@ fn new_commits_of_the_user_get_a_merge_commit() {
 #[test]
 fn the_runs_own_branch_catches_up_when_it_is_checked_out() {
     let f = Fixture::new();
-    f.git(&["switch", "--create", "ap/work"]);
+    f.branch();
+    f.git(&["switch", "ap/work"]);
     let (branch, tip) = finished(&f);
-    assert_eq!(branch.merge_into_checkout().unwrap(), Merged::FastForward(tip));
+    assert_eq!(
+        branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap(),
+        Merged::FastForward(tip)
+    );
     assert!(!branch.lags().unwrap());
 }
 
@@ -58,7 +71,11 @@ fn a_refused_merge_changes_nothing() {
         let (branch, _) = finished(&f);
         f.sh(script);
         let before = f.users_state();
-        let error = branch.merge_into_checkout().unwrap_err().to_string();
+        let error = branch
+            .plan_merge()
+            .and_then(|merge| branch.merge_into_checkout(merge))
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(expected), "{script}: {error}");
         assert_eq!(f.users_state(), before, "{script}");
     }
@@ -71,12 +88,15 @@ fn a_run_from_before_the_first_commit_respects_what_came_since() {
     let f = Fixture::of(scratch, "");
     let (branch, _) = finished(&f);
     f.sh("echo user >a.txt; echo a.txt >.gitignore");
-    let refused = branch.merge_into_checkout();
+    let refused = branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge));
     assert!(matches!(refused, Err(Error::LocalChanges { paths }) if paths == ["a.txt"]));
 
     f.sh("rm a.txt");
     f.commit("Mine");
-    assert!(matches!(branch.merge_into_checkout(), Ok(Merged::MergeCommit(_))));
+    assert!(matches!(
+        branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)),
+        Ok(Merged::MergeCommit(_))
+    ));
 }
 
 #[test]
@@ -84,7 +104,8 @@ fn staged_files_on_an_unborn_branch_survive_a_merge() {
     let scratch = Scratch::empty();
     scratch.sh("git init -q; echo user >mine; git add mine");
     let f = Fixture::of(scratch, "");
-    finished(&f).0.merge_into_checkout().unwrap();
+    let branch = finished(&f).0;
+    branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap();
     assert_eq!(f.git(&["status", "--porcelain"]), "A  mine");
 }
 

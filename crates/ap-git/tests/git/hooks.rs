@@ -32,7 +32,7 @@ fn no_hook_runs_on_the_way_to_the_users_checkout() {
     let branch = f.branch();
     branch.land(&f.start, &f.task(&f.start, "touch x")).unwrap();
     branch.push().unwrap();
-    branch.merge_into_checkout().unwrap();
+    branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap();
     assert!(!f.home().join("ran").exists());
 }
 

@@ -25,7 +25,7 @@ fn run_two_tasks(f: &Fixture) {
     assert!(paths.eq(["p", "q"].map(|name| f.repo.prefix().join(name).display().to_string())));
     assert_eq!(f.repo.head().unwrap(), head);
 
-    branch.merge_into_checkout().unwrap();
+    branch.plan_merge().and_then(|merge| branch.merge_into_checkout(merge)).unwrap();
     assert_eq!(f.read(f.repo.top().join(f.repo.prefix()).join("q")), "x\n");
     assert!(!f.repo.is_dirty().unwrap());
 }

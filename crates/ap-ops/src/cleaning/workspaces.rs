@@ -51,6 +51,7 @@ impl Clean {
                 item = self.free(item, || idle.pin(repo));
                 item.pinned = item.kept.is_none().then(|| format!("refs/ap/{pin}"));
             }
+            (None, Some(repo)) => item = self.free(item, || idle.pin(repo)),
             (Some(_), None) if !self.attempts => {
                 if !self.dry_run {
                     idle.remove_copies();

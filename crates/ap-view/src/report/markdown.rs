@@ -50,6 +50,10 @@ impl Report {
     fn opening(&self) -> String {
         let mut facts = List::default();
         facts.add("Goal", prose(&self.goal));
+        facts.add(
+            "Amended by you",
+            joined(self.amendments.iter().map(|it| prose(it)), MOST_NAMED_TASKS),
+        );
         if let Some(branch) = &self.branch {
             let commits = self.tasks.iter().filter(|task| task.commit.is_some()).count();
             let (commits, base) = (counted(commits, "task commit"), short_id(&self.base));

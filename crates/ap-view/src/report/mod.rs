@@ -30,6 +30,8 @@ pub struct Report {
     /// The plan's name, or the start of the goal while there is none.
     pub name: String,
     pub goal: String,
+    /// What the user said or did later, which overrules the goal.
+    pub amendments: Vec<String>,
     pub status: Status,
     /// One or two sentences.
     pub outcome: String,
@@ -92,6 +94,9 @@ impl Report {
             run: run.id.clone(),
             name: Self::name_of(run, secrets),
             goal: clean.text(&run.goal),
+            amendments: clean.all(
+                run.amendments.iter().map(crate::amendment_text).chain(run.notes.iter().cloned()),
+            ),
             status: run.status,
             outcome: clean.text(outcome(view)),
             branch: run.branch.clone(),

@@ -143,6 +143,9 @@ pub(super) fn not_checked(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
     remarks.say_of("Not completed, so not part of the result", |task| {
         task.status != TaskStatus::Completed
     });
+    remarks.say_of("Taken off the branch by you, so not part of the result", |task| {
+        run.task(&task.id).is_some_and(|task| task.dropped_by_user)
+    });
     remarks.say_of("Done by you, so not reviewed as a task", |task| task.done_by_user);
     remarks.say_of("Marked as done in the plan, and taken on trust", |task| task.done_before);
     if run.settings.review {

@@ -167,7 +167,10 @@ fn each_gap_in_the_checks_is_named_and_only_then() {
         ("Review is off", |run| run.settings.review = false),
         ("verification has not run", |run| run.ending.results = None),
         ("No Auditor", |run| run.ending.audits.clear()),
-        ("without the Auditor's consent", |run| run.ending.accepted_by_user = true),
+        ("without the Auditor's consent", |run| {
+            run.ending.audits.clear();
+            run.ending.accepted_by_user = true;
+        }),
         ("`make` already failed", |run| {
             run.baseline = from(json!([{"command": "make", "failure": "exit 2"}]));
         }),

@@ -134,7 +134,7 @@ impl Sample {
         let snapshot = Snapshot { base, commit: name.clone(), tree: name };
         let spend =
             job.assignment.agent.as_ref().map(|agent| self.spend(agent)).unwrap_or_default();
-        JobResult { outcome: Ok(outcome), spend, snapshot: Some(snapshot) }
+        JobResult { rewritten_branch: None, outcome: Ok(outcome), spend, snapshot: Some(snapshot) }
     }
 
     /// One first attempt in five is sent back.

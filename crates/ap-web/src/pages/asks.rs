@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use crate::app::View;
 use crate::widgets::markdown::markdown;
 use crate::widgets::words::with_commands;
-use crate::widgets::{code, forms, listed};
+use crate::widgets::{command, forms, listed};
 
 const OPEN_QUESTIONS: usize = 2;
 
@@ -92,14 +92,14 @@ fn plan(view: &View) -> Markup {
     let body = html! {
         p.quiet { "Nothing is built before you approve. The tasks and their checks follow below." }
         div.columns {
-            div { (listed("Runs in each new workspace", brief.setup.iter().map(code))) }
+            div { (listed("Runs in each new workspace", brief.setup.iter().map(command))) }
             div {
-                (listed("Every task must pass", brief.gates.iter().map(code)))
+                (listed("Every task must pass", brief.gates.iter().map(command)))
                 @if brief.gates.is_empty() {
                     h3 { "No gates" } p { "No command is run for every task." }
                 }
             }
-            div { (listed("Runs at the end", brief.final_gates.iter().map(code))) }
+            div { (listed("Runs at the end", brief.final_gates.iter().map(command))) }
             div {
                 (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
             }

@@ -14,7 +14,7 @@ use crate::logs;
 use crate::widgets::markdown::markdown;
 use crate::widgets::standing::Drawn;
 use crate::widgets::words::{clock, sentence, with_commands};
-use crate::widgets::{code, jobs, lanes, listed, panel};
+use crate::widgets::{command, jobs, lanes, listed, panel};
 
 const ENTRIES: usize = 100;
 const ENTRY_BYTES: usize = 600;
@@ -162,10 +162,10 @@ pub fn notes(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
         }
         (listed("Your notes to every task", &run.notes))
         (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
-        (listed("Setup", brief.setup.iter().map(code)))
-        (listed("Gates", brief.gates.iter().map(code)))
-        (listed("Gates that already failed", run.failing_gates.iter().map(code)))
-        (listed("Final gates", brief.final_gates.iter().map(code)))
+        (listed("Setup", brief.setup.iter().map(command)))
+        (listed("Gates", brief.gates.iter().map(command)))
+        (listed("Gates that already failed", run.failing_gates.iter().map(command)))
+        (listed("Final gates", brief.final_gates.iter().map(command)))
         h3 { "Folder" }
         p { code { (view.project.root().display()) } }
     };

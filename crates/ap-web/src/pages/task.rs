@@ -15,7 +15,7 @@ use crate::logs::{self, Window};
 use crate::widgets::markdown::markdown;
 use crate::widgets::standing::{Drawn, task_badge};
 use crate::widgets::words::{since, with_commands};
-use crate::widgets::{code, diff, forms, jobs, listed, panel};
+use crate::widgets::{code, command, diff, forms, jobs, listed, panel};
 
 const TAIL_BYTES: u64 = 2_000;
 const DIFF_LINES: usize = 1_500;
@@ -145,7 +145,7 @@ fn assignment(task: &Task) -> Markup {
             h3 { "Criteria" }
             (attempt::criteria(task, task.latest().and_then(|attempt| attempt.review.as_ref())))
         }
-        (listed("Checks", spec.checks.iter().map(code)))
+        (listed("Checks", spec.checks.iter().map(command)))
         (listed("Your notes", task.notes.iter().map(|note| &note.text)))
     };
     panel("assignment", "The task", body)

@@ -11,7 +11,7 @@ use crate::error::Problem;
 use crate::widgets::graph::{self, Picture};
 use crate::widgets::standing::Drawn;
 use crate::widgets::words::with_commands;
-use crate::widgets::{code, forms, jobs, listed, panel};
+use crate::widgets::{code, command, forms, jobs, listed, panel};
 
 /// A longer list is grouped by outcome, and a longer group starts folded.
 const LONG_LIST: usize = 20;
@@ -122,7 +122,7 @@ fn proposal(Task { spec, .. }: &Task) -> Markup {
         div.proposal {
             @if !spec.description.is_empty() { p.text { (with_commands(&spec.description)) } }
             (listed("Criteria", spec.criteria.iter().map(|text| with_commands(text))))
-            (listed("Checks", spec.checks.iter().map(code)))
+            (listed("Checks", spec.checks.iter().map(command)))
             (in_a_row("After", &spec.depends_on))
             (in_a_row("Files", &spec.files))
         }

@@ -30,3 +30,8 @@ pub fn listed(title: &str, items: impl IntoIterator<Item = impl Render>) -> Mark
 pub fn code(text: &String) -> Markup {
     html! { code { (text) } }
 }
+
+/// A command of the plan, without any password that it holds.
+pub fn command(line: impl AsRef<str>) -> Markup {
+    code(&ap_view::words::masked(line))
+}

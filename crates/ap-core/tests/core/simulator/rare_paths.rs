@@ -84,6 +84,7 @@ pub const RARE_PATHS: &[Path] = &[
     event!(AcceptedByUser),
     event!(VerifiedWithoutChange),
     event!(AlreadyLanded),
+    question!(Reason::WorkElsewhere { .. }),
     event!(PassedOnSecondTry { gates_take_turns: true }),
     event!(PassedOnSecondTry { gates_take_turns: false }),
     event!(GateFailsOnUserCommits { .. }),

@@ -60,5 +60,11 @@ fn reply(dice: &mut Dice, run: &Run) -> Request {
     let question = dice.pick(&run.questions);
     let actions: Vec<_> = question.actions.into_iter().filter(|a| *a != Action::Abort).collect();
     let (action, text) = (Some(dice.pick(&actions)), dice.pick(&["", "Like so"]).into());
-    Request::Answer(Answer { question: Some(question.id), task: None, action, text })
+    Request::Answer(Answer {
+        work_elsewhere: dice.percent(20).then(|| "main".into()),
+        question: Some(question.id),
+        task: None,
+        action,
+        text,
+    })
 }

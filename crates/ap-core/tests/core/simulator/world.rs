@@ -61,6 +61,9 @@ impl World {
                 Err(self.setback(work, now))
             }
             _ if !start.unlanded.is_empty() && self.dice.percent(5) => Ok(Outcome::CannotStart),
+            Work::Audit if self.is_bad() && self.dice.percent(50) => {
+                Err(Setback::Failed { cause: "no verdict".into() })
+            }
             Work::Implement { task } => {
                 let (report, inspection) = self.implement(run.task(task).unwrap());
                 snapshot =
@@ -75,7 +78,7 @@ impl World {
             let resets_at = now + SignedDuration::from_hours(1);
             spend.quota = self.dice.percent(3).then_some(Quota { used: 0.9, resets_at });
         }
-        JobResult { outcome, spend, snapshot }
+        JobResult { outcome, spend, snapshot, rewritten_branch: None }
     }
 
     fn setback(&mut self, work: &Work, now: Timestamp) -> Setback {
@@ -232,7 +235,7 @@ impl World {
         }
         let problem = format!("fault {}", self.dice.below(4));
         let mut bad = match self.dice.below(6) {
-            0 | 1 => Review { criteria: Vec::new(), ..objection(Verdict::Revise, &problem) },
+            0 | 1 => Review { criteria: Vec::new(), ..review(Verdict::Revise, Vec::new()) },
             2 => review(Verdict::Revise, Vec::new()),
             3 => objection(Verdict::Pass, &problem),
             4 => objection(Verdict::Redo, &problem),

@@ -1,0 +1,27 @@
+//! The words for what the user has said or done since they gave the goal.
+
+use ap_core::Amendment;
+
+/// One sentence without a subject, so that it reads the same to the user and to an agent.
+pub fn amendment_text(amendment: &Amendment) -> String {
+    let text = match amendment {
+        Amendment::Commented { comment } => format!("Said of the plan: {comment}"),
+        Amendment::AddedTask { title, description } => {
+            format!("Added the task \"{title}\". {description}")
+        }
+        Amendment::ChangedTask { title, description } => {
+            format!("Changed a task to \"{title}\". {description}")
+        }
+        Amendment::RemovedTask { title } => {
+            format!("Removed the task \"{title}\", which is no longer wanted.")
+        }
+        Amendment::RewroteBranch { dropped } if dropped.is_empty() => {
+            "Rewrote the run's branch. Whatever that removed is no longer wanted.".into()
+        }
+        Amendment::RewroteBranch { dropped } => format!(
+            "Rewrote the run's branch. Whatever that removed is no longer wanted, including: {}.",
+            dropped.join("; ")
+        ),
+    };
+    text.trim_end().into()
+}
