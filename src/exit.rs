@@ -1,6 +1,6 @@
 //! The exit codes that scripts rely on.
 
-use ap_core::{Run, Status};
+use ap_core::{Delivery, Run, Status};
 use ap_files::user_file::FileError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,10 @@ pub enum Exit {
 impl Exit {
     /// For a run that has stopped.
     pub fn of_run(run: &Run) -> Self {
+        // A script that asked for `--merge` takes 0 to mean that its checkout has the work.
+        let is_held = matches!(run.ending.delivery, Some(Delivery::Held { .. }));
         match run.status {
+            Status::Completed if run.settings.merge && is_held => Self::Failed,
             Status::Completed => Self::Done,
             Status::Failed => Self::Failed,
             Status::AwaitingApproval | Status::WaitingForUser if run.should_run => {

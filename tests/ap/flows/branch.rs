@@ -146,7 +146,7 @@ fn the_merge_flag_never_overwrites_the_users_file() {
     let ap = repo();
     ap.write("a.txt", "mine\n");
 
-    ap.run_plan(&plan("a"), &["--merge"]).exits(0).says("a.txt");
+    ap.run_plan(&plan("a"), &["--merge"]).exits(1).says("a.txt");
 
     assert_eq!(ap.read("a.txt"), "mine\n");
     assert_eq!(ap.landed(), ["a"]);

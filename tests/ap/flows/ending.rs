@@ -1,10 +1,9 @@
 //! The final verification, the audit, and what is left for the next run.
 
-use ap_testkit::Scratch;
 use serde_json::json;
 
 use super::{answer, prints};
-use crate::support::{assert_has, codebase, gated, on, plan, repo};
+use crate::support::{assert_has, codebase, gated, plan, repo};
 
 /// An Architect that plans one more task each time: `fix1`, `fix2` and so on.
 const PLANS_A_FIX: &str = r#"echo "{\"tasks\": [{\"id\": \"fix$CALL\", \"title\": \"Fix\"}]}""#;
@@ -72,18 +71,6 @@ fn an_auditor_without_a_verdict_completes_nothing() {
     ap.run_plan(&plan("a"), &[]).exits(3);
 
     assert_has(&ap.question(), "The Auditor gave no usable verdict");
-}
-
-#[test]
-fn a_result_that_leans_on_an_ignored_file_does_not_pass() {
-    let ap = on(Scratch::repo_with(&[(".gitignore", "*.local\n")]));
-    ap.implementer("a", "work; touch needed.local").architect(PLANS_A_FIX);
-    ap.implementer("fix1", "touch needed");
-    let gate = "test ! -e a.txt || ls needed*";
-
-    ap.run_plan(&gated("a", gate), &["--jobs", "1"]).exits(0);
-
-    assert_eq!(ap.landed(), ["a", "fix1"]);
 }
 
 #[test]

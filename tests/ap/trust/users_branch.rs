@@ -60,7 +60,7 @@ fn a_run_is_merged_only_into_the_branch_on_which_it_began() {
     let run = two_landed(&ap, &["--merge"]);
     ap.git(&["switch", "-qc", "release"]);
     ap.release("c");
-    run.wait().exits(0);
+    run.wait().exits(1);
     ap.ap(&["report"]).says("the run began on main and you are now on release");
     assert_eq!(ap.git(&["rev-parse", "release"]), ap.git(&["rev-parse", "main"]));
     assert!(!ap.path("a.txt").exists());
@@ -72,7 +72,7 @@ fn the_users_branch_does_not_move_to_a_merge_that_fails_the_gates() {
     let run = two_landed(&ap, &["--merge"]);
     ap.sh("touch poison; git add .; git commit -qm Mine");
     ap.release("c");
-    run.wait().exits(0);
+    run.wait().exits(1);
     ap.ap(&["merge"]).exits(1).says("together with your newer commits");
     assert!(!ap.path("a.txt").exists());
 

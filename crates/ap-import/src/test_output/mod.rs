@@ -1,5 +1,8 @@
 //! Reads which tests failed out of a gate's output, for the runners and linters that tell.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::Path;
 
 use ap_core::TestResults;
