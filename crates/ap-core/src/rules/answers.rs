@@ -218,6 +218,10 @@ impl Step<'_> {
         let blocked =
             task.latest().filter(|a| matches!(a.rejection, Some(Rejection::Blocked { .. })));
         let answers = blocked.and_then(|attempt| attempt.report.as_ref()?.question.clone());
+        // The answer may overrule a finding's check. The next Reviewer hears it, and can insist.
+        if blocked.is_some() && text.is_some() {
+            self.run.tasks[at].finding_checks.clear();
+        }
         self.run.tasks[at].notes.extend(text.map(|text| Note { text, answers }));
         self.reopen();
         match action {

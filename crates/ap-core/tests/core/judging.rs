@@ -100,6 +100,17 @@ fn a_check_that_was_seen_to_fail_must_pass_before_the_mend_is_reviewed() {
 }
 
 #[test]
+fn the_users_answer_frees_a_task_from_a_check_that_it_cannot_pass() {
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
+    story.review("a", with_check("contradicts the gate", false));
+    story.block("a", Some("Which of the two is right?"));
+    let text = "The gate".into();
+    story.request(Request::Answer(Answer { text, ..Answer::default() })).unwrap();
+    story.pass("implement a");
+    assert_eq!(commands(&story, "check a"), [GATE]);
+}
+
+#[test]
 fn final_gates_that_pass_quickly_run_with_each_task() {
     let mut plan = plan(vec![task("a", &[])]);
     plan.brief.final_gates = strings(&["lint", "slow or red"]);
