@@ -6,8 +6,11 @@ use serde_json::{Value, json};
 use super::{answer, prints};
 use crate::support::{assert_has, assert_lacks, gated, on, plan, repo, task};
 
+/// Sorted, since judges and Implementers start side by side.
 fn roles(ap: &Stage) -> Vec<String> {
-    ap.calls().into_iter().map(|call| call.role).collect()
+    let mut roles: Vec<String> = ap.calls().into_iter().map(|call| call.role).collect();
+    roles.sort();
+    roles
 }
 
 #[test]
@@ -21,7 +24,7 @@ fn a_goal_in_an_empty_folder_becomes_a_project_that_is_checked_out() {
 
     assert_eq!(
         roles(&ap),
-        ["architect", "implementer", "reviewer", "implementer", "reviewer", "auditor"]
+        ["architect", "auditor", "implementer", "implementer", "reviewer", "reviewer"]
     );
     assert_eq!(ap.sh("sh check.sh; ls"), "base.txt\ncheck.sh\nmore.txt");
     assert_eq!(ap.git(&["status", "--porcelain", "--branch"]), "## main");
@@ -174,7 +177,7 @@ fn an_imported_plan_brings_its_documents_and_keeps_what_is_done() {
 
     ap.ap(&["setup", "--yes", "--plan", "specs/001-words/tasks.md"]).exits(0);
 
-    assert_eq!(roles(&ap), ["implementer", "reviewer", "auditor"]);
+    assert_eq!(roles(&ap), ["auditor", "implementer", "reviewer"]);
     assert_eq!(ap.landed(), ["phase-1"]);
     ap.calls().iter().for_each(|call| assert_has(&call.prompt, "Words are sorted by length."));
     assert_has(&ap.prompts("auditor", "")[0], "Write the list");
