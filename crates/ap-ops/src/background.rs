@@ -51,11 +51,16 @@ pub fn try_agents_now(home: &Home, project: &Project) -> Result<State> {
 }
 
 /// Posts a request, and sees to it that an unpaused run then goes on.
-pub fn steer(home: &Home, project: &Project, mut request: Request) -> Result<State> {
+pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> {
+    steer_once(home, project, &ap_store::new_request_id(), request)
+}
+
+/// Like [`steer`], with the id of [`Project::post_once`].
+pub fn steer_once(home: &Home, project: &Project, id: &str, mut request: Request) -> Result<State> {
     if let Request::Answer(answer @ Answer { action: Some(Action::Done), .. }) = &mut request {
         answer.work_elsewhere = work_elsewhere(project)?;
     }
-    let state = project.post(request)?;
+    let state = project.post_once(id, request)?;
     if !run_in_background(home, project)? && !project.runner_is_alive() {
         // The request itself may have ended the run.
         drop(NotifierThread::start(home, project, &state));

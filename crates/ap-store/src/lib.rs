@@ -24,4 +24,4 @@ pub use home::Home;
 pub use launch::Launch;
 pub use overview::{ListedProject, Trouble};
 pub use project::{Project, RunFolder, log_stem};
-pub use state::{Activity, Live, State, Store, Timeline};
+pub use state::{Activity, Live, State, Store, Timeline, new_request_id};

@@ -3,6 +3,7 @@
 
 import { showLocalTimes } from "./clocks.js";
 import { forgetDrafts, keepDrafts, restoreDrafts } from "./drafts.js";
+import { formsShown, isSettling, send, settle } from "./forms.js";
 import { morph } from "./morph.js";
 import { rememberOrEnterRoot } from "./root.js";
 
@@ -43,13 +44,14 @@ function shownPlan() {
 function show(fresh) {
   const page = fresh.getElementById("page");
   if (!page) throw new Error("this is not one of the dashboard's pages");
-  const [plan, focused] = [shownPlan(), document.activeElement];
+  const [plan, forms, focused] = [shownPlan(), formsShown(), document.activeElement];
   const log = followedLog();
   const wasAtEnd = log && log.scrollTop + log.clientHeight >= log.scrollHeight - 40;
   document.title = fresh.title;
   showLocalTimes(page);
   morph(byId("page"), page);
   restoreDrafts();
+  if (forms !== formsShown()) settle();
   if (focused instanceof HTMLElement && focused !== document.activeElement) {
     focused.focus({ preventScroll: true });
   }
@@ -111,18 +113,16 @@ async function submit(event) {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
   event.preventDefault();
-  if (form.ariaBusy) return;
+  if (form.ariaBusy || isSettling()) return;
   form.ariaBusy = "true";
-  const body = new URLSearchParams();
-  new FormData(form, event.submitter).forEach((value, name) => body.append(name, String(value)));
   try {
-    const response = await fetch(location.href, { method: "POST", body });
-    const fresh = await parse(response);
+    const { response, reply: fresh } = await send(form, event.submitter);
     if (response.ok) {
       forgetDrafts(form);
       form.closest("details.action")?.removeAttribute("open");
       tell(form.dataset.sent ?? "Sent.", "news");
       show(fresh);
+      settle();
       await refresh();
     } else {
       tell(fresh.getElementById("problem")?.textContent ?? response.statusText, "trouble");

@@ -3,66 +3,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
-import { launch } from "./chromium.js";
-import { Stage } from "./stage.js";
-
-/** @typedef {import("playwright-core").Page} Page */
-
-const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
-const browser = await launch();
-after(() => browser.close());
-
-/**
- * Opens the page of a run that waits for approval. The test fails if a script throws, or if a page
- * breaks its own content security policy.
- * @param {import("node:test").TestContext} t
- * @param {Record<string, string>} titles
- * @param {import("playwright-core").BrowserContextOptions} options
- * @param {string} description
- */
-async function visit(t, titles, options = {}, description = "") {
-  const stage = new Stage();
-  const context = await browser.newContext(options);
-  /** @type {string[]} */
-  const errors = [];
-  t.after(async () => {
-    await context.close();
-    await stage.close();
-    assert.deepEqual(errors, []);
-  });
-  context.setDefaultTimeout(90_000);
-  context.on("weberror", (error) => errors.push(error.error().message));
-  context.on(
-    "console",
-    (line) => line.text().includes("Security Policy") && errors.push(line.text()),
-  );
-  stage.propose(titles, description);
-  const link = await stage.serve();
-  const page = await context.newPage();
-  await page.goto(link.href);
-  await page.getByRole("link", { name: "Read the plan" }).click();
-  await page.waitForURL("**/p/*");
-  return { stage, page, link };
-}
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-function press(page, name) {
-  return page.getByRole("button", { name, exact: true }).click();
-}
-
-/**
- * @param {Page} page
- * @param {string} selector
- * @param {string} text
- */
-function shows(page, selector, text) {
-  return page.locator(selector, { hasText: text }).first().waitFor();
-}
+import { browser, PHONE, press, shows, visit } from "./visit.js";
 
 test("a run is approved, followed, paused, resumed and answered without a reload", async (t) => {
   const { stage, page, link } = await visit(t, {
@@ -262,7 +205,7 @@ test("on a phone every page fits, every control is named, and buttons suit a thu
   await shows(page, ".ask", "<b>Paint</b> the door");
 
   const tabs = ["", "/timeline", "/cost", "/notes", "/report", "/runs", "/t/walls", "/t/ask"];
-  for (const address of [run.replace(/p\/\w+$/, ""), ...tabs.map((tab) => run + tab)]) {
+  for (const address of [run.replace(/p\/.*$/, ""), ...tabs.map((tab) => run + tab)]) {
     await page.goto(address);
     const { width, small } = await page.evaluate(() => ({
       width: document.documentElement.scrollWidth,

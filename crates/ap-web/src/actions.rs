@@ -51,14 +51,16 @@ pub fn fingerprint(plan: &Plan) -> String {
 }
 
 impl Submission {
-    pub fn carry_out(&self, app: &App) -> Result<(), Problem> {
+    /// `id` is the same whenever this very submission is repeated.
+    pub fn carry_out(&self, app: &App, id: &str) -> Result<(), Problem> {
         let project = app.project(&self.project)?;
         let run = project.state()?.run;
         if run.id != self.run {
             return Err(Problem::refused("a new run has started since this page was shown"));
         }
-        for request in self.requests(&run).map_err(Problem::refused)? {
-            ap_ops::steer(&app.home, &project, request)?;
+        for (at, request) in self.requests(&run).map_err(Problem::refused)?.into_iter().enumerate()
+        {
+            ap_ops::steer_once(&app.home, &project, &format!("{id}-{at}"), request)?;
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 
 use crate::error::Problem;
 use crate::links::Links;
+use crate::once::Submissions;
 
 const KEPT_DIFFS: usize = 4;
 const TITLE_BYTES: usize = 200;
@@ -22,6 +23,7 @@ pub(crate) struct App {
     pub home: Home,
     /// The secret path with which every link begins.
     pub root: String,
+    pub submissions: Submissions,
     readings: Mutex<HashMap<PathBuf, Reading>>,
     /// The latest few, since a live page would otherwise ask git again at every update.
     diffs: Mutex<VecDeque<(Span, Arc<[FileDiff]>)>>,
@@ -59,7 +61,13 @@ pub(crate) struct View {
 
 impl App {
     pub fn new(home: Home, root: String) -> Self {
-        Self { home, root, readings: Mutex::default(), diffs: Mutex::default() }
+        Self {
+            home,
+            root,
+            submissions: Submissions::default(),
+            readings: Mutex::default(),
+            diffs: Mutex::default(),
+        }
     }
 
     /// Parses every project's state, which would otherwise hold up the first overview.
@@ -74,18 +82,22 @@ impl App {
         found.ok_or_else(|| Problem::missing("project"))
     }
 
-    /// The current run, or the earlier one with the id `past`.
-    pub fn view(&self, project: &Project, past: Option<&str>) -> Result<View, Problem> {
-        let folder = match past {
-            Some(id) => project.past(id).ok_or_else(|| Problem::missing("run"))?,
-            None => project.current(),
+    /// The run with this id, or else the current one.
+    pub fn view(&self, project: &Project, id: Option<&str>) -> Result<View, Problem> {
+        let current = self.read(&project.current()).state;
+        let is_current = |id: &&str| matches!(&current, Ok(Some(state)) if state.run.id == *id);
+        let past = id.filter(|id| !is_current(id));
+        let (folder, state) = match past.map(|id| project.past(id)) {
+            None => (project.current(), current?),
+            Some(Some(folder)) => (folder.clone(), self.read(&folder).state?),
+            // A current state that cannot be read may be the very one that is asked for.
+            Some(None) => return Err(current.err().unwrap_or_else(|| Problem::missing("run"))),
         };
-        let state = self.read(&folder).state?;
         let state = state.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
         let RunView { runner_is_alive, now, .. } = project.view(&state.run);
         Ok(View {
             project: project.clone(),
-            links: Links::new(&self.root, &project.key(), past.map(Into::into)),
+            links: Links::new(&self.root, &project.key(), &state.run.id),
             is_past: past.is_some(),
             live: if runner_is_alive { project.live() } else { Live::default() },
             folder,

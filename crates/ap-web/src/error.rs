@@ -43,6 +43,13 @@ impl Problem {
         Self::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
     }
 
+    /// `what` is the part of a request that makes no sense, such as its address.
+    pub fn unreadable(what: &str, cause: &dyn std::error::Error) -> Self {
+        let cause = cause.source().unwrap_or(cause);
+        let text = format!("this {what} cannot be understood ({cause}); start from the overview");
+        Self::new(StatusCode::BAD_REQUEST, text)
+    }
+
     pub fn refused(text: impl Into<String>) -> Self {
         Self::new(StatusCode::CONFLICT, text)
     }

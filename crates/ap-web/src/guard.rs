@@ -13,8 +13,8 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use crate::error::Problem;
-use crate::pages;
 use crate::token::{Session, Token};
+use crate::{links, pages};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; \
@@ -156,11 +156,9 @@ fn authority_of(url: &str) -> Option<Authority> {
 
 /// The address without the token, and without the root of this session or of an outdated one.
 fn page_asked_for(uri: &Uri) -> String {
-    let pairs = uri.query().unwrap_or_default().split('&');
-    let kept: Vec<&str> = pairs.filter(|pair| !pair.starts_with("token=")).collect();
     let path = match uri.path().strip_prefix(Session::ROOT_PREFIX) {
         Some(rooted) => rooted.split_once('/').map_or("", |(_, path)| path),
         None => uri.path().trim_start_matches(['/', '\\']),
     };
-    if kept.is_empty() { format!("/{path}") } else { format!("/{path}?{}", kept.join("&")) }
+    format!("/{path}{}", links::query_without(uri, "token"))
 }

@@ -9,6 +9,7 @@ mod error;
 mod guard;
 mod links;
 mod logs;
+mod once;
 mod pages;
 mod presence;
 mod routes;

@@ -1,6 +1,6 @@
-//! The addresses of a project's pages. Notifications rely on `/p/KEY` and `/p/KEY/t/TASK`,
-//! from which a browser that has signed in finds its way to the same page under the secret root.
+//! The addresses of a run's pages. Each names its run, so it still holds after the next has started.
 
+use axum::http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::watch::Watched;
@@ -9,19 +9,25 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 
 #[derive(Clone)]
 pub(crate) struct Links {
-    /// The address of the project's first page.
     project: String,
-    /// Set for an earlier run, and then part of every link.
-    past: Option<String>,
+    run: String,
 }
 
 impl Links {
-    pub fn new(root: &str, key: &str, past: Option<String>) -> Self {
-        Self { project: format!("{root}/p/{key}"), past }
+    pub fn new(root: &str, key: &str, run: &str) -> Self {
+        let project = format!("{root}/p/{key}");
+        Self { run: format!("{project}/r/{}", utf8_percent_encode(run, RESERVED)), project }
     }
 
-    pub fn of_run(&self, past: Option<&str>) -> Self {
-        Self { project: self.project.clone(), past: past.map(Into::into) }
+    /// Leads to whichever run of the project is the latest when it is opened.
+    pub fn latest_run(&self) -> &str {
+        &self.project
+    }
+
+    /// An address of the project that names no run in its path, moved to this run.
+    pub fn naming_the_run(&self, address: &Uri) -> String {
+        let page = address.path().strip_prefix(&self.project).unwrap_or_default();
+        format!("{}{page}{}", self.run, query_without(address, "run"))
     }
 
     pub fn run(&self) -> String {
@@ -38,13 +44,12 @@ impl Links {
     }
 
     pub fn to(&self, path: &[&str], query: &[(&str, &str)]) -> String {
-        let mut link = self.project.clone();
+        let mut link = self.run.clone();
         for segment in path {
             link.push('/');
             link.extend(utf8_percent_encode(segment, RESERVED));
         }
-        let past = self.past.as_deref().map(|id| ("run", id));
-        with_query(link, query.iter().copied().chain(past))
+        with_query(link, query.iter().copied())
     }
 }
 
@@ -52,6 +57,14 @@ pub fn events(root: &str, Watched { project, log }: &Watched) -> String {
     let given = [("project", project), ("log", log)].into_iter();
     let query = given.filter_map(|(name, value)| Some((name, value.as_deref()?)));
     with_query(format!("{root}/events"), query)
+}
+
+/// With its question mark, unless nothing is left.
+pub fn query_without(address: &Uri, name: &str) -> String {
+    let pairs = address.query().unwrap_or_default().split('&');
+    let is_kept = |pair: &&str| !pair.is_empty() && pair.split('=').next() != Some(name);
+    let kept: Vec<&str> = pairs.filter(is_kept).collect();
+    if kept.is_empty() { String::new() } else { format!("?{}", kept.join("&")) }
 }
 
 fn with_query<'a>(mut link: String, query: impl Iterator<Item = (&'a str, &'a str)>) -> String {

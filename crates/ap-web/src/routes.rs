@@ -3,7 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
-use axum::extract::{Form, Path, Query, State};
+use ap_files::digest;
+use axum::body::Bytes;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{FromRequest, Path, Query, Request, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get};
@@ -25,10 +28,11 @@ const STYLE: &str = concat!(
     include_str!("../assets/style/narrow.css"),
 );
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const ASSETS: [(&str, &str, &str); 7] = [
+const ASSETS: &[(&str, &str, &str)] = &[
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("page.js", SCRIPT, include_str!("../assets/page.js")),
     ("morph.js", SCRIPT, include_str!("../assets/morph.js")),
+    ("forms.js", SCRIPT, include_str!("../assets/forms.js")),
     ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),
     ("clocks.js", SCRIPT, include_str!("../assets/clocks.js")),
     ("root.js", SCRIPT, include_str!("../assets/root.js")),
@@ -44,19 +48,28 @@ pub static ASSET_FOLDER: LazyLock<String> = LazyLock::new(|| {
 
 type Draw = fn(&App, &View, &Params) -> Result<Page, Problem>;
 
+/// Each is found below `/p/KEY/r/RUN`. The same path below `/p/KEY` leads there for the latest run.
+const PAGES_OF_A_RUN: &[(&str, Draw)] = &[
+    ("", pages::tasks),
+    ("/timeline", pages::timeline),
+    ("/cost", pages::cost),
+    ("/notes", pages::notes),
+    ("/report", pages::report),
+    ("/runs", pages::runs),
+    ("/log", pages::log),
+    ("/t/{task}", pages::task),
+    ("/t/{task}/diff", pages::diff),
+];
+
 pub fn router(app: Arc<App>, guard: Arc<Guard>) -> Router {
     let at = |path: &str| format!("{}{path}", app.root);
-    Router::new()
-        .route(&at("/"), get(overview))
-        .route(&at("/p/{key}"), of_run(pages::tasks))
-        .route(&at("/p/{key}/timeline"), of_run(pages::timeline))
-        .route(&at("/p/{key}/cost"), of_run(pages::cost))
-        .route(&at("/p/{key}/notes"), of_run(pages::notes))
-        .route(&at("/p/{key}/report"), of_run(pages::report))
-        .route(&at("/p/{key}/runs"), of_run(pages::runs))
-        .route(&at("/p/{key}/log"), of_run(pages::log))
-        .route(&at("/p/{key}/t/{task}"), of_run(pages::task))
-        .route(&at("/p/{key}/t/{task}/diff"), of_run(pages::diff))
+    let of_runs = PAGES_OF_A_RUN.iter().fold(Router::new(), |router, &(path, draw)| {
+        router
+            .route(&at(&format!("/p/{{key}}/r/{{run}}{path}")), of_run(draw))
+            .route(&at(&format!("/p/{{key}}{path}")), of_run(draw))
+    });
+    of_runs
+        .route(&at("/"), get(overview).post(submit))
         .route(&at("/events"), get(watch::events))
         .fallback(async |State(app): State<Arc<App>>| explain(&app, &Problem::missing("page")))
         .layer(middleware::from_fn_with_state(Arc::clone(&guard), guard::require_sign_in))
@@ -67,43 +80,71 @@ pub fn router(app: Arc<App>, guard: Arc<Guard>) -> Router {
 }
 
 async fn overview(State(app): State<Arc<App>>) -> Response {
-    live_page(app, Watched::default(), pages::overview).await
+    off_the_event_loop(app, |app| live_page(app, &Watched::default(), || pages::overview(app)))
+        .await
 }
 
 fn of_run(draw: Draw) -> MethodRouter<Arc<App>> {
-    let show = move |State(app), Path(Address { key, task }), Query(params): Query<Params>| {
-        let params = Params { task, ..params };
-        let watched = Watched { project: Some(key.clone()), log: params.name.clone() };
-        live_page(app, watched, move |app| {
-            let view = app.view(&app.project(&key)?, params.run.as_deref())?;
-            Ok(pages::with_wake_up_warning(app, &view, draw(app, &view, &params)?))
+    let show = move |State(app), address: Result<Path<Address>, PathRejection>, uri: Uri| {
+        off_the_event_loop(app, move |app| match (address, Query::try_from_uri(&uri)) {
+            (Ok(Path(address)), Ok(Query(params))) => page_of_run(app, draw, &uri, address, params),
+            (Err(cause), _) => explain(app, &Problem::unreadable("address", &cause)),
+            (_, Err(cause)) => explain(app, &Problem::unreadable("address", &cause)),
         })
     };
     get(show).post(submit)
 }
 
+fn page_of_run(app: &App, draw: Draw, uri: &Uri, address: Address, params: Params) -> Response {
+    let Address { key, run, task } = address;
+    let params = Params { task, ..params };
+    let view = || app.view(&app.project(&key)?, run.as_deref().or(params.run.as_deref()));
+    if run.is_none()
+        && let Ok(view) = view()
+    {
+        return Redirect::to(&view.links.naming_the_run(uri)).into_response();
+    }
+    let watched = Watched { project: Some(key.clone()), log: params.name.clone() };
+    live_page(app, &watched, || {
+        let view = view()?;
+        Ok(pages::with_wake_up_warning(app, &view, draw(app, &view, &params)?))
+    })
+}
+
 /// A problem is live too, and gives way to the page once it is mended.
-async fn live_page(
-    app: Arc<App>,
-    watched: Watched,
-    draw: impl FnOnce(&App) -> Result<Page, Problem> + Send + 'static,
+fn live_page(
+    app: &App,
+    watched: &Watched,
+    draw: impl FnOnce() -> Result<Page, Problem>,
 ) -> Response {
+    // Taken first, so that a change during the drawing leaves the page out of date.
+    let version = watched.version(app);
+    let page = draw().unwrap_or_else(|problem| pages::problem(&app.root, &problem));
+    page.respond(&app.root, Some((watched, &version)))
+}
+
+async fn submit(State(app): State<Arc<App>>, request: Request) -> Response {
+    let back = request.uri().path_and_query().map_or("/", |back| back.as_str()).to_owned();
+    let (id, form) = match read_form(request).await {
+        Ok(read) => read,
+        Err(problem) => return explain(&app, &problem),
+    };
     off_the_event_loop(app, move |app| {
-        // Taken first, so that a change during the drawing leaves the page out of date.
-        let version = watched.version(app);
-        let page = draw(app).unwrap_or_else(|problem| pages::problem(&app.root, &problem));
-        page.respond(&app.root, Some((&watched, &version)))
+        match app.submissions.once(&id, || form.carry_out(app, &id)) {
+            Ok(()) => Redirect::to(&back).into_response(),
+            Err(problem) => pages::refusal(&problem, &form.typed(), &back).respond(&app.root, None),
+        }
     })
     .await
 }
 
-async fn submit(State(app): State<Arc<App>>, uri: Uri, Form(form): Form<Submission>) -> Response {
-    let back = uri.path_and_query().map_or("/", |back| back.as_str()).to_owned();
-    off_the_event_loop(app, move |app| match form.carry_out(app) {
-        Ok(()) => Redirect::to(&back).into_response(),
-        Err(problem) => pages::refusal(&problem, &form.typed(), &back).respond(&app.root, None),
-    })
-    .await
+/// A submission's id is a digest of all its fields. One of them is the form's nonce, so the same
+/// words can be sent again on purpose, and words that were changed are never taken for a repeat.
+async fn read_form(request: Request) -> Result<(String, Submission), Problem> {
+    let body = Bytes::from_request(request, &()).await;
+    let body = body.map_err(|cause| Problem::unreadable("form", &cause))?;
+    let form = serde_urlencoded::from_bytes(&body);
+    Ok((digest::of([&body]), form.map_err(|cause| Problem::unreadable("form", &cause))?))
 }
 
 async fn off_the_event_loop(
@@ -123,7 +164,7 @@ fn explain(app: &App, problem: &Problem) -> Response {
 
 /// Anyone may ask for these, so no answer holds the root.
 async fn asset(Path((_, name)): Path<(String, String)>) -> Result<Response, StatusCode> {
-    let found = ASSETS.into_iter().find(|(known, ..)| *known == name);
+    let found = ASSETS.iter().copied().find(|(known, ..)| *known == name);
     let (_, kind, text) = found.ok_or(StatusCode::NOT_FOUND)?;
     let keep = "private, max-age=31536000, immutable";
     Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, keep)], text).into_response())

@@ -229,9 +229,13 @@ fn no_address_reaches_outside_a_runs_logs() {
         &format!("name={}/00001-check-1.log", outside.display()),
         "name=tasks/a/00099-check-1.log",
         "name=tasks/linked/00001-check-1.log",
-        "name=tasks/a/00002-implement.log&run=..",
     ] {
         assert_eq!(site.get(&format!("{run}/log?{query}")).status, 404, "{query}");
+    }
+    let (project, _) = run.split_once("/r/").unwrap();
+    for page in ["log?run=..&", "r/%2E%2E/log?"] {
+        let outside_history = format!("{project}/{page}name=tasks/a/00002-implement.log");
+        assert_eq!(site.get(&outside_history).status, 404, "{page}");
     }
     assert_eq!(site.send_exactly("GET", "/assets/x/..%2FCargo.toml", &[], "").status, 404);
     assert_has(&site.page(&format!("{run}/log?name=tasks/a/00002-implement.log")), "Wrote a.txt");

@@ -86,6 +86,9 @@ impl Site {
     #[track_caller]
     pub fn page(&self, path: &str) -> String {
         let reply = self.get(path);
+        if let Some(moved) = reply.header("location").strip_prefix(&self.root) {
+            return self.page(moved);
+        }
         assert_eq!(reply.status, 200, "{path}: {}", reply.body);
         reply.body
     }

@@ -107,17 +107,42 @@ fn a_run_shows_who_ran_and_never_calls_an_unknown_cost_free() {
 }
 
 #[test]
-fn an_earlier_run_keeps_its_pages_and_cannot_be_steered() {
+fn an_address_names_its_run_which_keeps_its_pages_and_cannot_be_steered_after_the_next_starts() {
     let stage = repo();
     stage.run_plan(&plan("old"), &[]).exits(0);
-    let earlier = stage.state()["id"].as_str().unwrap().to_owned();
-    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("new"))]).exits(3);
     let site = Site::open(&stage);
+    let earlier = site.run_path();
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("new"))]).exits(3);
 
     let pages = crawl(&site);
-    assert_has(&pages[&format!("{}/t/old?run={earlier}", site.run_path())], "What landed");
-    for (path, page) in pages.iter().filter(|(path, _)| path.contains("run=")) {
-        assert!(!page.contains("<form"), "{path}");
+    assert_has(&pages[&format!("{earlier}/t/old")], "What landed");
+    for (path, page) in pages.iter().filter(|(path, _)| path.starts_with(&earlier)) {
+        assert!(!page.contains("method=\"post\""), "{path}");
+    }
+
+    let (project, id) = earlier.split_once("/r/").unwrap();
+    let leads_to = |path: String| site.get(&path).header("location").replace(&site.root, "");
+    assert_eq!(leads_to(format!("{project}/t/new")), format!("{}/t/new", site.run_path()));
+    assert_eq!(
+        leads_to(format!("{project}/timeline?end=2&run={id}")),
+        format!("{earlier}/timeline?end=2")
+    );
+    assert_eq!(site.get(&format!("{project}/r/none")).status, 404);
+}
+
+#[test]
+fn a_request_that_makes_no_sense_gets_a_page_with_the_cause_and_a_way_on() {
+    let stage = repo();
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    for (reply, cause) in [
+        (site.get(&format!("{run}/timeline?end=soon")), "end: invalid digit"),
+        (site.get(&format!("{run}/t/%FF")), "UTF-8"),
+        (site.post(&run, "intent=sing", &[]), "sing"),
+    ] {
+        assert_eq!(reply.status, 400);
+        assert_has(between(&reply.body, "cannot be understood", "All projects"), cause);
     }
 }
 

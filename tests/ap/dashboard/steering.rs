@@ -126,3 +126,20 @@ fn a_run_that_is_started_without_a_wake_up_says_so_while_it_goes_on() {
     site.press(&run, "Pause", &[]);
     assert_lacks(&site.page(&run), "not allowed");
 }
+
+#[test]
+fn a_form_that_is_sent_again_counts_once_even_after_a_restart() {
+    let stage = repo();
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan("a"))]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let form = site.form(&run, "Add the task");
+    for site in [&site, &site, &Site::open(&stage)] {
+        assert_eq!(site.post(&run, &form, &[("headline", "Docs")]).status, 303);
+    }
+    assert_eq!(stage.tasks(), "a:pending task-2:pending");
+
+    site.post(&run, &form, &[("headline", "Other words")]);
+    site.press(&run, "Add the task", &[("headline", "Docs")]);
+    assert_eq!(stage.status()["tasks"].as_array().unwrap().len(), 4);
+}

@@ -45,7 +45,7 @@ impl Notifier {
             event: ap_view::event_kind(&entry.event),
             at: entry.at,
             task: entry.task.clone(),
-            url: self.link(entry.task.as_deref()),
+            url: self.link(&view.run.id, entry.task.as_deref()),
             ..self.notice(view, news)
         })
     }
@@ -72,11 +72,11 @@ impl Notifier {
             standing: view.standing().label(),
             tasks: view.tally_text(),
             next: self.project.command_line(&next),
-            url: self.link(None),
+            url: self.link(&run.id, None),
         }
     }
 
-    fn link(&self, task: Option<&str>) -> Option<String> {
+    fn link(&self, run: &str, task: Option<&str>) -> Option<String> {
         let base = self.config.serve.public_url.clone().or_else(|| self.home.dashboard_url())?;
         let mut url = reqwest::Url::parse(&base).ok()?;
         // An address that was pasted from `ap serve` ends in the token.
@@ -87,7 +87,7 @@ impl Notifier {
         url.path_segments_mut()
             .ok()?
             .pop_if_empty()
-            .extend(["p", &self.project.key()])
+            .extend(["p", &self.project.key(), "r", run])
             .extend(task_page);
         Some(url.into())
     }

@@ -22,14 +22,23 @@ struct Letter {
 
 impl stored::Stored for Letter {}
 
+/// These sort by time.
+pub fn new_request_id() -> String {
+    format!("{}-{:08x}", Timestamp::now().as_microsecond(), fastrand::u32(..))
+}
+
 impl Project {
     /// Returns the state once the request has been applied to it, or why it was refused.
     pub fn post(&self, request: Request) -> Result<State> {
-        let id = format!("{}-{:08x}", Timestamp::now().as_microsecond(), fastrand::u32(..));
-        let path = self.inbox().join(format!("{id}.json"));
+        self.post_once(&new_request_id(), request)
+    }
+
+    /// A request whose `id` the run has seen is not applied again, and gets the same answer.
+    pub fn post_once(&self, id: &str, request: Request) -> Result<State> {
+        let path = self.inbox().join(format!("{}.json", new_request_id()));
         let run = self.state()?.run.id;
         self.create()?;
-        stored::write(&path, &Letter { id: id.clone(), run, request })?;
+        stored::write(&path, &Letter { id: id.into(), run, request })?;
         while path.exists() {
             match Store::for_a_moment(self)? {
                 Some(mut store) => drop(store.take_requests()?),

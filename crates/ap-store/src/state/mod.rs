@@ -15,6 +15,7 @@ use ap_view::{RunView, StatusView};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use inbox::new_request_id;
 pub use live::{Activity, Live};
 pub use store::Store;
 pub use timeline::Timeline;

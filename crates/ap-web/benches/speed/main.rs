@@ -33,7 +33,7 @@ fn main() -> Result<()> {
     let start = Instant::now();
     let client = Client::sign_in(&ap_web::serve_in_background(&home)?)?;
     report("100 projects, start and sign-in", vec![start.elapsed()]);
-    let run = format!("/p/{}", large.project.key());
+    let run = format!("/p/{}/r/{}", large.project.key(), large.project.state()?.run.id);
 
     report("100 projects, first request", vec![client.time("/")?]);
     for (what, path) in [

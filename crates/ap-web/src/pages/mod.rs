@@ -25,13 +25,14 @@ pub use self::trouble::{locked, problem, refusal};
 #[derive(Deserialize)]
 pub struct Address {
     pub key: String,
+    pub run: Option<String>,
     pub task: Option<String>,
 }
 
 /// What a page of a run may be asked for.
 #[derive(Deserialize)]
 pub struct Params {
-    /// An earlier run's id.
+    /// How an address names its run if its path does not.
     pub run: Option<String>,
     /// From the [`Address`].
     #[serde(skip)]

@@ -51,7 +51,8 @@ fn asks(run: &Run) -> usize {
 
 /// A page with the run in its breadcrumbs.
 pub fn below(view: &View, title: &str, body: Markup) -> Page {
-    let mut trail = vec![(project_name(&view.project), view.links.of_run(None).run())];
+    let latest = if view.is_past { view.links.latest_run().into() } else { view.links.run() };
+    let mut trail = vec![(project_name(&view.project), latest)];
     trail.extend(view.is_past.then(|| ("Earlier run".into(), view.links.run())));
     Page { trail, ..Page::new(title, body) }
 }
@@ -97,7 +98,7 @@ fn heading(view: &View) -> Markup {
                 li { "started " (clock(run.created_at)) }
                 @if let Some(branch) = &run.branch { li { code { (branch) } } }
                 @if view.is_past {
-                    li { a href=(view.links.of_run(None).run()) { "See the latest run" } }
+                    li { a href=(view.links.latest_run()) { "See the latest run" } }
                 }
             }
             @if has_begun(run) { (progress_bar(model)) }

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use crate::actions::fingerprint;
 use crate::app::View;
+use crate::once;
 
 struct Form<'a> {
     view: &'a View,
@@ -22,11 +23,13 @@ impl<'a> Form<'a> {
 
     /// `sent` is said once the request has been applied.
     fn around(&self, sent: &str, fields: Markup) -> Markup {
+        let is_repeatable = matches!(self.intent, "pause" | "resume");
         html! {
-            form #(self.id) method="post" data-sent=(sent) {
+            form #(self.id) method="post" data-sent=(sent) data-repeatable[is_repeatable] {
                 (hidden("intent", self.intent))
                 (hidden("project", &self.view.project.key()))
                 (hidden("run", &self.view.run().id))
+                (hidden("nonce", &once::nonce()))
                 (fields)
             }
         }
