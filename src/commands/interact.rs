@@ -85,11 +85,12 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     } else {
         Request::Answer(Answer { work_elsewhere: None, question, task, action, text })
     };
+    let run = project.state()?.run.id;
     // A new cap goes first, or the run would meet the old one on its way.
     for request in adjustment.into_iter().chain(says_something.then_some(request)) {
         ap_ops::steer(home, project, request)?;
     }
-    let state = project.state()?;
+    let state = project.state_of(&run)?;
     let elsewhere = state
         .run
         .questions
@@ -124,7 +125,7 @@ fn ask(context: &Context, question: Option<&str>) -> Result<Exit> {
     }
     let dialogue = Dialogue { project, send: &|request| ap_ops::steer(home, project, request) };
     while terminal::is_interactive() && dialogue.ask(&state, question)? {
-        state = project.state()?;
+        state = project.state_of(&state.run.id)?;
         // An edited plan is shown again; a question that was put off is not.
         if state.run.phase != Phase::Approval {
             return conclude(context, &state, "Answered.");
@@ -152,5 +153,6 @@ fn conclude(
 ) -> Result<Exit> {
     waking::warning(home).into_iter().for_each(terminal::note);
     terminal::show_receipt(project, state, what_happened);
+    terminal::announce_next_run(project, &state.run.id);
     Ok(Exit::Done)
 }

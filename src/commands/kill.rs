@@ -11,6 +11,13 @@ use crate::exit::Exit;
 use crate::terminal;
 
 pub fn run(Context { home, project }: &Context) -> Result<Exit> {
+    // A damaged queue starts nothing, and must not keep the run from being paused.
+    let pause_queue = || project.change_queue(|queue, run| Ok(queue.pause(run))).unwrap_or(false);
+    if project.has_had_a_queue() && pause_queue() {
+        let _ = waking::retire(home);
+        terminal::say("The run has ended, and the queue is now paused. To go on, run `ap resume`.");
+        return Ok(Exit::Done);
+    }
     if project.state()?.run.is_finished() {
         terminal::say("The run has ended, so there is nothing to pause. `ap report` sums it up.");
         return Ok(Exit::Done);

@@ -17,6 +17,7 @@ pub struct Args {
 pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     let (folder, run) = args.which.open(project)?;
     let state = folder.state()?.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
+    let current = project.state()?.run.id;
     let repo = project.repository()?;
     let branch = hand_over::branch_with_work(&repo, &run)?;
     let merged = ap_engine::merge(home, project, &state, &branch)?.map_err(anyhow::Error::msg)?;
@@ -35,5 +36,6 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
         ),
     });
     hand_over::warn_unless_completed(project.view(&run));
+    terminal::announce_next_run(project, &current);
     Ok(Exit::Done)
 }

@@ -17,6 +17,7 @@ mod merge;
 mod plan;
 mod pr;
 mod projects;
+mod queue;
 #[cfg(test)]
 mod reference;
 mod report;
@@ -58,6 +59,8 @@ enum Command {
     Adopt(start::Args),
     /// Build a small goal: a few tasks, one at a time, without review
     Dispatch(start::Args),
+    /// List or remove the goals that wait for the run to end
+    Queue(queue::Args),
     /// Show where the run stands
     Status(status::Args),
     /// Pause the run and stop its agents; all progress stays
@@ -118,6 +121,7 @@ impl Cli {
             Command::Setup(args) => start::run(context, Preset::Setup, args),
             Command::Adopt(args) => start::run(context, Preset::Adopt, args),
             Command::Dispatch(args) => start::run(context, Preset::Dispatch, args),
+            Command::Queue(args) => queue::run(context, args),
             Command::Status(args) => status::run(context, args),
             Command::Kill => kill::run(context),
             Command::Resume(args) => resume::run(context, args),

@@ -1,13 +1,16 @@
 //! `ap resume`: goes on with a run, or follows it.
 
 use anyhow::Result;
-use ap_core::{Phase, Request};
+use ap_core::{Phase, QueueTurn, Request};
 use ap_ops::waking;
 
 use super::Context;
 use super::adjust::Adjustable;
 use crate::exit::Exit;
 use crate::terminal;
+
+pub const HOW_TO_WATCH: &str =
+    "`ap status` shows how far it is, `ap resume` watches it, `ap kill` pauses it.";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +26,13 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let Context { home, project } = context;
+    if project.queue_turn(&project.state()?.run) != QueueTurn::Empty {
+        project.change_queue(|queue, _| {
+            queue.unpause();
+            Ok(())
+        })?;
+        ap_engine::start_next_goal(home, project)?;
+    }
     let state = project.state()?;
     if state.run.is_finished() {
         terminal::say(&state.run.orchestrator_notes);
@@ -53,6 +63,6 @@ pub fn detach(Context { home, project }: &Context) -> Result<Exit> {
     let will_ask = state.run.phase < Phase::Approval && !state.run.settings.auto_approve;
     let until = if will_ask { ", until it needs your approval" } else { "" };
     terminal::say(format!("Running in the background{until}."));
-    terminal::say("`ap status` shows how far it is, `ap resume` watches it, `ap kill` pauses it.");
+    terminal::say(HOW_TO_WATCH);
     Ok(Exit::Done)
 }

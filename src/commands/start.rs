@@ -39,6 +39,9 @@ pub struct Args {
     /// Run in the background, where closing the terminal does no harm
     #[arg(long, short)]
     detach: bool,
+    /// Wait for the current run to end, and then start in the background
+    #[arg(long)]
+    queue: bool,
     /// The agent for every role that the configuration does not name, as NAME or NAME:MODEL
     #[arg(long, value_name = "NAME", value_parser = parse_agent)]
     agent: Option<AgentRef>,
@@ -87,6 +90,10 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         max_cost_usd: args.adjustable.max_cost,
         max_time: args.adjustable.max_time,
     };
+    if args.queue {
+        notices.iter().for_each(terminal::note);
+        return super::queue::add(context, start);
+    }
     notices.extend(ap_engine::start(&context.home, &context.project, start)?);
     notices.iter().for_each(terminal::note);
     if args.detach {

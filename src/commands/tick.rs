@@ -19,13 +19,18 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     if args.all { super::projects::tick(home) } else { wake(home, project) }
 }
 
+/// Queued goals run in this process too, since a scheduler may end whatever it leaves behind.
 fn wake(home: &Home, project: &Project) -> Result<Exit> {
-    let due = |state: ap_store::State| state.run.should_run && state.has_work_now();
-    if project.runner_is_alive() || !project.current().state()?.is_some_and(due) {
-        return Ok(Exit::Done);
+    let mut exit = Exit::Done;
+    let due = |state: ap_store::State| project.has_work_now(&state);
+    while !project.runner_is_alive() && project.current().state()?.is_some_and(due) {
+        ap_engine::start_next_goal(home, project)?;
+        match terminal::run_unattended(home, project, WhenIdle::Return)? {
+            Some(state) if state.needs_runner() => break,
+            Some(state) if exit == Exit::Done => exit = Exit::of_run(&state.run),
+            Some(_) => {}
+            None => break,
+        }
     }
-    Ok(match terminal::run_unattended(home, project, WhenIdle::Return)? {
-        Some(state) if !state.needs_runner() => Exit::of_run(&state.run),
-        _ => Exit::Done,
-    })
+    Ok(exit)
 }

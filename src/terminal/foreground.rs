@@ -9,6 +9,7 @@ use ap_store::{Home, Project, State};
 
 use super::dialogue::Dialogue;
 use super::next::next_steps;
+use super::queue::announce_next_run;
 use super::status::show_ending_with;
 use super::view::View;
 use super::watch::{self, Stop};
@@ -52,7 +53,9 @@ fn attend(
 ) -> Result<ControlFlow<Exit>> {
     let conclude = |state: &State| {
         show_ending_with(project, state, advice(project, state));
-        ControlFlow::Break(Exit::of_run(&state.run))
+        ap_ops::tend_queue(home, project)?;
+        announce_next_run(project, &state.run.id);
+        Ok(ControlFlow::Break(Exit::of_run(&state.run)))
     };
     let mut state = project.state()?;
     let mut view = View::new(project, &state);
@@ -63,9 +66,11 @@ fn attend(
             return Ok(ControlFlow::Continue(()));
         }
         if state.needs_runner() {
+            // Queued goals are to start even if this terminal is closed.
+            ap_ops::tend_queue(home, project)?;
             match run_or_follow(home, project, &mut view)? {
                 Stop::Ended(ended) => state = ended,
-                Stop::Signalled(stopped) => return Ok(conclude(&stopped)),
+                Stop::Signalled(stopped) => return conclude(&stopped),
                 Stop::Left => {
                     say("No longer watching. `ap status` shows where the run stands.");
                     return Ok(ControlFlow::Break(Exit::Paused));
@@ -74,7 +79,7 @@ fn attend(
         } else if state.run.should_run && is_interactive() && dialogue.ask(&state, None)? {
             state = project.state()?;
         } else {
-            return Ok(conclude(&state));
+            return conclude(&state);
         }
     }
 }

@@ -3,16 +3,23 @@
 use ap_store::{Project, State};
 
 use super::facts::labelled;
+use super::queue::queue_lines;
 use super::{Line, Tone, table};
 
 pub fn next_steps(project: &Project, state: &State) -> Vec<Line> {
     let view = project.view(&state.run);
-    let others = view.next_steps().into_iter();
-    steps(
+    let is_replaced = project.past(&state.run.id).is_some();
+    let others = match is_replaced || project.queue_turn(&state.run).is_due() {
+        true => view.steps_once_replaced(),
+        false => view.next_steps(),
+    };
+    let queue = if is_replaced { Vec::new() } else { queue_lines(project, &state.run) };
+    let steps = steps(
         // It is long and explains itself, so it does not set the width of the others' column.
         view.answering_step().map(|arguments| format!("ap {arguments}")),
-        others.map(|step| (format!("ap {}", step.arguments), step.purpose)),
-    )
+        others.into_iter().map(|step| (format!("ap {}", step.arguments), step.purpose)),
+    );
+    [queue, steps].concat()
 }
 
 /// Commands to type: one that stands alone, and then a table of others with their purposes.

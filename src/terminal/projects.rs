@@ -1,6 +1,7 @@
 //! Several projects at a glance: a row each, with the next command under those that need one.
 
 use ap_store::ListedProject;
+use ap_view::QueueView;
 
 use super::status::standing;
 use super::{Line, Tone, show, table, times};
@@ -31,7 +32,13 @@ fn describe(ListedProject { project, state }: &ListedProject) -> ([Line; 5], Opt
     }
     let tasks = Line::plain(view.progress().unwrap_or_default());
     let cost = Line::plain(view.spent().known_cost().unwrap_or_default());
+    let queue = QueueView::new(&project.queue(&state.run).unwrap_or_default(), &state.run);
+    if !queue.goals.is_empty() {
+        let held = if queue.held { " and held" } else { "" };
+        standing = standing.then(Tone::Plain, format!(", {} queued{held}", queue.goals.len()));
+    }
     let name = Line::of(Tone::Faint, view.run.title()).cut(40);
-    let next = view.pressing_step().map(|next| Line::of(Tone::Accent, project.command_line(next)));
+    let next = view.pressing_step().or(queue.held.then_some("queue"));
+    let next = next.map(|next| Line::of(Tone::Accent, project.command_line(next)));
     ([path, standing, tasks, cost, name], next)
 }

@@ -44,10 +44,10 @@ pub fn run(runner: Runner, idle: WhenIdle, signals: Signals, view: &mut View) ->
 
 /// A signal ends the watching, and leaves the other process alone.
 pub fn follow(project: &Project, signals: Signals, view: &mut View) -> Result<Stop> {
-    let project = project.clone();
+    let (project, run) = (project.clone(), project.state()?.run.id);
     let work = move || {
         project.wait_for_runner()?;
-        Ok(project.state()?)
+        Ok(project.state_of(&run)?)
     };
     watch(work, None, signals, view)
 }

@@ -10,6 +10,7 @@ mod demo;
 mod doctor;
 mod flows;
 mod notifications;
+mod queued_goals;
 mod results;
 mod support;
 #[cfg(target_os = "linux")]

@@ -26,14 +26,14 @@ fn table(stage: &Stage) -> String {
     stage.read(stage.home().join("table"))
 }
 
-fn is_installed(stage: &Stage) -> bool {
+pub fn is_installed(stage: &Stage) -> bool {
     let table = table(stage);
     assert!(table.ends_with(THEIRS) && table.lines().count() <= 3, "{table}");
     table != THEIRS
 }
 
 /// Runs the entry with no more environment than cron gives.
-fn fire(stage: &Stage) {
+pub fn fire(stage: &Stage) {
     let table = table(stage);
     let line = table.lines().next().unwrap().strip_prefix("*/5 * * * * ").unwrap();
     let mut cron = stage.command("/bin/sh");

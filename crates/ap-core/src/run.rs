@@ -23,6 +23,9 @@ pub struct Run {
     pub phase: Phase,
     /// Empty when the run only surveys, or began with a plan alone.
     pub goal: String,
+    /// Its id in the queue of goals, if it waited there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub queued_as: Option<crate::GoalId>,
     pub created_at: Timestamp,
     pub ended_at: Option<Timestamp>,
     /// Time with at least one job running, sleep excluded.
@@ -169,6 +172,7 @@ impl Run {
             orchestrator_notes: String::new(),
             phase: Phase::Survey,
             goal,
+            queued_as: None,
             created_at: now,
             ended_at: None,
             worked_millis: 0,

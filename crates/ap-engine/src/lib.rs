@@ -1,14 +1,17 @@
 //! The runner: it carries out what `ap-core` decides and reports what happened.
 //!
-//! [`start`] saves a new run in a project, and a [`Runner`] drives it.
+//! [`start`] saves a new run in a project, and a [`Runner`] drives it. [`start_or_queue`] is
+//! the whole of it for a goal that nobody watches.
 
 mod answers;
 mod jobs;
 mod merge;
 mod prompts;
+mod queue;
 mod runner;
 mod start;
 
 pub use merge::merge;
+pub use queue::{Submitted, start_next_goal, start_or_queue};
 pub use runner::{Remote, Runner, WhenIdle};
 pub use start::{Start, start};

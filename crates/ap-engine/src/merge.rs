@@ -21,5 +21,15 @@ pub fn merge(
     let shared = Arc::new(SharedResources::open(home, project, state, pool)?);
     let merged = merge_now(&shared, &state.run, branch);
     shared.remove_copies();
+    drop(lock);
+    if merged.is_ok() && project.has_had_a_queue() {
+        project.change_queue(|queue, current| {
+            if current.id == state.run.id {
+                queue.merged(current);
+            }
+            Ok(())
+        })?;
+    }
+    ap_ops::tend_queue(home, project)?;
     Ok(merged)
 }

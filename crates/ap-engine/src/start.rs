@@ -16,6 +16,9 @@ use ap_store::config::{self, Config};
 use ap_store::notes::{Notes, Section};
 use ap_store::{At, Error, Home, Launch, Project, Result, State, Store};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::queue::Queued;
 
 const UNCOMMITTED_WORK: &str =
     "The run begins from HEAD, without your uncommitted work, which stays as it is";
@@ -23,12 +26,14 @@ const NOTHING_COMMITTED: &str = "Nothing is committed yet, so agents see none of
     build on them, end this run with `ap interact --abort`, commit them and start again";
 
 /// What the user asked for. An option that is not set comes from the configuration.
-#[derive(Debug, Clone)]
+/// A queued goal is stored with these fields, so give a new one `#[serde(default)]`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Start {
     pub preset: Preset,
     pub goal: String,
     pub plan: Option<Plan>,
     /// The files that the goal and the plan came from. A folder with only these counts as empty.
+    #[serde(skip)]
     pub input_files: Vec<PathBuf>,
     pub approve: bool,
     pub merge: bool,
@@ -63,29 +68,41 @@ impl Start {
 
 /// Saves a new run, and returns what its user should be told. A [`crate::Runner`] does the rest.
 pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>> {
+    begin(home, project, start, None)
+}
+
+/// `queued` says how things stood when the goal was queued, if it was.
+pub(crate) fn begin(
+    home: &Home,
+    project: &Project,
+    start: Start,
+    queued: Option<&Queued>,
+) -> Result<Vec<String>> {
     check_input(&start)?;
     if let Some(earlier) = project.current().state()? {
         Store::refuse_unfinished(&earlier.run)?;
     }
     let config::Loaded { config, warnings: mut notices } =
         config::load(home.path(), Some(project.root()))?;
-    let env = Environment::inherited();
-    let roster = Roster::new(config.agents.clone(), env.clone(), home.path());
-    let (cast, agents) = cast(&roster, &config, &start).map_err(refusal)?;
+    let (cast, launch) = match queued {
+        Some(queued) => (queued.cast.clone(), queued.launch.clone()),
+        None => find_agents(home, &config, &start)?,
+    };
+    let env = launch.restore(&Environment::inherited());
     if config.sandbox.enabled {
         ap_process::probe().map_err(refusal)?;
     }
 
     let was_empty = is_empty(project.root(), &start.input_files)?;
     let repo = open_repository(&env, project.root(), was_empty)?;
-    let head = repo.head()?;
+    let head = queued.map_or_else(|| Ok(repo.head()?), |queued| queued.head(&repo))?;
     let unborn = head.commit.is_none();
-    let base = repo.starting_commit()?;
+    let base = head.commit.clone().map_or_else(|| repo.starting_commit(), Ok)?;
     if !(unborn && was_empty) && repo.is_dirty()? {
         notices.push(if unborn { NOTHING_COMMITTED } else { UNCOMMITTED_WORK }.into());
     }
     let files = CommitFiles::new(&repo, &base)?;
-    let per_token = agents.values().any(|agent| agent.billing.is_per_token());
+    let per_token = launch.agents.values().any(|agent| agent.billing.is_per_token());
     let mut settings = settings(&start, &config, cast, per_token);
     settings.merge |= unborn && was_empty;
     settings.began_on = Some(head.branch.unwrap_or("HEAD".into()));
@@ -99,15 +116,13 @@ pub fn start(home: &Home, project: &Project, start: Start) -> Result<Vec<String>
     let now = Timestamp::now();
     let id = format!("{}-{:04x}", now.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
     let mut run = Run::new(id, start.goal, base, settings, now);
+    run.queued_as = queued.map(|queued| queued.id);
     apply(&mut run, Event::Began { surveys, plan }, now);
 
     // The commit may be on no branch: a new project's first one, or a detached HEAD.
     repo.pin(&format!("{}/base", run.id), &run.base)?;
     home.register(project)?;
-    Store::begin(
-        project,
-        State { run, launch: Launch::new(agents, &env, &config.sandbox.pass_env) },
-    )?;
+    Store::begin(project, State { run, launch })?;
     repo.shield(&project.dir())?;
     notes.offer_role_prompts()?;
     Ok(notices)
@@ -120,11 +135,11 @@ pub(crate) fn branch_for(repo: &Repository, plan: &Plan, goal: &str) -> ap_git::
     repo.unused_branch_name(name.unwrap_or_default())
 }
 
-fn refusal(cause: impl ToString) -> Error {
+pub(crate) fn refusal(cause: impl ToString) -> Error {
     Error::Refused(cause.to_string())
 }
 
-fn check_input(start: &Start) -> Result<()> {
+pub(crate) fn check_input(start: &Start) -> Result<()> {
     if start.goal.len() > limits::GOAL_BYTES {
         return Err(refusal(
             "the goal is over the limit of 1 MiB; commit the detail as files and name them in the goal",
@@ -137,6 +152,14 @@ fn check_input(start: &Start) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// Who plays each role, and what of this shell a runner needs in order to start them.
+pub(crate) fn find_agents(home: &Home, config: &Config, start: &Start) -> Result<(Cast, Launch)> {
+    let env = Environment::inherited();
+    let roster = Roster::new(config.agents.clone(), env.clone(), home.path());
+    let (cast, agents) = cast(&roster, config, start).map_err(refusal)?;
+    Ok((cast, Launch::new(agents, &env, &config.sandbox.pass_env)))
 }
 
 fn cast(
@@ -239,7 +262,11 @@ fn is_empty(folder: &Path, input_files: &[PathBuf]) -> Result<bool> {
 }
 
 /// Also proves that commits can be made, so that the run does not find out hours later.
-fn open_repository(env: &Environment, folder: &Path, may_create: bool) -> Result<Repository> {
+pub(crate) fn open_repository(
+    env: &Environment,
+    folder: &Path,
+    may_create: bool,
+) -> Result<Repository> {
     let git = Git::new(env.iter());
     git.version().map_err(refusal)?;
     let (repo, created) = match Repository::discover(&git, folder) {

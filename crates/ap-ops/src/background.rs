@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use ap_core::{Action, Answer, Request};
+use ap_core::{Action, Answer, QueueHold, QueueTurn, Request};
 use ap_files::durable;
 use ap_store::{At, Error, Home, Project, Result, State, config};
 
@@ -19,10 +19,38 @@ pub fn run_in_background(home: &Home, project: &Project) -> Result<bool> {
         return Ok(false);
     }
     // First, so that the run is woken even if its runner dies at once.
+    install_wake_up(home, project)?;
+    spawn_runner(home, project).map(|()| true)
+}
+
+fn install_wake_up(home: &Home, project: &Project) -> Result<()> {
     if config::load(home.path(), Some(project.root()))?.config.schedule.auto {
         waking::install_for(home, project);
     }
-    spawn_runner(home, project).map(|()| true)
+    Ok(())
+}
+
+/// Sees to it that the queue goes on, now or after a restart, or tells the user what holds it.
+/// Whoever changes the queue or gives up the project's lock calls this, so one of them sees a goal
+/// that has become due.
+pub fn tend_queue(home: &Home, project: &Project) -> Result<()> {
+    if !project.has_had_a_queue() {
+        return Ok(());
+    }
+    let state = project.state()?;
+    match project.queue_turn(&state.run) {
+        QueueTurn::Waits => install_wake_up(home, project)?,
+        QueueTurn::Starts(_) if !project.runner_is_alive() => {
+            // A faulty configuration is for the start to report, which then holds the queue.
+            let _ = install_wake_up(home, project);
+            spawn_runner(home, project)?;
+        }
+        QueueTurn::Held(hold @ (QueueHold::RunIsNotMerged | QueueHold::CannotStart { .. })) => {
+            NotifierThread::start(home, project, &state).queue_is_held(&hold);
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Returns once the runner has the lock, or has already finished.
@@ -65,6 +93,7 @@ pub fn steer_once(home: &Home, project: &Project, id: &str, mut request: Request
         // The request itself may have ended the run.
         drop(NotifierThread::start(home, project, &state));
         let _ = waking::retire(home);
+        tend_queue(home, project)?;
     }
     Ok(state)
 }

@@ -6,6 +6,6 @@ pub mod doctor;
 mod notify;
 pub mod waking;
 
-pub use background::{run_in_background, steer, steer_once, try_agents_now};
+pub use background::{run_in_background, steer, steer_once, tend_queue, try_agents_now};
 pub use cleaning::{Clean, Item, Size};
 pub use notify::NotifierThread;

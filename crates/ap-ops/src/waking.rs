@@ -54,7 +54,7 @@ pub fn install(home: &Home) -> Result<Scheduler> {
 pub(crate) fn install_for(home: &Home, project: &Project) {
     let _turn = wake_up_turn(home);
     // Another runner may have finished it meanwhile, and nobody would remove the entry.
-    if project.state().is_ok_and(|state| state.needs_runner()) {
+    if project.state().is_ok_and(|state| moves_by_itself(project, &state)) {
         let _ = install_entry(home, false);
     }
 }
@@ -87,18 +87,20 @@ pub fn retire(home: &Home) -> Result<()> {
     }
 }
 
-/// Gives each unpaused run that has work and no runner a detached one, and waits for none.
+/// Gives a detached runner to each project that has none and has work, be it an unpaused run or a
+/// queued goal that is due, and waits for none.
 pub fn tick(home: &Home) -> Result<Tick> {
     let listing = home.overview()?;
     let unattended = || {
         let runs = listing.iter().filter_map(|s| Some((&s.project, s.state.as_ref().ok()?)));
-        runs.filter(|(project, state)| state.run.should_run && !project.runner_is_alive())
+        runs.filter(|(project, _)| !project.runner_is_alive())
     };
-    let due = unattended().filter(|(_, state)| state.has_work_now());
+    let due = unattended().filter(|(project, state)| project.has_work_now(state));
     let woken = due
         .map(|(project, _)| (project.clone(), background::spawn_runner(home, project)))
         .collect();
-    unattended().for_each(|(project, state)| notify::catch_up(home, project, state));
+    let unpaused = unattended().filter(|(_, state)| state.run.should_run);
+    unpaused.for_each(|(project, state)| notify::catch_up(home, project, state));
     if listing.iter().any(|listed| listed.state.is_err()) {
         cleaning::free_abandoned_workspaces(home);
     }
@@ -155,6 +157,11 @@ impl WakeUp {
 /// A runner that is still stopping counts: it can be resumed, and looks again when it ends.
 pub fn is_needed_by(listed: &ListedProject) -> bool {
     listed.state.as_ref().is_ok_and(|state| {
-        state.needs_runner() || (!state.run.is_finished() && listed.project.runner_is_alive())
+        moves_by_itself(&listed.project, state)
+            || (!state.run.is_finished() && listed.project.runner_is_alive())
     })
+}
+
+fn moves_by_itself(project: &Project, state: &State) -> bool {
+    state.needs_runner() || project.queue_turn(&state.run).is_due()
 }

@@ -15,6 +15,7 @@ pub mod logs;
 pub mod notes;
 mod overview;
 mod project;
+mod queue;
 pub mod secrets;
 mod state;
 pub mod stored;

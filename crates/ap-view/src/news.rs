@@ -1,6 +1,6 @@
 //! Which events are worth a notification, and what it says of them.
 
-use ap_core::{Delivery, Entry, EntryKind, Phase, TimelineEvent};
+use ap_core::{Delivery, Entry, EntryKind, Phase, QueueHold, TimelineEvent};
 use jiff::SignedDuration;
 
 use crate::next_steps::way_on;
@@ -33,6 +33,11 @@ impl News {
     pub fn of_runner_failure(cause: &str) -> Self {
         let text = format!("The run cannot go on: {cause}");
         Self { headline: Standing::Interrupted, text, question: None, next: "doctor".into() }
+    }
+
+    pub fn of_held_queue(hold: &QueueHold) -> Self {
+        let text = crate::queue::hold_text(hold);
+        Self { headline: Standing::NeedsUser, text, question: None, next: "queue".into() }
     }
 }
 

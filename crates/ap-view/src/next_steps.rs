@@ -56,6 +56,14 @@ impl RunView<'_> {
         steps
     }
 
+    /// For a run that has ended, where the next goal of the queue becomes the current run.
+    pub fn steps_once_replaced(self) -> Vec<NextStep> {
+        let mut steps = self.steps_after_the_end();
+        steps.retain(|step| ["report", "diff", "merge"].contains(&step.arguments.as_str()));
+        steps.iter_mut().for_each(|step| step.arguments += &format!(" --run {}", self.run.id));
+        steps
+    }
+
     fn steps_after_the_end(self) -> Vec<NextStep> {
         let run = self.run;
         if run.tasks.is_empty() || run.ending.aborted && run.tip == run.base {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ap_core::{Action, Pause, Question, Status, Task, TaskStatus, wanted};
+use ap_core::{Action, GoalQueue, Pause, Question, Status, Task, TaskStatus, wanted};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::RunView;
+use crate::{QueueView, RunView};
 
 #[derive(Debug, Serialize)]
 pub struct StatusView {
@@ -24,6 +24,7 @@ pub struct StatusView {
     pub orchestrator_notes: String,
     pub tasks: Vec<TaskView>,
     pub questions: Vec<QuestionView>,
+    pub queue: QueueView,
 }
 
 #[derive(Debug, Serialize)]
@@ -44,7 +45,8 @@ pub struct QuestionView {
 }
 
 impl StatusView {
-    pub fn new(project: &Path, RunView { run, runner_is_alive, now }: RunView) -> Self {
+    pub fn new(project: &Path, view: RunView, queue: &GoalQueue) -> Self {
+        let RunView { run, runner_is_alive, now } = view;
         Self {
             project: project.into(),
             run: run.id.clone(),
@@ -59,6 +61,7 @@ impl StatusView {
             orchestrator_notes: run.orchestrator_notes.clone(),
             tasks: run.tasks.iter().map(TaskView::from).collect(),
             questions: run.questions.iter().map(QuestionView::from).collect(),
+            queue: QueueView::new(queue, run),
         }
     }
 }

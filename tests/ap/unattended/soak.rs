@@ -15,6 +15,7 @@ use fastrand::Rng;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
 use super::processes::{Process, wait_until_none_left};
+use crate::queued_goals::{queue, tasks_on};
 use crate::support::*;
 
 const RUNS_AT_ONCE: u64 = 2;
@@ -78,6 +79,15 @@ struct Tally {
 
 #[test]
 fn runs_survive_random_kills() {
+    soak(|killer| killer.see_one_run_through());
+}
+
+#[test]
+fn queued_goals_survive_random_kills() {
+    soak(|killer| killer.see_one_queue_through());
+}
+
+fn soak(round: fn(&mut Killer)) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (kills, seed) = (setting("AP_SOAK_KILLS", 30), setting("AP_SOAK_SEED", 1));
     let (tally, mut dice) = (Mutex::default(), Rng::with_seed(seed));
@@ -87,7 +97,7 @@ fn runs_survive_random_kills() {
             let mut killer = Killer { dice: dice.fork(), kills_left, tally: &tally };
             scope.spawn(move || {
                 while killer.kills_left > 0 {
-                    killer.see_one_run_through();
+                    round(&mut killer);
                 }
             });
         }
@@ -132,6 +142,40 @@ impl Killer<'_> {
         self.tally.lock().unwrap().runs += 1;
     }
 
+    /// `ap tick` starts each goal in its own process, so the kills fall between the runs too.
+    fn see_one_queue_through(&mut self) {
+        let stage = repo();
+        stage.implementer("*", &format!("{BUSY}; as_usual"));
+        stage.implementer("a", "[ $CALL = 1 ] && hold first; as_usual");
+        let flags = ["--merge", "--no-review"];
+        let first = stage.spawn_plan(&plan("a"), &flags);
+        stage.wait_for_hold("first");
+        ["b", "c", "d"].iter().for_each(|task| drop(queue(&stage, task, &flags).exits(0)));
+        drop(first);
+        loop {
+            let status = stage.status();
+            if status["status"] == "completed" && status["queue"]["text"].is_null() {
+                break;
+            }
+            if status["queue"]["held"] == true || status["status"] == "waiting_for_user" {
+                // Only a killed git leads here. The runner that this starts is left in peace.
+                let is_open = status["status"] == "waiting_for_user";
+                stage.ap(if is_open { &["interact", "--retry"] } else { &["merge"] }).exits(0);
+                stage.ap(&["queue", "start"]).exits(0);
+            }
+            let mut runner = stage.spawn(&["tick"]);
+            self.harass(&stage, &mut runner);
+            runner.wait();
+        }
+        // The last run's own merge may have lost its git.
+        wait_until("the runner is gone", || !stage.runner_is_alive());
+        stage.ap(&["merge"]).exits(0);
+        assert_eq!(tasks_on(&stage, "main"), "a b c d");
+        assert_eq!(std::fs::read_dir(stage.path(".ap/history")).unwrap().count(), 3);
+        wait_until_none_left(&stage);
+        self.tally.lock().unwrap().runs += 4;
+    }
+
     fn harass(&mut self, stage: &Stage, runner: &mut Running) -> Vec<Victim> {
         let mut victims = Vec::new();
         while self.kills_left > 0 && runner.is_alive() {
@@ -152,7 +196,11 @@ impl Killer<'_> {
     /// Goes by progress, so that on a slow machine too the kills spread over the whole run.
     /// Every look at the state also proves it readable.
     fn let_it_work(&mut self, stage: &Stage, runner: &mut Running) {
-        let jobs = || stage.state()["issued"]["job"].as_u64().unwrap_or(0);
+        let jobs = || {
+            let state = stage.state();
+            let number = |value: &serde_json::Value| value.as_u64().unwrap_or(0);
+            number(&state["queued_as"]) * 1_000 + number(&state["issued"]["job"])
+        };
         let goal = jobs() + self.dice.u64(..4);
         wait_until("the run moves on", || jobs() >= goal || !runner.is_alive());
         std::thread::sleep(Duration::from_millis(self.dice.u64(..60)));

@@ -12,13 +12,14 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
 
-use ap_core::Entry;
+use ap_core::{Entry, QueueHold};
 use ap_files::durable;
 use ap_files::text::{one_line, shortened};
 use ap_guard::{Secrets, printable};
 use ap_process::Environment;
 use ap_store::config::{self, Config};
 use ap_store::{At, Home, Project, Result, State, Timeline, stored};
+use ap_view::News;
 pub(crate) use channels::Channel;
 use jiff::Timestamp;
 use notice::Notice;
@@ -34,7 +35,8 @@ pub struct NotifierThread {
 
 enum Call {
     News,
-    RunnerFailed(String),
+    /// Something that no entry of the timeline tells.
+    Failure(News),
 }
 
 struct Notifier {
@@ -69,7 +71,7 @@ impl NotifierThread {
                 let mut waiting = [first].into_iter().chain(inbox.try_iter());
                 notifier.tell(waiting.find_map(|call| match call {
                     Call::News => None,
-                    Call::RunnerFailed(cause) => Some(cause),
+                    Call::Failure(news) => Some(news),
                 }));
             }
         };
@@ -84,7 +86,11 @@ impl NotifierThread {
     }
 
     pub fn runner_failed(&self, cause: &impl ToString) {
-        self.call(Call::RunnerFailed(cause.to_string()));
+        self.call(Call::Failure(News::of_runner_failure(&cause.to_string())));
+    }
+
+    pub(crate) fn queue_is_held(&self, hold: &QueueHold) {
+        self.call(Call::Failure(News::of_held_queue(hold)));
     }
 
     fn call(&self, call: Call) {
@@ -121,7 +127,7 @@ impl Notifier {
         Some(Self { home: home.clone(), project: project.clone(), config, env, secrets })
     }
 
-    fn tell(&self, failure: Option<String>) {
+    fn tell(&self, failure: Option<News>) {
         match self.take_notices(failure) {
             Ok(notices) => std::thread::scope(|scope| {
                 for channel in Channel::all(&self.config.notify) {
@@ -134,7 +140,7 @@ impl Notifier {
     }
 
     /// The lock is not held while delivering, since a notifier may itself run `ap`.
-    fn take_notices(&self, failure: Option<String>) -> Result<Vec<Notice>> {
+    fn take_notices(&self, failure: Option<News>) -> Result<Vec<Notice>> {
         let lock = self.project.dir().join("notified.lock");
         let _turn = durable::wait_for_lock(&lock).at(&lock)?;
         // The timeline first, so that the state is at least as new as each entry.
@@ -151,9 +157,9 @@ impl Notifier {
                 notices.extend(self.notice_of(view, &entry));
             }
         }
-        if let Some(cause) = failure.filter(|cause| told.failure.as_ref() != Some(cause)) {
-            notices.push(self.notice_of_failure(view, &cause));
-            told.failure = Some(cause);
+        if let Some(news) = failure.filter(|news| told.failure.as_ref() != Some(&news.text)) {
+            told.failure = Some(news.text.clone());
+            notices.push(self.notice_of_failure(view, news));
         }
         if told != before {
             // On a full disk it is better to tell twice than never.

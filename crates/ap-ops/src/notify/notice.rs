@@ -50,9 +50,9 @@ impl Notifier {
         })
     }
 
-    pub(super) fn notice_of_failure(&self, view: RunView, cause: &str) -> Notice {
+    pub(super) fn notice_of_failure(&self, view: RunView, news: News) -> Notice {
         // The runner that has given up may not have let go of its lock yet.
-        self.notice(RunView { runner_is_alive: false, ..view }, News::of_runner_failure(cause))
+        self.notice(RunView { runner_is_alive: false, ..view }, news)
     }
 
     fn notice(&self, view: RunView, News { headline, text, question, next }: News) -> Notice {

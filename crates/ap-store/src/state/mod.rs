@@ -81,10 +81,22 @@ impl Project {
         RunView { run, runner_is_alive, now: Timestamp::now() }
     }
 
+    /// Whether a runner would do something at once: for the run, or by starting a queued goal.
+    pub fn has_work_now(&self, state: &State) -> bool {
+        (state.run.should_run && state.has_work_now()) || self.queue_turn(&state.run).is_due()
+    }
+
     pub fn status(&self, state: &State) -> StatusView {
         // Scripts are told of a runner for as long as it lives, also after the run's end.
         let view = RunView { runner_is_alive: self.runner_is_alive(), ..self.view(&state.run) };
-        StatusView::new(self.root(), view)
+        StatusView::new(self.root(), view, &self.queue(&state.run).unwrap_or_default())
+    }
+
+    /// The run with this id, which the next goal of the queue may have just sent to the history.
+    pub fn state_of(&self, id: &str) -> Result<State> {
+        let current = self.state()?;
+        let past = self.past(id).filter(|_| current.run.id != id);
+        Ok(past.map(|folder| folder.state()).transpose()?.flatten().unwrap_or(current))
     }
 
     /// The current run, or an error that says how to start one.

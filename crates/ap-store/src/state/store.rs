@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use ap_core::{Entry, Event, Phase, Run, apply};
+use ap_core::{Entry, Event, Phase, QueueTurn, Run, apply};
 use ap_files::durable;
 use ap_view::report::Report;
 use jiff::Timestamp;
@@ -69,14 +69,24 @@ impl Store {
     pub fn begin(project: &Project, state: State) -> Result<()> {
         project.create()?;
         let lock = WriteLock::for_a_moment(project)?.ok_or_else(Self::busy)?;
+        let mut queue = project.has_had_a_queue().then(|| project.lock_queue()).transpose()?;
         if let Some(earlier) = project.current().state()? {
             Self::refuse_unfinished(&earlier.run)?;
+            let turn = queue.as_ref().map(|locked| locked.queue.turn(&earlier.run));
+            if state.run.queued_as.is_some_and(|id| turn != Some(QueueTurn::Starts(id))) {
+                return Err(Error::Refused("the queue changed meanwhile; see `ap queue`".into()));
+            }
+            queue.iter_mut().try_for_each(|locked| locked.forget_started(&earlier.run))?;
             archive(project, &earlier)?;
         }
         // Left over if the user has moved a damaged state away.
         let events = project.current().events_path();
         if_present(fs::remove_file(&events)).at(&events)?;
-        Self::new(project, state, lock)?.save().map(drop)
+        let mut store = Self::new(project, state, lock)?;
+        crash::point("before-begin");
+        store.save()?;
+        crash::point("after-begin");
+        queue.iter_mut().try_for_each(|locked| locked.forget_started(store.run()))
     }
 
     pub fn refuse_unfinished(run: &Run) -> Result<()> {
@@ -86,7 +96,7 @@ impl Store {
     fn busy() -> Error {
         Error::Refused(
             "this project has an unfinished run; see it with `ap status`, go on with `ap resume`, \
-             or end it with `ap interact --abort`"
+             or end it with `ap interact --abort`. With --queue the goal waits for it to end"
                 .into(),
         )
     }

@@ -4,6 +4,7 @@
 
 mod branch;
 mod dice;
+mod goals;
 mod promises;
 mod rare_paths;
 mod runner;
@@ -28,4 +29,12 @@ fn random_runs_keep_the_promises_and_reach_the_rare_paths() {
     }
     let missed: Vec<&str> = missed.into_iter().map(|(name, _)| name).collect();
     assert!(only.is_some() || missed.is_empty(), "no run reached {missed:?}");
+}
+
+#[test]
+fn queued_goals_start_once_each_and_in_order() {
+    let holds: Vec<_> =
+        (0..number("AP_SEEDS").unwrap_or(2_000) / 20).flat_map(goals::play).collect();
+    let kinds: std::collections::HashSet<_> = holds.iter().map(std::mem::discriminant).collect();
+    assert_eq!(kinds.len(), 5, "some kind of hold was never met");
 }

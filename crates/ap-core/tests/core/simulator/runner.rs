@@ -42,15 +42,21 @@ struct Runner {
 
 /// Plays one run to its end and returns its story.
 pub fn play(seed: u64, verbose: bool) -> Story {
+    play_watched(seed, verbose, &mut |_| {}).1
+}
+
+/// Like [`play`], but shows the run to `watch` after each step, and also returns it.
+pub fn play_watched(seed: u64, verbose: bool, watch: &mut dyn FnMut(&Run)) -> (Run, Story) {
     let mut runner = Runner::new(Dice::new(seed), verbose);
     runner.begin();
     while runner.step() {
+        watch(&runner.run);
         runner.steps_alone += 1;
         assert!(runner.steps_alone < LONGEST_ALONE, "the run spins");
     }
     runner.save();
     promises::at_the_end(&runner.run, &runner.world);
-    runner.story
+    (runner.run, runner.story)
 }
 
 impl Runner {
