@@ -4,7 +4,7 @@ use anyhow::Result;
 use ap_core::{Action, Answer, Phase, Question, Request, Run, Subject};
 use ap_store::{Project, State};
 
-use super::keyboard::{Choice, Reply, choose, read_text};
+use super::keyboard::{Choice, Reply, choose, confirm, read_text};
 use super::latest::Latest;
 use super::plan::{Depth, proposal, show_proposal};
 use super::status::question_lines;
@@ -48,7 +48,7 @@ impl Dialogue<'_> {
             if changed && !self.project.state()?.run.questions.contains(question) {
                 continue;
             }
-            match self.ask_question(question)? {
+            match self.ask_question(&state.run, question)? {
                 Reply::Chose(()) | Reply::Outdated => changed = true,
                 Reply::Later => {}
                 Reply::Left => break,
@@ -91,7 +91,7 @@ impl Dialogue<'_> {
         }
     }
 
-    fn ask_question(&self, question: &Question) -> Result<Reply<()>> {
+    fn ask_question(&self, run: &Run, question: &Question) -> Result<Reply<()>> {
         show([Line::default()].into_iter().chain(question_lines(question)));
         let choices: Vec<_> = question.actions.iter().map(|&a| choice(question, a)).collect();
         loop {
@@ -102,6 +102,11 @@ impl Dialogue<'_> {
                     Reply::Left => return Ok(Reply::Left),
                     Reply::Outdated => return Ok(Reply::Outdated),
                 };
+            if let Some(consequence) = ap_view::consequence(run, &question.subject, action)
+                && confirm(&consequence, "go ahead", "choose again")? != Some(true)
+            {
+                continue;
+            }
             let Some(text) = advice(question, action) else { continue };
             let question = Some(question.id.clone());
             self.tell(Request::Answer(Answer {

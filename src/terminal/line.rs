@@ -42,6 +42,7 @@ impl From<ap_view::Tone> for Tone {
             ap_view::Tone::Bad => Self::Bad,
             ap_view::Tone::Busy => Self::Strong,
             ap_view::Tone::Idle => Self::Faint,
+            ap_view::Tone::Unreviewed => Self::Plain,
             ap_view::Tone::Good => Self::Good,
         }
     }

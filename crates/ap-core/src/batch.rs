@@ -38,7 +38,7 @@ impl Batch {
         self.entries[..depth].last().map_or(&self.base, |entry| &entry.commit)
     }
 
-    pub(crate) fn holds(&self, task: &str) -> bool {
+    pub fn holds(&self, task: &str) -> bool {
         self.entries.iter().any(|entry| entry.task == task)
     }
 

@@ -39,6 +39,9 @@ pub struct Run {
     pub brief: Brief,
     /// What is weak about the plan, for the approval screen.
     pub plan_weaknesses: Vec<String>,
+    /// The plan that the Architect's revision replaced, for as long as that awaits approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan_before_revision: Option<Plan>,
     /// The gates' results on the starting commit.
     pub baseline: Vec<CommandResult>,
     /// Gates that failed there, or on the user's own commits, and have not passed on the branch since.
@@ -183,6 +186,7 @@ impl Run {
             settings,
             brief: Brief::default(),
             plan_weaknesses: Vec::new(),
+            plan_before_revision: None,
             baseline: Vec::new(),
             failing_gates: Vec::new(),
             quick_gates: None,
@@ -261,9 +265,13 @@ impl Run {
 
     /// What may still be spent, if there is a cap. All running jobs draw on this one budget.
     pub fn budget_left(&self) -> Option<f64> {
-        let cap = self.settings.max_cost_usd?;
+        Some(self.settings.max_cost_usd? - self.spent_usd())
+    }
+
+    /// All that is known to have been spent, also by the jobs that are running.
+    pub(crate) fn spent_usd(&self) -> f64 {
         let running: f64 = self.jobs.iter().map(|job| job.spent_usd).sum();
-        Some(cap - self.usage().cost_usd.unwrap_or(0.0) - running)
+        self.usage().cost_usd.unwrap_or(0.0) + running
     }
 
     pub(crate) fn is_asking(&self, subject: &Subject) -> bool {

@@ -130,6 +130,9 @@ pub struct Attempt {
     pub review_parts: Vec<Option<Review>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub review: Option<Review>,
+    /// The criteria that it was made for, if the task has been given others since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_criteria: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub accepted_by_user: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -244,6 +247,21 @@ impl Task {
         self.history.last()
     }
 
+    /// The criteria to which the numbers in the attempt's review refer.
+    pub fn criteria_of<'a>(&'a self, attempt: &'a Attempt) -> &'a [String] {
+        attempt.earlier_criteria.as_ref().unwrap_or(&self.spec.criteria)
+    }
+
+    /// Replaces what the task asks for. Its attempts so far keep the criteria that they had.
+    pub(crate) fn respecify(&mut self, spec: TaskSpec) {
+        if spec.criteria != self.spec.criteria {
+            for attempt in &mut self.history {
+                attempt.earlier_criteria.get_or_insert_with(|| self.spec.criteria.clone());
+            }
+        }
+        self.spec = spec;
+    }
+
     /// The attempts before the latest one, newest first.
     pub fn earlier(&self) -> impl Iterator<Item = &Attempt> {
         self.history.iter().rev().skip(1)
@@ -320,6 +338,7 @@ impl Attempt {
             old_code: None,
             review_tries: Tries::default(),
             review: None,
+            earlier_criteria: None,
             accepted_by_user: false,
             rejection: None,
         }
@@ -328,6 +347,11 @@ impl Attempt {
     /// What its review holds against it, if it was reviewed.
     pub fn objections(&self) -> Option<Vec<String>> {
         Some(self.review.as_ref()?.objections_naming(&self.inspection.flags))
+    }
+
+    /// Its review, unless that judged other criteria than the task now has.
+    pub fn review_of_current_criteria(&self) -> Option<&Review> {
+        self.review.as_ref().filter(|_| self.earlier_criteria.is_none())
     }
 
     pub fn was_interrupted(&self) -> bool {

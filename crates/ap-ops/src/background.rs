@@ -73,9 +73,13 @@ pub(crate) fn spawn_runner(home: &Home, project: &Project) -> Result<()> {
 
 /// Ends the waits for this run's agents. One that is still at its limit will say so again.
 pub fn try_agents_now(home: &Home, project: &Project) -> Result<State> {
-    let agents = project.state()?.launch.agents;
-    agents.keys().try_for_each(|name| home.share_limit(name, None))?;
+    forget_shared_limits(home, project)?;
     project.post(Request::TryAgentsNow)
+}
+
+/// The run would otherwise learn of them again from the user's other projects.
+fn forget_shared_limits(home: &Home, project: &Project) -> Result<()> {
+    project.state()?.launch.agents.keys().try_for_each(|name| home.share_limit(name, None))
 }
 
 /// Posts a request, and sees to it that an unpaused run then goes on.
@@ -87,6 +91,9 @@ pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> 
 pub fn steer_once(home: &Home, project: &Project, id: &str, mut request: Request) -> Result<State> {
     if let Request::Answer(answer @ Answer { action: Some(Action::Done), .. }) = &mut request {
         answer.work_elsewhere = work_elsewhere(project)?;
+    }
+    if request == Request::TryAgentsNow {
+        forget_shared_limits(home, project)?;
     }
     let state = project.post_once(id, request)?;
     if !run_in_background(home, project)? && !project.runner_is_alive() {

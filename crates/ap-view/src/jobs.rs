@@ -1,6 +1,6 @@
 //! What each kind of job is called.
 
-use ap_core::{Role, Run, Work};
+use ap_core::{Job, Role, Run, Work};
 
 use crate::words::{capitalized, counted};
 
@@ -28,5 +28,13 @@ pub fn subject(run: &Run, work: &Work) -> String {
         Work::Verify => "Verifying the whole result".into(),
         Work::Audit => "Reading the result against the goal".into(),
         Work::Deliver => "Handing the branch over".into(),
+    }
+}
+
+/// Whether the job is the task's own, or is the merge queue testing it.
+pub fn works_on(run: &Run, job: &Job, task: &str) -> bool {
+    match job.work() {
+        Work::Gate { .. } => run.batch.as_ref().is_some_and(|batch| batch.holds(task)),
+        work => work.task() == Some(task),
     }
 }

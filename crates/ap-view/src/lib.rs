@@ -4,6 +4,7 @@
 //! The terminal, the dashboard, the report and notifications only render what this crate says.
 
 mod amendments;
+mod consequences;
 mod events;
 pub mod jobs;
 mod news;
@@ -19,6 +20,7 @@ mod waits;
 pub mod words;
 
 pub use amendments::amendment_text;
+pub use consequences::consequence;
 pub use events::{event_kind, event_text, latest_news};
 pub use news::{News, is_noteworthy};
 pub use next_steps::NextStep;

@@ -62,12 +62,11 @@ impl TaskOutcome {
 
     pub fn tone(self) -> Tone {
         match self {
-            Self::ReviewedAndLanded
-            | Self::AcceptedByUser
+            Self::ReviewedAndLanded | Self::CompletedWithoutChange => Tone::Good,
+            Self::AcceptedByUser
             | Self::DoneByUser
             | Self::LandedWithoutReview
-            | Self::CompletedWithoutChange
-            | Self::DoneBeforeRun => Tone::Good,
+            | Self::DoneBeforeRun => Tone::Unreviewed,
             Self::Landing
             | Self::WaitingForDependency
             | Self::InReview

@@ -24,6 +24,8 @@ pub enum Tone {
     Busy,
     Idle,
     Off,
+    /// Completed, but on no Reviewer's word.
+    Unreviewed,
     Good,
 }
 

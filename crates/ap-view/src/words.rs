@@ -1,21 +1,7 @@
 //! Counts, times, costs and commits as people read them, the same wherever they are shown.
 
-use std::time::Duration;
-
-pub use ap_core::counted;
+pub use ap_core::words::{counted, dollars, duration};
 use jiff::Timestamp;
-
-/// In its two largest units: `45s`, `3m 05s`, `2h 10m`, `1d 4h`.
-pub fn duration(time: Duration) -> String {
-    let seconds = time.as_secs();
-    let (minutes, hours) = (seconds / 60, seconds / 3600);
-    match seconds {
-        0..60 => format!("{seconds}s"),
-        60..3600 => format!("{minutes}m {:02}s", seconds % 60),
-        3600..86_400 => format!("{hours}h {:02}m", minutes % 60),
-        _ => format!("{}d {}h", hours / 24, hours % 24),
-    }
-}
 
 /// The [`duration`] from one moment to a later one. It is never less than `0s`.
 pub fn between(from: Timestamp, to: Timestamp) -> String {
@@ -33,9 +19,9 @@ pub fn short_id(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(8)]
 }
 
-/// To the cent, and never rounded down to nothing.
-pub fn dollars(usd: f64) -> String {
-    if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
+/// For text that may be read in any time zone.
+pub fn utc(time: Timestamp) -> String {
+    time.strftime("%F %R UTC").to_string()
 }
 
 /// A command, or a text that quotes one, with any password in it masked. Commands are stored and run
@@ -46,6 +32,8 @@ pub fn masked(text: impl AsRef<str>) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     #[test]

@@ -1,7 +1,7 @@
 // Half-typed text outlives a reload, or a phone that drops the tab. A field's id names its
 // project, run and question, so a draft never turns up under another.
 
-const FIELDS = "form[method=post] :is(textarea, input[type=text])";
+const FIELDS = "form[method=post] :is(textarea, [type=text], [type=checkbox])";
 
 /** @param {ParentNode} parent */
 function fields(parent) {
@@ -11,17 +11,19 @@ function fields(parent) {
 export function keepDrafts() {
   document.addEventListener("input", ({ target }) => {
     const field = /** @type {HTMLInputElement} */ (target);
-    if (field.matches(FIELDS)) sessionStorage.setItem(field.id, field.value);
+    const isUnticked = field.type === "checkbox" && !field.checked;
+    if (field.matches(FIELDS)) sessionStorage.setItem(field.id, isUnticked ? "" : field.value);
   });
 }
 
 export function restoreDrafts() {
   for (const field of fields(document)) {
     const draft = sessionStorage.getItem(field.id);
-    if (draft && !field.value) {
-      field.value = draft;
-      field.closest("details")?.setAttribute("open", "");
-    }
+    const isBox = field.type === "checkbox";
+    if (!draft || (isBox ? field.checked : field.value)) continue;
+    if (isBox) field.checked = true;
+    else field.value = draft;
+    field.closest("details")?.setAttribute("open", "");
   }
 }
 

@@ -15,7 +15,7 @@ export function formsShown() {
 
 /** @param {string | null} state */
 function markButtons(state) {
-  for (const button of document.querySelectorAll("form[method=post] button")) {
+  for (const button of document.querySelectorAll("[method=post] button:not([type=button])")) {
     button.ariaDisabled = state;
   }
 }

@@ -2,7 +2,7 @@
 // scroll positions and what has been typed.
 
 /** Attributes that belong to the user or to a request under way, not to the server. */
-const KEPT = new Set(["open", "aria-busy", "aria-disabled"]);
+const KEPT = new Set(["open", "aria-busy", "aria-disabled", "tabindex"]);
 
 /**
  * @param {Node} node

@@ -5,13 +5,18 @@ import { showLocalTimes } from "./clocks.js";
 import { forgetDrafts, keepDrafts, restoreDrafts } from "./drafts.js";
 import { formsShown, isSettling, send, settle } from "./forms.js";
 import { morph } from "./morph.js";
+import { keepingFocus, keepPlace } from "./place.js";
 import { rememberOrEnterRoot } from "./root.js";
+import { searchWhileTyping } from "./search.js";
+import { followTails, keepingTails, tailsCanCatchUp } from "./tails.js";
 
 /** @type {EventSource | undefined} */
 let stream;
 /** The version that the server last announced. */
 let announced = "";
-let isRefreshing = false;
+/** @type {Promise<void> | undefined} */
+let redrawing;
+let isOutdated = false;
 
 /** @param {string} id */
 function byId(id) {
@@ -44,43 +49,37 @@ function shownPlan() {
 function show(fresh) {
   const page = fresh.getElementById("page");
   if (!page) throw new Error("this is not one of the dashboard's pages");
-  const [plan, forms, focused] = [shownPlan(), formsShown(), document.activeElement];
-  const log = followedLog();
-  const wasAtEnd = log && log.scrollTop + log.clientHeight >= log.scrollHeight - 40;
+  const [plan, forms] = [shownPlan(), formsShown()];
   document.title = fresh.title;
   showLocalTimes(page);
-  morph(byId("page"), page);
+  keepingFocus(() => keepingTails(page, () => morph(byId("page"), page)));
   restoreDrafts();
   if (forms !== formsShown()) settle();
-  if (focused instanceof HTMLElement && focused !== document.activeElement) {
-    focused.focus({ preventScroll: true });
-  }
-  if (wasAtEnd) scrollToEndOfLog();
   if (plan && shownPlan() && plan !== shownPlan()) {
     tell("The plan has just changed. Read it again before you approve it.", "trouble");
   }
 }
 
-function followedLog() {
-  return document.querySelector("[data-follow]");
+/** Fetches the page again, after any fetch that is under way. */
+function redraw() {
+  isOutdated = true;
+  redrawing ??= fetchWhileOutdated().finally(() => (redrawing = undefined));
+  return redrawing;
 }
 
-function scrollToEndOfLog() {
-  const log = followedLog();
-  log?.scrollTo(0, log.scrollHeight);
+async function fetchWhileOutdated() {
+  while (isOutdated) {
+    isOutdated = false;
+    try {
+      show(await parse(await fetch(location.href)));
+    } catch {
+      reconnectSoon();
+    }
+  }
 }
 
 async function refresh() {
-  if (isRefreshing || announced === byId("page").dataset.version) return;
-  isRefreshing = true;
-  const wanted = announced;
-  try {
-    show(await parse(await fetch(location.href)));
-  } catch {
-    reconnectSoon();
-  }
-  isRefreshing = false;
-  if (announced !== wanted) await refresh();
+  if (announced !== byId("page").dataset.version) await redraw();
 }
 
 // A hidden tab lets go of its stream, since a browser allows only six connections to one server.
@@ -108,6 +107,14 @@ function reconnectSoon() {
   }, 1000);
 }
 
+/**
+ * @param {EventTarget | null} target
+ * @returns {target is HTMLElement}
+ */
+function isConfirmation(target) {
+  return target instanceof HTMLElement && target.popover !== null;
+}
+
 /** @param {SubmitEvent} event */
 async function submit(event) {
   const form = event.target;
@@ -119,6 +126,9 @@ async function submit(event) {
     const { response, reply: fresh } = await send(form, event.submitter);
     if (response.ok) {
       forgetDrafts(form);
+      form
+        .querySelectorAll(":popover-open")
+        .forEach((it) => isConfirmation(it) && it.hidePopover());
       form.closest("details.action")?.removeAttribute("open");
       tell(form.dataset.sent ?? "Sent.", "news");
       show(fresh);
@@ -170,9 +180,14 @@ rememberOrEnterRoot(byId("page"));
 showLocalTimes(document);
 keepDrafts();
 restoreDrafts();
-scrollToEndOfLog();
+followTails();
+keepPlace();
+searchWhileTyping(redraw);
 scrollPicturesToWork();
 listen();
 document.addEventListener("visibilitychange", listen);
 document.addEventListener("submit", (event) => void submit(event));
+// The second tap of a double tap could land on the button that confirms the first.
+document.addEventListener("beforetoggle", ({ target }) => isConfirmation(target) && settle(), true);
 setInterval(tick, 1000);
+setInterval(() => tailsCanCatchUp() && redraw(), 1000);

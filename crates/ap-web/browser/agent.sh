@@ -1,13 +1,13 @@
 #!/bin/sh
 # Plays every role for the browser suite. An Implementer waits until the test puts a file with its
-# task's name into the folder $1. The task "ask" wants to know a colour first.
+# task's name into the folder $1. A task "ask…" wants to know a colour first.
 prompt=$(cat)
 
 if [ "$AP_ROLE" = auditor ]; then
     echo '{"verdict": "pass"}'
 elif [ "$AP_ROLE" = reviewer ]; then
     echo '{"verdict": "pass", "criteria": [{"criterion": 1, "met": true, "evidence": "It is in the diff."}]}'
-elif [ "$AP_TASK" = ask ] && ! echo "$prompt" | grep -q 'teal, 青色'; then
+elif [ "${AP_TASK#ask}" != "$AP_TASK" ] && ! echo "$prompt" | grep -q 'teal, 青色'; then
     echo '{"status": "blocked", "summary": "No colour is given.", "question": "Which colour?"}'
 else
     echo "Working on $AP_TASK"

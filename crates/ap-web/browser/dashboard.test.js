@@ -54,13 +54,14 @@ test("a run is approved, followed, paused, resumed and answered without a reload
 
 test("a draft outlives a refusal, a dead server and a reload, but not its sending", async (t) => {
   const { stage, page, link } = await visit(t, { walls: "Paint the walls" });
-  const [title, after] = [page.getByLabel("Title"), page.getByLabel("Ids of the tasks")];
+  const [title, after] = [page.getByLabel("Title"), page.getByRole("checkbox", { name: "walls" })];
   await page.getByText("Add a task").click();
-  await title.fill("Paint the fence");
-  await after.fill("nothing");
+  await title.fill(" ");
+  await after.check();
   await press(page, "Add the task");
-  await shows(page, "#messages", "not in the plan");
+  await shows(page, "#messages", "title");
 
+  await title.fill("Paint the fence");
   await stage.stopServing();
   await press(page, "Add the task");
   await shows(page, "#messages", "cannot be reached");
@@ -68,9 +69,8 @@ test("a draft outlives a refusal, a dead server and a reload, but not its sendin
   await page.reload();
   assert.equal(await title.inputValue(), "Paint the fence");
 
-  await after.fill("walls");
   await press(page, "Add the task");
-  await shows(page, "#tasks", "Paint the fence");
+  await shows(page, "#task-task-2 .names", "After walls");
   await page.reload();
   assert.equal(await title.inputValue(), "");
 });
@@ -114,18 +114,18 @@ test("forms work without JavaScript", async (t) => {
 
 test("a link from another site opens for a browser that has signed in, and only for it", async (t) => {
   const { page, link } = await visit(t, { walls: "Paint the walls" });
-  const task = `${page.url()}/t/walls`;
+  const task = `${page.url()}/t/walls?file=a#change`;
   // A notification's link holds neither the token nor the secret root.
   const notified = task.replace(/\/s\/\w+/, "");
   const stranger = await browser.newPage();
   t.after(() => stranger.close());
   for (const visitor of [page, stranger]) {
-    await visitor.goto(`data:text/html,<a href="${notified}">Open</a>`);
+    await visitor.goto(`data:text/html,${encodeURIComponent(`<a href="${notified}">Open</a>`)}`);
     await visitor.getByText("Open").click();
   }
   await shows(page, "h1", "Paint the walls");
 
-  await stranger.getByLabel("Token").fill(link.searchParams.get("token") ?? "");
+  await stranger.getByLabel("Token").fill(link.href);
   await press(stranger, "Sign in");
   await shows(stranger, "h1", "Paint the walls");
   assert.equal(stranger.url(), task);
@@ -152,7 +152,7 @@ async function neighbour(t) {
 test("a server on another port is sent nothing that opens the dashboard", async (t) => {
   const { origin, received } = await neighbour(t);
   const description = `See [the preview](${origin}/preview).`;
-  const { page, link } = await visit(t, { walls: "Paint the walls" }, {}, description);
+  const { page, link } = await visit(t, { walls: "Paint the walls" }, {}, { description });
   const [, , root, ...documented] = new URL(page.url()).pathname.split("/");
   const cookies = await page.context().cookies();
   assert.equal(cookies.length, 1);
@@ -209,7 +209,7 @@ test("on a phone every page fits, every control is named, and buttons suit a thu
     await page.goto(address);
     const { width, small } = await page.evaluate(() => ({
       width: document.documentElement.scrollWidth,
-      small: [...document.querySelectorAll("button, .button, summary, .tabs a, .tasks a")]
+      small: [...document.querySelectorAll("button, .button, summary, .tabs a, .tasks > li > a")]
         .filter(
           (control) => control.checkVisibility() && control.getBoundingClientRect().height < 44,
         )

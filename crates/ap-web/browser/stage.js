@@ -65,14 +65,14 @@ export class Stage {
   /**
    * Starts a run that waits for approval.
    * @param {Record<string, string>} titles By task id.
-   * @param {string} description Of every task.
+   * @param {object} fields Of every task.
    */
-  propose(titles, description = "") {
+  propose(titles, fields = {}) {
     const tasks = Object.entries(titles).map(([id, title]) => ({
       id,
       title,
-      description,
       criteria: ["It exists"],
+      ...fields,
     }));
     const plan = this.write("plan.json", JSON.stringify({ name: "Paint the shed", tasks }));
     const { status, stderr } = this.ap("setup", "--plan", plan);

@@ -18,9 +18,9 @@ after(() => browser.close());
  * @param {import("node:test").TestContext} t
  * @param {Record<string, string>} titles
  * @param {import("playwright-core").BrowserContextOptions} options
- * @param {string} description
+ * @param {object} fields Of every task.
  */
-export async function visit(t, titles, options = {}, description = "") {
+export async function visit(t, titles, options = {}, fields = {}) {
   const stage = new Stage();
   const context = await browser.newContext(options);
   /** @type {string[]} */
@@ -36,7 +36,7 @@ export async function visit(t, titles, options = {}, description = "") {
     "console",
     (line) => line.text().includes("Security Policy") && errors.push(line.text()),
   );
-  stage.propose(titles, description);
+  stage.propose(titles, fields);
   const link = await stage.serve();
   const page = await context.newPage();
   await page.goto(link.href);

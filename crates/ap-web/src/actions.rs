@@ -14,6 +14,7 @@ use crate::error::Problem;
 enum Intent {
     Pause,
     Resume,
+    TryNow,
     Plan,
     Answer,
     Note,
@@ -40,8 +41,9 @@ pub(crate) struct Submission {
     headline: String,
     #[serde(default)]
     criteria: String,
-    #[serde(default)]
-    after: String,
+    /// The field is sent once for each task that is ticked.
+    #[serde(skip)]
+    after: Vec<String>,
 }
 
 pub fn fingerprint(plan: &Plan) -> String {
@@ -51,6 +53,12 @@ pub fn fingerprint(plan: &Plan) -> String {
 }
 
 impl Submission {
+    pub fn read(body: &[u8]) -> Result<Self, serde_urlencoded::de::Error> {
+        let fields: Vec<(String, String)> = serde_urlencoded::from_bytes(body)?;
+        let after = fields.into_iter().filter(|(name, _)| name == "after").map(|(_, id)| id);
+        Ok(Self { after: after.collect(), ..serde_urlencoded::from_bytes(body)? })
+    }
+
     /// `id` is the same whenever this very submission is repeated.
     pub fn carry_out(&self, app: &App, id: &str) -> Result<(), Problem> {
         let project = app.project(&self.project)?;
@@ -80,6 +88,7 @@ impl Submission {
         let (task, action) = (self.task.clone(), self.choice);
         let request = match self.intent {
             Intent::Pause => Request::Pause,
+            Intent::TryNow => Request::TryAgentsNow,
             Intent::Resume => {
                 return Ok(self.new_caps()?.into_iter().chain([Request::Resume]).collect());
             }
@@ -92,6 +101,9 @@ impl Submission {
                     return Err("say what should change in the plan".into());
                 }
                 Request::AnswerPlan { shown, action, text }
+            }
+            Intent::Answer if action.is_none() && text.is_empty() => {
+                return Err("write your answer first".into());
             }
             Intent::Answer => Request::Answer(Answer {
                 work_elsewhere: None,
@@ -119,7 +131,7 @@ impl Submission {
         TaskSpec {
             description,
             criteria: self.criteria.lines().filter_map(filled).collect(),
-            depends_on: self.after.split([',', '，', '、', ' ']).filter_map(filled).collect(),
+            depends_on: self.after.clone(),
             ..TaskSpec::new("", self.headline.trim())
         }
     }

@@ -24,6 +24,8 @@ pub(crate) struct App {
     /// The secret path with which every link begins.
     pub root: String,
     pub submissions: Submissions,
+    /// The projects as they were last listed.
+    listed: Mutex<Vec<Project>>,
     readings: Mutex<HashMap<PathBuf, Reading>>,
     /// The latest few, since a live page would otherwise ask git again at every update.
     diffs: Mutex<VecDeque<(Span, Arc<[FileDiff]>)>>,
@@ -50,6 +52,7 @@ impl FileStamp {
 /// One run at one moment: what its pages are drawn from.
 pub(crate) struct View {
     pub project: Project,
+    pub project_name: String,
     pub folder: RunFolder,
     pub state: Arc<State>,
     pub links: Links,
@@ -65,6 +68,7 @@ impl App {
             home,
             root,
             submissions: Submissions::default(),
+            listed: Mutex::default(),
             readings: Mutex::default(),
             diffs: Mutex::default(),
         }
@@ -77,8 +81,24 @@ impl App {
         }
     }
 
+    pub fn projects(&self) -> ap_store::Result<Vec<Project>> {
+        let projects = self.home.projects()?;
+        self.listed.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&projects);
+        Ok(projects)
+    }
+
+    /// Its folder's name, after as many of the folders above as tell it from every other project.
+    pub fn name_of(&self, project: &Project) -> String {
+        let listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        let root = project.root();
+        let mut endings = root.ancestors().skip(1).flat_map(|above| root.strip_prefix(above));
+        let is_shared =
+            |ending| listed.iter().any(|other| other.root().ends_with(ending) && other != project);
+        endings.find(|&ending| !is_shared(ending)).unwrap_or(root).to_string_lossy().into()
+    }
+
     pub fn project(&self, key: &str) -> Result<Project, Problem> {
-        let found = self.home.projects()?.into_iter().find(|project| project.key() == key);
+        let found = self.projects()?.into_iter().find(|project| project.key() == key);
         found.ok_or_else(|| Problem::missing("project"))
     }
 
@@ -97,6 +117,7 @@ impl App {
         let RunView { runner_is_alive, now, .. } = project.view(&state.run);
         Ok(View {
             project: project.clone(),
+            project_name: self.name_of(project),
             links: Links::new(&self.root, &project.key(), &state.run.id),
             is_past: past.is_some(),
             live: if runner_is_alive { project.live() } else { Live::default() },

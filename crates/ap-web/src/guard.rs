@@ -37,6 +37,14 @@ struct SignIn {
     token: String,
 }
 
+impl SignIn {
+    /// The field may hold the whole link that `ap serve` printed.
+    fn token(&self) -> &str {
+        let last = self.token.rsplit("token=").next().unwrap_or_default();
+        last.split(['&', '#']).next().unwrap_or_default().trim()
+    }
+}
+
 impl Guard {
     pub fn new(token: Token, host: &str, bound: SocketAddr, settings: &Serve) -> Self {
         let listed = settings.allowed_hosts.iter().flat_map(|host| host.parse());
@@ -112,11 +120,11 @@ pub(crate) async fn require_sign_in(
     next: Next,
 ) -> Response {
     match Query::<SignIn>::try_from_uri(request.uri()).ok() {
-        Some(offer) if request.method().is_safe() && guard.token.accepts(offer.token.trim()) => {
+        Some(offer) if request.method().is_safe() && guard.token.accepts(offer.token()) => {
             guard.sign_in(&request)
         }
         _ if guard.has_cookie(request.headers()) => next.run(request).await,
-        offer => pages::locked(offer.is_some()),
+        offer => pages::locked(offer.is_some(), request.uri()),
     }
 }
 

@@ -38,6 +38,11 @@ impl Links {
         self.to(&["t", id], &[])
     }
 
+    /// A file as the task changed it.
+    pub fn file(&self, task: &str, path: &str) -> String {
+        self.to(&["t", task, "diff"], &[("file", path)])
+    }
+
     /// `name` is a path under `logs/`.
     pub fn log(&self, name: &str) -> String {
         self.to(&["log"], &[("name", name)])
@@ -53,8 +58,8 @@ impl Links {
     }
 }
 
-pub fn events(root: &str, Watched { project, log }: &Watched) -> String {
-    let given = [("project", project), ("log", log)].into_iter();
+pub fn events(root: &str, Watched { project, task, log }: &Watched) -> String {
+    let given = [("project", project), ("task", task), ("log", log)].into_iter();
     let query = given.filter_map(|(name, value)| Some((name, value.as_deref()?)));
     with_query(format!("{root}/events"), query)
 }

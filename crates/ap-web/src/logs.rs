@@ -1,13 +1,14 @@
 //! Finding a log by its name, and reading a part of it at a cost that its size does not change.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use ap_core::Job;
 use ap_store::RunFolder;
-use ap_store::logs::LogFile;
+use ap_store::logs::{LogFile, LogKind};
 
 /// The name is looked up among the run's logs, and never opened as a path.
 pub fn locate(folder: &RunFolder, name: &str) -> Option<LogFile> {
@@ -23,6 +24,20 @@ pub fn files(folder: &RunFolder, task: Option<&str>) -> Vec<LogFile> {
         }
     }
     folder.log_files(task)
+}
+
+/// The log to which a job is writing, or wrote last.
+pub fn latest_of(folder: &RunFolder, job: &Job) -> Option<LogFile> {
+    let mut all = files(folder, job.work().task()).into_iter();
+    all.rfind(|log| log.job == job.id && log.kind != LogKind::Prompt)
+}
+
+/// The start of the command whose output this is. Such a log begins with it.
+pub fn command_of(log: &LogFile) -> Option<String> {
+    const MOST_BYTES: u64 = 400;
+    let file = (log.kind == LogKind::Command).then(|| File::open(&log.path).ok())??;
+    let line = BufReader::new(file.take(MOST_BYTES)).split(b'\n').next()?.ok()?;
+    Some(ap_files::text::shortened(String::from_utf8_lossy(&line).strip_prefix("$ ")?, 80))
 }
 
 pub fn task_of(name: &str) -> Option<&str> {

@@ -31,6 +31,9 @@ const SCRIPT: &str = "text/javascript; charset=utf-8";
 const ASSETS: &[(&str, &str, &str)] = &[
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("page.js", SCRIPT, include_str!("../assets/page.js")),
+    ("place.js", SCRIPT, include_str!("../assets/place.js")),
+    ("search.js", SCRIPT, include_str!("../assets/search.js")),
+    ("tails.js", SCRIPT, include_str!("../assets/tails.js")),
     ("morph.js", SCRIPT, include_str!("../assets/morph.js")),
     ("forms.js", SCRIPT, include_str!("../assets/forms.js")),
     ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),
@@ -104,7 +107,8 @@ fn page_of_run(app: &App, draw: Draw, uri: &Uri, address: Address, params: Param
     {
         return Redirect::to(&view.links.naming_the_run(uri)).into_response();
     }
-    let watched = Watched { project: Some(key.clone()), log: params.name.clone() };
+    let watched =
+        Watched { project: Some(key.clone()), task: params.task.clone(), log: params.name.clone() };
     live_page(app, &watched, || {
         let view = view()?;
         Ok(pages::with_wake_up_warning(app, &view, draw(app, &view, &params)?))
@@ -143,7 +147,7 @@ async fn submit(State(app): State<Arc<App>>, request: Request) -> Response {
 async fn read_form(request: Request) -> Result<(String, Submission), Problem> {
     let body = Bytes::from_request(request, &()).await;
     let body = body.map_err(|cause| Problem::unreadable("form", &cause))?;
-    let form = serde_urlencoded::from_bytes(&body);
+    let form = Submission::read(&body);
     Ok((digest::of([&body]), form.map_err(|cause| Problem::unreadable("form", &cause))?))
 }
 

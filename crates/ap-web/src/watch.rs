@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ap_store::Project;
+use ap_store::logs::LogFile;
 use ap_store::notes::Notes;
+use ap_view::jobs::works_on;
 use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -20,10 +22,11 @@ use crate::logs;
 
 const INTERVAL: Duration = Duration::from_millis(150);
 
-/// What a page shows: every project, one project, or that and one of its logs.
+/// What a page shows: every project or one, and with that perhaps one of its tasks or logs.
 #[derive(Clone, Default, Deserialize)]
 pub(crate) struct Watched {
     pub project: Option<String>,
+    pub task: Option<String>,
     pub log: Option<String>,
 }
 
@@ -42,7 +45,8 @@ impl Watched {
                 let (folder, notes) = (project.current(), Notes::new(project.root()));
                 let log = self.log.as_deref().and_then(|name| logs::locate(&folder, name));
                 let paths = [folder.events_path(), notes.architecture_path()].into_iter();
-                for path in paths.chain(log.map(|log| log.path)) {
+                let growing = self.task.iter().flat_map(|task| logs_in_use(app, &project, task));
+                for path in paths.chain(growing.chain(log).map(|log| log.path)) {
                     FileStamp::of(&path).hash(&mut hasher);
                 }
             }
@@ -50,6 +54,14 @@ impl Watched {
         }
         format!("{:x}", hasher.finish())
     }
+}
+
+/// A task's page shows the ends of these, and they grow while nothing else changes.
+fn logs_in_use(app: &App, project: &Project, task: &str) -> Vec<LogFile> {
+    let folder = project.current();
+    let Ok(Some(state)) = app.read(&folder).state else { return Vec::new() };
+    let jobs = state.run.jobs.iter().filter(|job| works_on(&state.run, job, task));
+    jobs.filter_map(|job| logs::latest_of(&folder, job)).collect()
 }
 
 fn hash_run(app: &App, project: &Project, hasher: &mut impl Hasher) {

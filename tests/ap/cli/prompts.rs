@@ -98,3 +98,14 @@ fn the_board_shows_what_an_agent_does_without_its_escapes_and_heeds_no_color() {
         assert_eq!(terminal.printed().contains("\x1b[0m"), coloured);
     }
 }
+
+#[test]
+fn skipping_a_task_says_what_it_blocks_and_asks_again() {
+    let stage = repo();
+    stage.implementer("a", r#"blocked "Stuck" "Which port?""#);
+    let mut terminal = setup(&stage, "a b:a", &["-y"], &[]);
+    terminal.wait_for("Question q1").answer(CHOICE, "s").wait_for("blocks").answer(CHOICE, "n");
+    assert_eq!(stage.tasks(), "a:waiting_for_user b:pending");
+    terminal.answer(CHOICE, "s").answer(CHOICE, "y").exits(1);
+    assert_eq!(stage.tasks(), "a:skipped b:blocked");
+}

@@ -50,6 +50,11 @@ fn the_token_is_traded_for_a_cookie_on_the_way_to_any_page() {
         assert_eq!(sign_in(asked, &[]).header("location"), format!("{}{page}", site.root));
     }
 
+    let locked = site.send_exactly("GET", "/p/x/log?name=a%26b&token=no", &[("Cookie", "")], "");
+    assert_has(&locked.body, "type=\"hidden\" name=\"name\" value=\"a&amp;b\"><label>");
+    let whole_link = sign_in("/?token=http%3A%2F%2Fhost%3A4747%2F%3F", &[("Cookie", "")]);
+    assert_eq!(whole_link.header("location"), format!("{}/", site.root));
+
     let among_others = format!("语言=中文; {}; theme=dark", site.cookie);
     let reply = site.send("GET", "/", &[("Cookie", &among_others)], "");
     assert_eq!(reply.status, 200);

@@ -1,6 +1,7 @@
 //! `ap serve`, as a browser without JavaScript meets it.
 
 mod closed;
+mod links;
 mod pages;
 mod steering;
 

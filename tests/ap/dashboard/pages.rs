@@ -103,7 +103,11 @@ fn a_run_shows_who_ran_and_never_calls_an_unknown_cost_free() {
     assert_has(implementers, "<td>2<");
     assert_has(implementers, "<b>unknown</b>");
     assert_has(between(&cost, "By model", "</table>"), "scripted");
+    assert_has(between(&cost, "Total, with gates", "</tr>"), "<td>5<");
     assert_lacks(&cost, "$0");
+    let report = tab("report");
+    assert_has(between(&report, "<li>Run: ", "</li>"), "started <time");
+    assert_lacks(&report, " UTC");
 }
 
 #[test]
@@ -182,4 +186,36 @@ fn a_usage_limit_shows_as_a_countdown() {
     for path in ["/", &site.run_path()] {
         assert_has(between(&site.page(path), "Next try in", "</time>"), ">2h ");
     }
+}
+
+#[test]
+fn projects_with_one_folder_name_are_told_apart() {
+    let stage = repo();
+    let file = stage.plan_file(&plan("a"));
+    for name in ["work/shop", "play/shop", "work/blog"] {
+        let folder = stage.root().join(name).to_str().unwrap().to_owned();
+        stage.git(&["clone", "--quiet", ".", &folder]);
+        stage.ap(&["-C", &folder, "setup", "--plan", &file]).exits(3);
+    }
+    let page = Site::open(&stage).page("/");
+    for name in ["<b>work/shop</b>", "<b>play/shop</b>", "<b>blog</b>"] {
+        assert_has(&page, name);
+    }
+}
+
+#[test]
+fn a_plan_shows_its_markdown_formatted_and_is_searched_without_javascript() {
+    let stage = repo();
+    let mut plan = plan("a b c d e f g h roof");
+    plan["tasks"][0]["description"] = json!("Two steps:\n\n- **one**\n- two");
+    plan["tasks"][0]["criteria"] = json!(["It is **never** slow"]);
+    stage.ap(&["setup", "--plan", &stage.plan_file(&plan)]).exits(3);
+    let site = Site::open(&stage);
+    let page = site.page(&site.run_path());
+    assert_has(&page, "<li><strong>one</strong></li>");
+    assert_has(&page, "It is <strong>never</strong> slow");
+
+    let found = site.page(&format!("{}?find=ROOF+write", site.run_path()));
+    assert_has(between(&found, "1 of 9 tasks", "</ol>"), "task-roof");
+    assert_lacks(&found, "id=\"task-a\"");
 }

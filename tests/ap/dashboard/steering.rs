@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Site;
+use super::{Site, between};
 use crate::support::*;
 
 #[test]
@@ -39,8 +39,8 @@ fn tasks_are_added_given_notes_skipped_and_retried() {
     let run = site.run_path();
     let b = format!("{run}/t/b");
 
-    let new_task = [("headline", "写文档"), ("criteria", "One\r\n\r\nTwo"), ("after", "a，b")];
-    site.press(&run, "Add the task", &new_task);
+    let new_task = [("headline", "写文档"), ("criteria", "One\r\n\r\nTwo")];
+    site.press(&run, "Add the task", &[new_task, [("after", "a"), ("after", "b")]].concat());
     let added = &stage.state()["tasks"][2];
     assert_eq!(
         (&added["criteria"], &added["depends_on"]),
@@ -52,7 +52,10 @@ fn tasks_are_added_given_notes_skipped_and_retried() {
 
     site.press(&run, "Send the note", &[("text", "For everyone")]);
     site.press(&b, "Send the note", &[("text", "For b alone")]);
-    site.press(&b, "Skip", &[]);
+    let warning = |page: &str, id: &str| between(&site.page(page), id, "</p>").to_owned();
+    assert_has(&warning(&b, "-skip\" popover "), "This blocks 1 task (&quot;写文档&quot;)");
+    assert_has(&warning(&format!("{run}/t/a"), "-done\" popover "), "Then 2 tasks (&quot;Write b");
+    site.press(&b, "Yes, skip", &[]);
     assert_eq!(stage.tasks(), "a:in_progress b:skipped task-3:blocked");
     site.press(&b, "Retry", &[]);
     stage.release("a");
@@ -80,16 +83,18 @@ fn a_run_whose_runner_died_says_so_and_can_be_resumed() {
 }
 
 #[test]
-fn a_cap_is_raised_before_the_run_goes_on() {
+fn a_cap_is_raised_from_the_overview_but_not_to_less_than_is_spent() {
     let stage = repo();
     stage.implementer("a", "hold a; as_usual");
     stage.run_plan(&plan("a"), &["--max-time", "1s"]).exits(4);
     let site = Site::open(&stage);
-    let (run, button) = (site.run_path(), "Raise the cap and resume");
+    let (run, button) = ("/", "Raise the cap and resume");
 
-    assert_eq!(site.post(&run, &site.form(&run, button), &[("max_time", "soon")]).status, 409);
+    let raise = |cap| site.post(run, &site.form(run, button), &[("max_time", cap)]);
+    assert_eq!(raise("soon").status, 409);
+    assert_has(&raise("1s").body, "The run has already worked for ");
     stage.release("a");
-    site.press(&run, button, &[("max_time", "2h")]);
+    site.press(run, button, &[("max_time", "2h")]);
     stage.wait_for_status("the end", |status| status["status"] == "completed");
 }
 
@@ -142,4 +147,70 @@ fn a_form_that_is_sent_again_counts_once_even_after_a_restart() {
     site.post(&run, &form, &[("headline", "Other words")]);
     site.press(&run, "Add the task", &[("headline", "Docs")]);
     assert_eq!(stage.status()["tasks"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_wait_for_a_usage_limit_is_ended_from_the_overview() {
+    let stage = repo();
+    stage.implementer("a", "[ $CALL = 1 ] && echo 'retry-after: 9000' && exit 75; as_usual");
+    let _runner = stage.spawn_plan(&plan("a"), &[]);
+    stage.wait_for_status("the wait", |status| status["wake_at"].is_string());
+    let site = Site::open(&stage);
+    assert_has(&site.page(&format!("{}/timeline", site.run_path())), "limit until <time");
+    site.press("/", "Try now", &[]);
+    stage.wait_for_status("the end", |status| status["status"] == "completed");
+}
+
+#[test]
+fn an_empty_answer_is_refused() {
+    let stage = repo();
+    stage.implementer("a", "blocked Stuck 'Which port?'");
+    stage.run_plan(&plan("a"), &[]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let refused = site.post(&run, &site.form(&run, "Answer and retry"), &[("text", " \r\n")]);
+    assert_has(&refused.body, "Write your answer first");
+    assert_eq!(stage.tasks(), "a:waiting_for_user");
+}
+
+#[test]
+fn work_that_no_reviewer_passed_does_not_look_like_work_that_one_did() {
+    let stage = repo();
+    stage.reviewer("a", "revise 'Too terse'").implementer("b", "blocked Stuck");
+    stage.run_plan(&plan("a b c"), &[]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    site.press(&format!("{run}/t/b"), "Yes, I did it", &[]);
+    site.press(&format!("{run}/t/a"), "Accept as it is", &[]);
+    stage.wait_for_task("a", "completed");
+
+    let list = site.page(&run);
+    for (task, icon) in [("a", "unreviewed"), ("b", "unreviewed"), ("c", "good")] {
+        let row = between(&list, &format!("id=\"task-{task}\""), "</li>");
+        assert_eq!(between(row, "#icon-", "\""), icon);
+    }
+    let accepted = site.page(&format!("{run}/t/a"));
+    let attempt = between(&accepted, "class=\"attempt\"", "</summary>");
+    assert_has(attempt, "#icon-unreviewed");
+    assert_has(attempt, "Accepted by you");
+}
+
+#[test]
+fn after_a_replan_old_evidence_stands_beside_the_criteria_that_it_judged() {
+    let stage = repo();
+    stage.implementer("a", "echo $CALL >a.txt; finish Done").reviewer("a", "revise 'Too terse'");
+    stage.run_plan(&plan("a"), &[]).exits(3);
+    let mut replanned = plan("a");
+    replanned["tasks"][0]["criteria"] = json!(["a.txt is long"]);
+    stage.architect_plans(&replanned).implementer("a", "hold a; as_usual");
+    let site = Site::open(&stage);
+    let task = format!("{}/t/a", site.run_path());
+    site.press(&task, "Replan", &[]);
+    stage.wait_for_hold("a");
+
+    let page = site.page(&task);
+    let old = between(between(&page, "Attempt 1", "</details>"), "as they were then", "</ol>");
+    assert_has(old, "a.txt exists<p class=\"quiet\">seen in the diff");
+    assert_has(between(&page, "Criteria", "</ol>"), "a.txt is long</div>");
+    stage.ap(&["report"]).says("Not judged: a.txt is long");
 }

@@ -101,6 +101,7 @@ impl Step<'_> {
         match (action, text) {
             (Some(Action::Approve), note) => {
                 self.run.notes.extend(note);
+                self.run.plan_before_revision = None;
                 self.run.phase = Phase::Prepare;
                 self.record(TimelineEvent::PlanApproved);
             }

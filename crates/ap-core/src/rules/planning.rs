@@ -99,6 +99,7 @@ impl Step<'_> {
         if planning.tries.count == 0 {
             refuse_any(weak.clone())?;
         }
+        self.run.plan_before_revision = Some(self.run.plan()).filter(|it| !it.tasks.is_empty());
         self.take_plan(plan, branch, weak);
         self.propose();
         Ok(())

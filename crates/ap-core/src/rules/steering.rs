@@ -1,12 +1,13 @@
 //! Requests from the user: pauses, notes, and changes to the plan.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use super::Step;
 use super::planning::refuse_any;
 use crate::{
     Adjustment, Brief, FreshStart, Note, Pause, Phase, Plan, Receipt, Request, Run, Stage, Subject,
-    Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Work, faults, limits,
+    Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Work, faults, limits, words,
 };
 
 pub(super) const LANDING: &str =
@@ -71,6 +72,15 @@ impl Step<'_> {
         }
         if max_cost_usd.is_some_and(|cap| !cap.is_finite() || cap <= 0.0) {
             return Err("the cost cap must be a number of dollars above 0".into());
+        }
+        let (spent, worked) = (self.run.spent_usd(), self.run.worked_millis / 1000);
+        if max_cost_usd.is_some_and(|cap| cap <= spent) {
+            let spent = words::dollars(spent);
+            return Err(format!("the run has already cost {spent}; give a cap above that"));
+        }
+        if max_seconds.is_some_and(|cap| cap <= worked) {
+            let worked = words::duration(Duration::from_secs(worked));
+            return Err(format!("the run has already worked for {worked}; give a cap above that"));
         }
         let settings = &mut self.run.settings;
         settings.jobs = jobs.unwrap_or(settings.jobs);
@@ -209,7 +219,7 @@ impl Step<'_> {
                 self.complete_for_user(at);
             }
             self.run.tasks[at].finding_checks.clear();
-            self.run.tasks[at].spec = spec;
+            self.run.tasks[at].respecify(spec);
         }
         let removed: HashSet<&TaskId> = removed.iter().collect();
         self.run.tasks.retain(|task| !removed.contains(&task.spec.id));

@@ -100,3 +100,30 @@ fn an_approval_holds_only_for_the_plan_that_was_shown() {
     assert_eq!(story.running(), ["prepare"]);
     assert!(story.request(approval(&story.run)).unwrap_err().contains("no longer waits"));
 }
+
+#[test]
+fn a_cap_that_has_already_been_passed_is_refused_with_the_amount() {
+    let mut story = Story::independent(settings(), &["a"]);
+    story.apply(Event::Spent { job: story.job("implement a").id, usd: 2.5 });
+    story.apply(Event::Worked(std::time::Duration::from_secs(90)));
+    let mut cap = |max_cost_usd, max_seconds| {
+        story.request(Request::Adjust(Adjustment { jobs: None, max_cost_usd, max_seconds }))
+    };
+    assert!(cap(Some(2.5), None).unwrap_err().contains("already cost $2.50"));
+    assert!(cap(Some(9.0), Some(90)).unwrap_err().contains("already worked for 1m 30s"));
+    cap(None, Some(91)).unwrap();
+    assert_eq!((story.run.settings.max_cost_usd, story.run.settings.max_seconds), (None, Some(91)));
+}
+
+#[test]
+fn an_attempt_keeps_the_criteria_by_which_it_was_judged() {
+    let mut story = Story::independent(one_at_a_time(), &["a"]);
+    story.review("a", objection(Verdict::Revise, "It is slow"));
+    for criterion in ["it is fast", "it is very fast"] {
+        let change = edit(&story.run, |plan| plan.tasks[0].criteria = strings(&[criterion]));
+        story.request(change).unwrap();
+    }
+    let task = story.task("a");
+    assert_eq!(task.criteria_of(&task.history[0]), ["it works"]);
+    assert_eq!(task.history[0].review_of_current_criteria(), None);
+}

@@ -59,7 +59,7 @@ impl Report {
             let (commits, base) = (counted(commits, "task commit"), short_id(&self.base));
             facts.add("Branch", format!("{}, {commits} on top of {base}", code(branch)));
         }
-        let (started, worked) = (self.created_at.strftime("%F %R UTC"), time(self.worked_seconds));
+        let (started, worked) = (words::utc(self.created_at), time(self.worked_seconds));
         facts.add("Run", format!("{}, started {started}, worked for {worked}", code(&self.run)));
         facts.add("Cost", self.spending.total.cost());
         format!("# {}\n\n**{}**\n\n{}", text(&self.name), text(&self.outcome), facts.0)

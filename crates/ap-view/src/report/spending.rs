@@ -106,7 +106,7 @@ impl Spent {
     }
 
     pub fn time(&self) -> String {
-        words::duration(Duration::from_secs(self.millis.div_ceil(1000)))
+        words::duration(Duration::from_millis(self.millis))
     }
 
     /// Counts what a running job has spent so far, once it has reported a cost.

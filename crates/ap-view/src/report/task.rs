@@ -112,7 +112,11 @@ impl TaskReport {
             agent: attempt.map(|attempt| clean.text(&attempt.agent)),
             files: found.files.into_iter().map(file).collect(),
             checks: clean.checks(attempt.and_then(|a| a.checks.as_deref()).unwrap_or_default()),
-            criteria: criteria(&task.spec.criteria, review, clean),
+            criteria: criteria(
+                &task.spec.criteria,
+                attempt.and_then(Attempt::review_of_current_criteria),
+                clean,
+            ),
             flags: flags(&found.flags, review, accepted_by_user, clean),
             tests_on_old_code: attempt.and_then(|attempt| proof(attempt, clean)),
             inline_tests: clean.all(&found.tests.inline),

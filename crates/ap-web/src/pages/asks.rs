@@ -1,11 +1,14 @@
 //! What a run wants from its user, each with the form that answers it.
 
+use std::time::Duration;
+
 use ap_core::{Phase, Question, Subject};
 use ap_view::{Standing, words};
 use maud::{Markup, html};
 
 use crate::app::View;
 use crate::widgets::markdown::markdown;
+use crate::widgets::names::Names;
 use crate::widgets::words::with_commands;
 use crate::widgets::{command, forms, listed};
 
@@ -21,7 +24,9 @@ pub enum Place {
 pub fn of_run(view: &View) -> Markup {
     html! {
         @if view.is_steerable() {
-            (standstill(view))
+            @if let Some(way_on) = way_on(view) {
+                (card("standstill", view.model().standing().label(), way_on))
+            }
             @for (at, asked) in view.run().questions.iter().enumerate() {
                 (question(view, asked, Place::Run { at }))
             }
@@ -34,22 +39,27 @@ fn card(id: &str, title: &str, body: Markup) -> Markup {
     html! { section.panel.ask #(id) { h2 { (title) } (body) } }
 }
 
-fn standstill(view: &View) -> Markup {
-    let standing = view.model().standing();
-    let body = match standing {
+/// What ends a pause that the run has made by itself, if it has made one.
+pub fn way_on(view: &View) -> Option<Markup> {
+    let (model, standing) = (view.model(), view.model().standing());
+    Some(match standing {
         Standing::PausedAtCostCap => {
-            forms::raise_cap(view, "max_cost", "New cap for the whole run, in US dollars")
+            let spent = model.spent().cost();
+            let label = format!("It has cost {spent}. New cap for the whole run, in US dollars");
+            forms::raise_cap(view, "max_cost", &label)
         }
         Standing::PausedAtTimeCap => {
-            forms::raise_cap(view, "max_time", "New cap for the whole run, such as 10h")
+            let worked = words::duration(Duration::from_millis(view.run().worked_millis));
+            let label =
+                format!("It has worked for {worked}. New cap for the whole run, such as 10h");
+            forms::raise_cap(view, "max_time", &label)
         }
         Standing::PausedForDiskSpace => html! {
             p { "Free some space (" code { "ap clean" } " may help), then press Resume." }
         },
         Standing::Interrupted => html! { p { (standing.prospect()) " Resume starts it again." } },
-        _ => return html! {},
-    };
-    card("standstill", standing.label(), body)
+        _ => return None,
+    })
 }
 
 pub fn question(view: &View, question: &Question, place: Place) -> Markup {
@@ -77,7 +87,7 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
                     }
                 }
             }
-            p.text { (with_commands(&ap_view::question_text(question))) }
+            p.text { (Names::of(view).question(question)) }
             @if let Some(link) = task_link {
                 p.aside { a href=(link) { "See the task and its attempts" } }
             }

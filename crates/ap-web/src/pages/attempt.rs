@@ -6,12 +6,13 @@ use ap_core::{
     Attempt, CommandResult, Finding, OldCodeResult, Rejection, Review, Severity, Task, Verdict,
 };
 use ap_store::logs::{LogFile, LogKind};
-use ap_view::Tone;
 use ap_view::words::{self, capitalized};
+use ap_view::{TaskOutcome, Tone};
 use maud::{Markup, html};
 
 use crate::app::View;
 use crate::logs::{self, Window};
+use crate::widgets::markdown::phrase;
 use crate::widgets::standing::Drawn;
 use crate::widgets::words::with_commands;
 use crate::widgets::{diff, jobs, listed};
@@ -49,7 +50,10 @@ fn is_gate_output(log: &LogFile) -> bool {
 
 fn outcome(view: &View, task: &Task, attempt: &Attempt) -> (Tone, &'static str) {
     match &attempt.rejection {
-        None if task.status.is_given_up() => (Tone::Off, "Not landed"),
+        None if attempt.accepted_by_user => {
+            (TaskOutcome::AcceptedByUser.tone(), TaskOutcome::AcceptedByUser.label())
+        }
+        None if task.status.is_given_up() || task.completed_by_user => (Tone::Off, "Not landed"),
         None => {
             let outcome = view.model().outcome(task);
             (outcome.tone(), outcome.label())
@@ -96,8 +100,10 @@ fn record(view: &View, task: &Task, attempt: &Attempt, is_latest: bool) -> Marku
         (flags(attempt))
         @if let Some(review) = &attempt.review {
             (verdict(review))
+            @let is_outdated = attempt.earlier_criteria.is_some();
+            @if is_outdated { h3 { "The criteria as they were then" } }
             // The latest evidence stands beside the task's own criteria.
-            @if !is_latest { (criteria(task, Some(review))) }
+            @if is_outdated || !is_latest { (criteria(task.criteria_of(attempt), Some(review))) }
         }
         @if attempt.accepted_by_user { p { "You accepted this change." } }
     }
@@ -149,14 +155,16 @@ fn command(view: &View, result: &CommandResult) -> Markup {
                 " · " (words::duration(Duration::from_millis(result.millis))) " · "
             }
             a href=(view.links.log(&result.log)) { "output" }
-            @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) { (output(&tail)) }
+            @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) { (output(&result.log, &tail)) }
         }
     }
 }
 
 /// The end of a log, scrolled to its last line.
-pub fn output(tail: &Window) -> Markup {
-    html! { div.output tabindex="0" { pre { (tail.text.trim_end()) } } }
+pub fn output(name: &str, Window { text, range, .. }: &Window) -> Markup {
+    html! {
+        div.output tabindex="0" { pre #{ "tail-" (name) } data-follow data-end=(range.end) { (text) } }
+    }
 }
 
 fn on_old_code(old_code: &OldCodeResult) -> Markup {
@@ -226,12 +234,12 @@ fn finding(finding: &Finding) -> Markup {
     }
 }
 
-/// A task's criteria, each with what the review says of it.
-pub fn criteria(task: &Task, review: Option<&Review>) -> Markup {
+/// Each criterion with what the review says of it.
+pub fn criteria(criteria: &[String], review: Option<&Review>) -> Markup {
     let evidence = review.map_or(&[][..], |review| &review.criteria);
     html! {
         ol.marked {
-            @for (number, criterion) in (1..).zip(&task.spec.criteria) {
+            @for (number, criterion) in (1..).zip(criteria) {
                 @let own = evidence.iter().filter(|evidence| evidence.criterion == number);
                 li {
                     @match own.clone().map(|evidence| evidence.met).min() {
@@ -240,7 +248,7 @@ pub fn criteria(task: &Task, review: Option<&Review>) -> Markup {
                         None => (Tone::Idle.icon("Not judged")),
                     }
                     div {
-                        (with_commands(criterion))
+                        (phrase(criterion))
                         @for evidence in own { p.quiet { (with_commands(&evidence.evidence)) } }
                     }
                 }

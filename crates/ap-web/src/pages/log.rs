@@ -26,7 +26,7 @@ pub fn log(_: &App, view: &View, params: &Params) -> Result<Page, Problem> {
             div.titles { h1 { (title) } }
             ul.facts { li { code { (log.path.display()) } } }
         }
-        pre.panel.log tabindex="0" data-follow[follows] {
+        pre.panel.log tabindex="0" data-follow[follows] data-end=(window.range.end) {
             @if window.size == 0 {
                 span.quiet { "Nothing has been written." }
             } @else {

@@ -44,4 +44,7 @@ pub struct Params {
     /// The job that began an attempt.
     pub attempt: Option<u64>,
     pub file: Option<String>,
+    /// Words by which tasks are looked for.
+    #[serde(default)]
+    pub find: String,
 }

@@ -2,16 +2,15 @@
 
 use std::cmp::Reverse;
 
-use ap_core::Phase;
 use ap_store::Project;
 use axum::http::StatusCode;
 use maud::{Markup, html};
 
-use super::{Page, run};
+use super::{Page, asks, run};
 use crate::app::{App, View};
 use crate::error::Problem;
-use crate::widgets::words::{project_name, sentence, with_commands};
-use crate::widgets::{jobs, panel};
+use crate::widgets::words::{sentence, with_commands};
+use crate::widgets::{forms, jobs, panel};
 
 const MOST_JOBS: usize = 4;
 const QUESTION_BYTES: usize = 400;
@@ -51,7 +50,7 @@ impl Group {
 }
 
 pub fn overview(app: &App) -> Result<Page, Problem> {
-    let projects = app.home.projects()?;
+    let projects = app.projects()?;
     let views = projects.iter().map(|project| (project, app.view(project, None)));
     let mut rows: Vec<_> = views.map(|(project, view)| (Group::of(&view), project, view)).collect();
     rows.sort_by_key(|(group, _, view)| {
@@ -65,7 +64,7 @@ pub fn overview(app: &App) -> Result<Page, Problem> {
             @let (id, title) = group[0].0.id_and_title();
             (panel(id, html! { (title) span.count { (group.len()) } }, html! {
                 ul.projects {
-                    @for (group, project, view) in group { (row(*group, project, view)) }
+                    @for (group, project, view) in group { (row(app, *group, project, view)) }
                 }
             }))
         }
@@ -80,13 +79,13 @@ fn welcome() -> Markup {
     panel("welcome", "No runs yet", html! { p { (with_commands(text)) } })
 }
 
-fn row(group: Group, project: &Project, view: &Result<View, Problem>) -> Markup {
+fn row(app: &App, group: Group, project: &Project, view: &Result<View, Problem>) -> Markup {
     html! {
         li #{ "project-" (project.key()) } {
             @match view {
                 Ok(view) => { (summary(view)) (detail(view)) }
                 Err(problem) => {
-                    div.name { b { (project_name(project)) } }
+                    div.name { b { (app.name_of(project)) } }
                     p.detail.quiet {
                         @if group == Group::Gone {
                             "There is no run in " (project.root().display()) " any more. "
@@ -100,13 +99,16 @@ fn row(group: Group, project: &Project, view: &Result<View, Problem>) -> Markup 
 }
 
 fn summary(view: &View) -> Markup {
-    run::summary(view, html! { b { (project_name(&view.project)) } " " span { (view.title()) } })
+    run::summary(view, html! { b { (view.project_name) } " " span { (view.title()) } })
 }
 
 fn detail(view: &View) -> Markup {
     let running: Vec<_> = view.model().running_jobs().collect();
     html! {
-        @if let Some(text) = view.model().need() { (need(view, &text)) }
+        @let way_on = asks::way_on(view);
+        @let asks_more = way_on.is_none() || run::asks(view.run()) > 0;
+        @if let Some(text) = view.model().need().filter(|_| asks_more) { (need(view, &text)) }
+        @if let Some(way_on) = way_on { div.detail.need { (way_on) (forms::switch(view)) } }
         @if let Some(countdown) = jobs::countdown(view) { div.detail { (countdown) } }
         @if !running.is_empty() {
             ul.jobs.detail {
@@ -121,11 +123,7 @@ fn detail(view: &View) -> Markup {
 
 fn need(view: &View, text: &str) -> Markup {
     let run = view.run();
-    let verb = match run.phase {
-        _ if !run.questions.is_empty() => "Answer",
-        Phase::Approval => "Read the plan",
-        _ => "Open",
-    };
+    let verb = if run.questions.is_empty() { "Read the plan" } else { "Answer" };
     html! {
         div.detail.need {
             p { (with_commands(&text[..text.floor_char_boundary(QUESTION_BYTES)])) }

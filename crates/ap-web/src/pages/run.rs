@@ -10,7 +10,7 @@ use super::Page;
 use crate::app::{App, View};
 use crate::widgets::forms;
 use crate::widgets::standing::{progress_bar, run_badge};
-use crate::widgets::words::{clock, project_name, sentence};
+use crate::widgets::words::{clock, sentence};
 
 const TABS: [(&str, &[&str]); 6] = [
     ("Tasks", &[]),
@@ -23,7 +23,7 @@ const TABS: [(&str, &[&str]); 6] = [
 
 pub fn tab(view: &View, name: &str, content: Markup) -> Page {
     let body = html! { (heading(view)) (tabs(view, Some(name))) (content) };
-    let title = format!("{name} · {}", project_name(&view.project));
+    let title = format!("{name} · {}", view.project_name);
     below(view, &flagged(asks(view.run()), &title), body)
 }
 
@@ -45,14 +45,15 @@ pub fn tabs(view: &View, current: Option<&str>) -> Markup {
     }
 }
 
-fn asks(run: &Run) -> usize {
+/// How many answers the run waits for.
+pub fn asks(run: &Run) -> usize {
     run.questions.len() + usize::from(run.phase == Phase::Approval)
 }
 
 /// A page with the run in its breadcrumbs.
 pub fn below(view: &View, title: &str, body: Markup) -> Page {
     let latest = if view.is_past { view.links.latest_run().into() } else { view.links.run() };
-    let mut trail = vec![(project_name(&view.project), latest)];
+    let mut trail = vec![(view.project_name.clone(), latest)];
     trail.extend(view.is_past.then(|| ("Earlier run".into(), view.links.run())));
     Page { trail, ..Page::new(title, body) }
 }

@@ -1,6 +1,6 @@
 //! A run's other pages: its timeline, cost, notes and report, and the project's earlier runs.
 
-use ap_core::{Entry, EntryKind};
+use ap_core::{Entry, EntryKind, TimelineEvent};
 use ap_store::Timeline;
 use ap_store::notes::Notes;
 use ap_view::Tone;
@@ -11,7 +11,8 @@ use super::{Page, Params, run};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::logs;
-use crate::widgets::markdown::markdown;
+use crate::widgets::markdown::{markdown, phrase};
+use crate::widgets::names::Names;
 use crate::widgets::standing::Drawn;
 use crate::widgets::words::{clock, sentence, with_commands};
 use crate::widgets::{command, jobs, lanes, listed, panel};
@@ -36,7 +37,7 @@ pub fn timeline(_: &App, view: &View, params: &Params) -> Result<Page, Problem> 
         }
     };
     let logs = logs::files(&view.folder, None);
-    let latest_logs = jobs::log_links(view, logs.iter().rev().take(ENTRIES));
+    let latest_logs = jobs::log_list(view, logs.iter().rev().take(ENTRIES));
     let content = html! {
         @if let Some(lanes) = lanes::draw(view) { (panel("lanes", "Who ran when", lanes)) }
         div.split #split {
@@ -53,13 +54,15 @@ pub fn timeline(_: &App, view: &View, params: &Params) -> Result<Page, Problem> 
 
 /// Newest first.
 pub fn entries(view: &View, entries: &[Entry]) -> Markup {
-    html! { ol.entries { @for one in entries.iter().rev() { (entry(view, one)) } } }
+    let names = Names::of(view);
+    html! { ol.entries { @for one in entries.iter().rev() { (entry(view, &names, one)) } } }
 }
 
-fn entry(view: &View, Entry { seq, at, task, event }: &Entry) -> Markup {
+fn entry(view: &View, names: &Names, Entry { seq, at, task, event }: &Entry) -> Markup {
     let (kind, text) = (ap_view::event_kind(event), &ap_view::event_text(event));
     let tone = match kind {
         EntryKind::Progress => Tone::Idle,
+        EntryKind::Landed if *event == TimelineEvent::DoneByUser => Tone::Unreviewed,
         EntryKind::Landed | EntryKind::Completed => Tone::Good,
         EntryKind::Setback | EntryKind::Failed => Tone::Bad,
         EntryKind::NeedsUser => Tone::Asks,
@@ -71,7 +74,11 @@ fn entry(view: &View, Entry { seq, at, task, event }: &Entry) -> Markup {
             (tone.ornament())
             p {
                 @if let Some(task) = task { a href=(view.links.task(task)) { (task) } " " }
-                (with_commands(shown)) @if shown.len() < text.len() { "…" }
+                @if let TimelineEvent::WaitingForReset { cause, until } = event {
+                    (ap_view::hold_text(cause)) " until " (clock(*until))
+                } @else {
+                    (names.text(shown, task.as_deref())) @if shown.len() < text.len() { "…" }
+                }
             }
             (clock(*at))
         }
@@ -110,27 +117,25 @@ fn spending<'a>(
                     }
                 }
             }
-            tbody {
-                @for (label, spent) in rows {
-                    tr {
-                        th scope="row" { (label) }
-                        td {
-                            (spent.agent_jobs)
-                            span.for-phones { " job" @if spent.agent_jobs != 1 { "s" } }
-                        }
-                        td { (spent.time()) }
-                        td { (spent.tokens()) }
-                        td {
-                            @if let Some(share) = share(spent).map(|share| format!("{share:.0}%")) {
-                                svg.progress role="img" aria-label=(share) {
-                                    rect.busy width=(share) height="100%" {}
-                                }
-                            }
-                        }
-                        td { b { (spent.cost()) } }
-                    }
+            tbody { @for (label, spent) in rows { (spending_row(label, spent, share(spent))) } }
+            tfoot { (spending_row(html! { b { "Total, with gates" } }, total, None)) }
+        }
+    }
+}
+
+fn spending_row(label: Markup, spent: &Spent, percent: Option<f64>) -> Markup {
+    html! {
+        tr {
+            th scope="row" { (label) }
+            td { (spent.agent_jobs) span.for-phones { " job" @if spent.agent_jobs != 1 { "s" } } }
+            td { (spent.time()) }
+            td { (spent.tokens()) }
+            td {
+                @if let Some(share) = percent.map(|percent| format!("{percent:.0}%")) {
+                    svg.progress role="img" aria-label=(share) { rect.busy width=(share) height="100%" {} }
                 }
             }
+            td { b { (spent.cost()) } }
         }
     }
 }
@@ -161,7 +166,7 @@ pub fn notes(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
             p { (with_commands(&run.orchestrator_notes)) }
         }
         (listed("Your notes to every task", &run.notes))
-        (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
+        (listed("Constraints", brief.constraints.iter().map(|text| phrase(text))))
         (listed("Setup", brief.setup.iter().map(command)))
         (listed("Gates", brief.gates.iter().map(command)))
         (listed("Gates that already failed", run.failing_gates.iter().map(command)))
@@ -186,7 +191,7 @@ pub fn report(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
     let text = report_of(view).markdown();
     // The page already has the report's title.
     let untitled = text.split_once('\n').map_or("", |(_, rest)| rest);
-    Ok(run::tab(view, "Report", panel("report", "Report", markdown(untitled))))
+    Ok(run::tab(view, "Report", panel("report", "Report", Names::of(view).report(untitled))))
 }
 
 pub fn runs(app: &App, view: &View, _: &Params) -> Result<Page, Problem> {

@@ -1,9 +1,9 @@
 //! One task: what it asks, what its agent is doing, its criteria, attempts and change.
 
-use ap_core::{Job, Task, Todo, TodoStatus};
+use ap_core::{Attempt, Job, Task, Todo, TodoStatus};
 use ap_store::diffs::Span;
-use ap_store::logs::{LogFile, LogKind};
 use ap_view::Tone;
+use ap_view::jobs::works_on;
 use ap_view::words::{capitalized, short_id};
 use maud::{Markup, html};
 
@@ -31,8 +31,8 @@ pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
         @for asked in questions.filter(|_| view.is_steerable()) {
             (asks::question(view, asked, Place::OwnTask))
         }
-        @for job in view.model().running_jobs().filter(|job| job.work().task() == Some(task.id())) {
-            (activity(view, job, &logs))
+        @for job in view.model().running_jobs().filter(|job| works_on(view.run(), job, task.id())) {
+            (activity(view, job))
         }
         div.split #split {
             div {
@@ -94,16 +94,16 @@ fn heading(view: &View, task: &Task) -> Markup {
                     li { b { "the run is paused" } }
                 }
                 @if let Some(commit) = &task.commit {
-                    li { "landed as " code { (short_id(commit)) } }
+                    li { "landed as " a href="#change" { code { (short_id(commit)) } } }
                 }
             }
         }
     }
 }
 
-fn activity(view: &View, job: &Job, logs: &[LogFile]) -> Markup {
-    let log = logs.iter().rfind(|log| log.job == job.id && log.kind != LogKind::Prompt);
-    let tail = log.and_then(|log| Window::read(&log.path, None, TAIL_BYTES).ok());
+fn activity(view: &View, job: &Job) -> Markup {
+    let log = logs::latest_of(&view.folder, job);
+    let tail = log.as_ref().and_then(|log| Window::read(&log.path, None, TAIL_BYTES).ok());
     let activity = view.activity(job);
     let doing = activity.map(|now| &now.doing).filter(|doing| !doing.is_empty());
     let todos = activity.map_or(&[][..], |now| &now.todos);
@@ -119,11 +119,11 @@ fn activity(view: &View, job: &Job, logs: &[LogFile]) -> Markup {
             @if !todos.is_empty() {
                 ul.marked aria-label="Its to-do list" { @for item in todos { (todo(item)) } }
             }
-            @if let Some(tail) = tail.filter(|tail| !tail.text.is_empty()) {
-                (attempt::output(&tail))
+            @if let Some((log, tail)) = log.as_ref().zip(tail).filter(|(_, it)| !it.text.is_empty()) {
+                (attempt::output(&log.name, &tail))
             }
         }
-        (jobs::log_links(view, log))
+        (jobs::log_links(view, &log))
     };
     panel(&format!("job-{}", job.id), title, body)
 }
@@ -143,7 +143,7 @@ fn assignment(task: &Task) -> Markup {
         @if !spec.description.is_empty() { (markdown(&spec.description)) }
         @if spec.criteria.is_empty() { p.quiet { "It has no criteria." } } @else {
             h3 { "Criteria" }
-            (attempt::criteria(task, task.latest().and_then(|attempt| attempt.review.as_ref())))
+            (attempt::criteria(&spec.criteria, task.latest().and_then(Attempt::review_of_current_criteria)))
         }
         (listed("Checks", spec.checks.iter().map(command)))
         (listed("Your notes", task.notes.iter().map(|note| &note.text)))

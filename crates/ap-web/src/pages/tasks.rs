@@ -9,15 +9,18 @@ use super::{Page, Params, asks, run, tabs};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::widgets::graph::{self, Picture};
+use crate::widgets::markdown::{markdown, phrase};
 use crate::widgets::standing::Drawn;
 use crate::widgets::words::with_commands;
 use crate::widgets::{code, command, forms, jobs, listed, panel};
 
 /// A longer list is grouped by outcome, and a longer group starts folded.
 const LONG_LIST: usize = 20;
+/// A list of more tasks than this can be searched.
+const SHORT_LIST: usize = 8;
 const RECENT_ENTRIES: usize = 6;
 
-pub fn tasks(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
+pub fn tasks(_: &App, view: &View, params: &Params) -> Result<Page, Problem> {
     let has_tasks = !view.run().tasks.is_empty();
     let (cards, map) = match has_tasks.then(|| graph::picture(view)) {
         Some(Picture::Cards(cards)) => (Some(cards), None),
@@ -25,13 +28,14 @@ pub fn tasks(_: &App, view: &View, _: &Params) -> Result<Page, Problem> {
         None => (None, None),
     };
     let content = html! {
+        @if view.run().tasks.len() > SHORT_LIST { a.skip href="#find" { "Find a task" } }
         (asks::of_run(view))
         (now(view))
         @if let Some(map) = map { (panel("graph", "Plan", map)) }
         div.split #split {
             div {
                 @if let Some(cards) = cards { (panel("graph", "Plan", cards)) }
-                @if has_tasks { (panel("tasks", "Tasks", list(view))) } @else { (tabs::goal(view)) }
+                @if has_tasks { (panel("tasks", "Tasks", findable(view, &params.find))) } @else { (tabs::goal(view)) }
             }
             aside {
                 (recent(view))
@@ -66,6 +70,31 @@ fn recent(view: &View) -> Markup {
     let entries = Timeline::from_start(&view.folder).read_new();
     let latest = &entries[entries.len().saturating_sub(RECENT_ENTRIES)..];
     html! { @if !latest.is_empty() { (panel("recent", "Recently", tabs::entries(view, latest))) } }
+}
+
+/// The list, or those of its tasks that hold every one of `words`.
+fn findable(view: &View, words: &str) -> Markup {
+    let wanted = words.to_lowercase();
+    let is_wanted = |&(number, task): &(usize, &Task)| {
+        let outcome = view.model().outcome(task).label();
+        let known = format!("{number} {} {} {outcome}", task.id(), task.spec.title).to_lowercase();
+        wanted.split_whitespace().all(|word| known.contains(word))
+    };
+    let all = &view.run().tasks;
+    html! {
+        @if all.len() > SHORT_LIST {
+            form #search role="search" {
+                input #find type="search" name="find" value=(words) autocomplete="off"
+                    aria-label="Find a task" aria-keyshortcuts="/"
+                    placeholder="Find by title, id, number or outcome";
+            }
+        }
+        @if words.trim().is_empty() { (list(view)) } @else {
+            @let found = Vec::from_iter((1..).zip(all).filter(is_wanted));
+            p.found.quiet role="status" { (found.len()) " of " (all.len()) " tasks" }
+            ol.tasks { @for (number, task) in found { (row(view, number, task)) } }
+        }
+    }
 }
 
 fn list(view: &View) -> Markup {
@@ -112,25 +141,27 @@ fn row(view: &View, number: usize, task: &Task) -> Markup {
                     @if task.attempts > 1 { span.quiet { " · attempt " (task.attempts) } }
                 }
             }
-            @if is_proposed { (proposal(task)) }
+            @if is_proposed { (proposal(view, task)) }
         }
     }
 }
 
-fn proposal(Task { spec, .. }: &Task) -> Markup {
+fn proposal(view: &View, Task { spec, .. }: &Task) -> Markup {
     html! {
         div.proposal {
-            @if !spec.description.is_empty() { p.text { (with_commands(&spec.description)) } }
-            (listed("Criteria", spec.criteria.iter().map(|text| with_commands(text))))
+            @if !spec.description.is_empty() { (markdown(&spec.description)) }
+            (listed("Criteria", spec.criteria.iter().map(|text| phrase(text))))
             (listed("Checks", spec.checks.iter().map(command)))
-            (in_a_row("After", &spec.depends_on))
-            (in_a_row("Files", &spec.files))
+            (in_a_row("After", &spec.depends_on, |id| html! {
+                a href=(view.links.task(id)) { (code(id)) }
+            }))
+            (in_a_row("Files", &spec.files, code))
         }
     }
 }
 
-fn in_a_row(title: &str, names: &[String]) -> Markup {
+fn in_a_row(title: &str, names: &[String], draw: impl Fn(&String) -> Markup) -> Markup {
     html! {
-        @if !names.is_empty() { p.names { b { (title) } @for name in names { " " (code(name)) } } }
+        @if !names.is_empty() { p.names { b { (title) } @for name in names { " " (draw(name)) } } }
     }
 }

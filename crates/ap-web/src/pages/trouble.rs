@@ -1,6 +1,6 @@
 //! The pages that stand in for another.
 
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use maud::{Markup, html};
 
@@ -26,14 +26,19 @@ pub fn refusal(problem: &Problem, typed: &str, back: &str) -> Page {
     explain(problem, "That did not work", way_out)
 }
 
-pub fn locked(had_wrong_token: bool) -> Response {
+/// The form leads back to `address`, whose query it has to repeat.
+pub fn locked(had_wrong_token: bool, address: &Uri) -> Response {
+    let query = serde_urlencoded::from_str(address.query().unwrap_or_default());
+    let query: Vec<(String, String)> = query.unwrap_or_default();
     let start = if had_wrong_token { "That is not the token. " } else { "" };
-    let text =
-        format!("{start}Open the link that `ap serve` prints, or paste the token at its end.");
+    let text = format!("{start}Open the link that `ap serve` prints, or paste it here.");
     let form = html! {
         form {
+            @for (name, value) in query.iter().filter(|(name, _)| name != "token") {
+                input type="hidden" name=(name) value=(value);
+            }
             label {
-                "Token" input type="password" name="token" autocomplete="current-password" required;
+                "Token or link" input type="password" name="token" autocomplete="current-password" required;
             }
             div.buttons { button.primary { "Sign in" } }
         }

@@ -1,9 +1,10 @@
 //! Every form. [`crate::actions`] reads them.
 
-use ap_core::{Action, Pause, Phase, Question, Status, Subject, Task, TaskStatus};
+use ap_core::{Action, Pause, Phase, Question, Reason, Status, Subject, Task, TaskStatus};
 use ap_view::Standing;
 use maud::{Markup, html};
 
+use super::words::with_commands;
 use crate::actions::fingerprint;
 use crate::app::View;
 use crate::once;
@@ -23,7 +24,7 @@ impl<'a> Form<'a> {
 
     /// `sent` is said once the request has been applied.
     fn around(&self, sent: &str, fields: Markup) -> Markup {
-        let is_repeatable = matches!(self.intent, "pause" | "resume");
+        let is_repeatable = matches!(self.intent, "pause" | "resume" | "try_now");
         html! {
             form #(self.id) method="post" data-sent=(sent) data-repeatable[is_repeatable] {
                 (hidden("intent", self.intent))
@@ -39,6 +40,49 @@ impl<'a> Form<'a> {
         html! {
             details.action #{ (self.id) "-fold" } {
                 summary { (summary) } (self.around(sent, fields))
+            }
+        }
+    }
+
+    /// The button of an answer. One with a consequence first says it, and asks again.
+    fn answer(&self, subject: &Subject, action: Action, is_usual: bool) -> Markup {
+        let label = answer_label(subject, action);
+        let Some(consequence) = ap_view::consequence(self.view.run(), subject, action) else {
+            return choice(action, label, is_usual);
+        };
+        let id = format!("{}-{}", self.id, action.name());
+        let yes = if action == Action::Done { "Yes, I did it" } else { "Yes, skip" };
+        html! {
+            button.primary[is_usual] type="button" popovertarget=(id) { (label) }
+            div.confirm #(id) popover role="dialog" aria-label=(label) {
+                h2 { (label) }
+                p { (with_commands(&consequence)) }
+                div.buttons {
+                    button type="button" popovertarget=(id) popovertargetaction="hide" { "Cancel" }
+                    (choice(action, yes, true))
+                }
+            }
+        }
+    }
+
+    /// A box to tick for each task that is still to be done.
+    fn dependencies(&self) -> Markup {
+        let tasks = (1..).zip(&self.view.run().tasks);
+        let mut open = tasks.filter(|(_, task)| !task.status.is_settled()).peekable();
+        html! {
+            @if open.peek().is_some() {
+                fieldset {
+                    legend { "It waits for" }
+                    div.picks {
+                        @for (number, task) in open {
+                            label #{ (self.id) "-pick-" (task.id()) } {
+                                input #{ (self.id) "-after-" (task.id()) } type="checkbox"
+                                    name="after" value=(task.id());
+                                span.number { (number) } (task.spec.title)
+                            }
+                        }
+                    }
+                }
             }
         }
     }
@@ -89,6 +133,12 @@ pub fn raise_cap(view: &View, name: &str, label: &str) -> Markup {
     form.around("Resumed.", html! { (form.line(name, label, true)) (button) })
 }
 
+/// Ends the wait for a usage limit or an outage.
+pub fn try_now(view: &View) -> Markup {
+    let sent = "Trying now. If the limit still holds, the run waits again.";
+    Form::new(view, "try_now", "").around(sent, html! { button { "Try now" } })
+}
+
 pub fn approval(view: &View) -> Markup {
     let form = Form::new(view, "plan", "");
     let label = "What should change? With an approval, this goes to every task as a note.";
@@ -110,12 +160,19 @@ pub fn answer(view: &View, question: &Question) -> Markup {
     let actions = question.actions.iter().filter(|&&action| action != Action::Abort);
     let reads_text =
         matches!(question.subject, Subject::Task { .. } | Subject::Planning | Subject::Ending);
+    let wants_words = matches!(question.reason, Reason::ImplementerAsks { .. });
     let fields = html! {
         (hidden("question", &question.id))
         @if reads_text { (form.area("text", "Your answer, or advice for the next attempt", false)) }
         div.buttons {
+            // It names no action, so it is refused without a text.
+            @if wants_words { button.primary { "Answer and retry" } }
             @for (at, &action) in actions.enumerate() {
-                (choice(action, answer_label(&question.subject, action), at == 0))
+                @if wants_words && action == Action::Retry {
+                    (choice(action, "Just retry", false))
+                } @else {
+                    (form.answer(&question.subject, action, at == 0 && !wants_words))
+                }
             }
         }
     };
@@ -126,7 +183,6 @@ fn answer_label(subject: &Subject, action: Action) -> &'static str {
     match (action, subject) {
         (Action::Approve, Subject::Baseline) => "Go on anyway",
         (Action::Approve, _) => "Accept as it is",
-        (Action::Retry, Subject::Task { .. }) => "Answer and retry",
         (Action::Retry, _) => "Retry",
         (Action::Replan, Subject::Ending) => "Plan fixes",
         (Action::Replan, _) => "Replan",
@@ -143,7 +199,7 @@ pub fn steer_run(view: &View) -> Markup {
         (add.line("headline", "Title", true))
         (add.area("text", "Description", false))
         (add.area("criteria", "Criteria, one on each line", false))
-        (add.line("after", "Ids of the tasks that it waits for", false))
+        (add.dependencies())
         div.buttons { button.primary { "Add the task" } }
     };
     let ending = html! {
@@ -165,14 +221,16 @@ pub fn steer_task(view: &View, task: &Task) -> Option<Markup> {
         return None;
     }
     let form = Form::new(view, "answer", &format!("task-{}", task.id()));
+    let subject = Subject::Task { task: task.id().into() };
+    let answer = |action| form.answer(&subject, action, action == Action::Retry);
     let decision = html! {
         (hidden("task", task.id()))
         (form.area("text", "Advice for the next attempt", false))
         div.buttons {
-            @if task.status != TaskStatus::Blocked { (choice(Action::Retry, "Retry", true)) }
-            (choice(Action::Replan, "Replan", false))
-            @if task.status != TaskStatus::Skipped { (choice(Action::Skip, "Skip", false)) }
-            (choice(Action::Done, "I did it myself", false))
+            @if task.status != TaskStatus::Blocked { (answer(Action::Retry)) }
+            (answer(Action::Replan))
+            @if task.status != TaskStatus::Skipped { (answer(Action::Skip)) }
+            (answer(Action::Done))
         }
     };
     Some(html! {

@@ -3,13 +3,39 @@
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
+use super::words::with_commands;
+
 pub fn markdown(text: &str) -> Markup {
+    html! { div.prose { (rendered(events(text))) } }
+}
+
+/// A criterion or another short text. Markdown would eat the marks in `*.rs` and `__init__`, so it
+/// counts as Markdown only if it has bold words or a link.
+pub fn phrase(text: &str) -> Markup {
+    if !text.contains("](") && !text.split_whitespace().any(opens_bold) {
+        return with_commands(text);
+    }
+    let is_paragraph = |event: &Event| {
+        matches!(event, Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph))
+    };
+    rendered(events(text).filter(|event| !is_paragraph(event)))
+}
+
+fn opens_bold(word: &str) -> bool {
+    word.strip_prefix("**").is_some_and(|rest| !rest.starts_with('/'))
+}
+
+/// What is left of the text once all that could do more than format has been taken out.
+pub(super) fn events(text: &str) -> impl Iterator<Item = Event<'_>> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let mut link_is_open = false;
-    let events = Parser::new_ext(text, options).filter_map(|event| tamed(event, &mut link_is_open));
-    let mut rendered = String::new();
-    pulldown_cmark::html::push_html(&mut rendered, events);
-    html! { div.prose { (PreEscaped(rendered)) } }
+    Parser::new_ext(text, options).filter_map(move |event| tamed(event, &mut link_is_open))
+}
+
+pub(super) fn rendered<'a>(events: impl Iterator<Item = Event<'a>>) -> Markup {
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events);
+    PreEscaped(html)
 }
 
 fn tamed<'a>(event: Event<'a>, link_is_open: &mut bool) -> Option<Event<'a>> {
@@ -46,6 +72,15 @@ fn demoted(level: HeadingLevel) -> HeadingLevel {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_phrase_is_markdown_only_where_that_is_plainly_meant() {
+        assert_eq!(
+            phrase("**No** <i> in `a`").0,
+            "<strong>No</strong> &lt;i&gt; in <code>a</code>"
+        );
+        assert_eq!(phrase("__init__.py and **/*.rs").0, "__init__.py and **/*.rs");
+    }
 
     #[test]
     fn markdown_formats_text_and_nothing_else() {

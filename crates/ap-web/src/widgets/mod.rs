@@ -6,6 +6,7 @@ pub mod graph;
 pub mod jobs;
 pub mod lanes;
 pub mod markdown;
+pub mod names;
 pub mod standing;
 pub mod words;
 

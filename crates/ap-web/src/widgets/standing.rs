@@ -4,7 +4,8 @@ use ap_core::Task;
 use ap_view::{RunView, Tone};
 use maud::{Markup, html};
 
-pub const TONES: [Tone; 6] = [Tone::Asks, Tone::Bad, Tone::Busy, Tone::Idle, Tone::Off, Tone::Good];
+pub const TONES: [Tone; 7] =
+    [Tone::Asks, Tone::Bad, Tone::Busy, Tone::Idle, Tone::Off, Tone::Unreviewed, Tone::Good];
 
 /// How a tone is drawn.
 pub trait Drawn {
@@ -28,6 +29,7 @@ impl Drawn for Tone {
             Self::Busy => "busy",
             Self::Idle => "idle",
             Self::Off => "off",
+            Self::Unreviewed => "unreviewed",
             Self::Good => "good",
         }
     }
@@ -39,7 +41,7 @@ impl Drawn for Tone {
             Self::Busy => "M6.6 5.4v5.2L10.8 8z",
             Self::Idle => "",
             Self::Off => "M5.2 8h5.6",
-            Self::Good => "M4.9 8.3l2.1 2.1 4.1-4.6",
+            Self::Unreviewed | Self::Good => "M4.9 8.3l2.1 2.1 4.1-4.6",
         }
     }
 

@@ -1,6 +1,5 @@
 //! Times, messages and names as the pages show them.
 
-use ap_store::Project;
 use ap_view::words::{between, capitalized};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -35,17 +34,15 @@ pub fn sentence(message: &str) -> Markup {
 
 /// Plain text in which a pair of backticks marks a command.
 pub fn with_commands(text: &str) -> Markup {
-    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
     html! {
-        @if is_paired {
-            @for (at, part) in text.split('`').enumerate() {
-                @if at % 2 == 1 { code { (part) } } @else { (part) }
-            }
-        } @else { (text) }
+        @for (at, part) in split_at_backticks(text).into_iter().enumerate() {
+            @if at % 2 == 1 { code { (part) } } @else { (part) }
+        }
     }
 }
 
-pub fn project_name(project: &Project) -> String {
-    let root = project.root();
-    root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into()
+/// Every second part stood between backticks. A text in which they do not pair up stays whole.
+pub(super) fn split_at_backticks(text: &str) -> Vec<&str> {
+    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    if is_paired { text.split('`').collect() } else { vec![text] }
 }
