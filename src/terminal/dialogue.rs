@@ -1,7 +1,7 @@
 //! Asking the user, on a terminal, for what a run waits for.
 
 use anyhow::Result;
-use ap_core::{Action, Answer, Phase, Question, Request, Run, Subject};
+use ap_core::{Action, Answer, Assumption, Phase, Question, Request, Run, Subject};
 use ap_store::{Project, State};
 
 use super::keyboard::{Choice, Reply, choose, confirm, read_text};
@@ -21,14 +21,16 @@ pub struct Dialogue<'a> {
 #[derive(Clone, Copy)]
 enum Verdict {
     Yes,
+    Answer,
     Details,
     Edit,
     Revise,
     No,
 }
 
-const VERDICTS: [Choice<Verdict>; 5] = [
+const VERDICTS: [Choice<Verdict>; 6] = [
     Choice { value: Verdict::Yes, key: "y", name: "yes", effect: "start building" },
+    Choice { value: Verdict::Answer, key: "a", name: "answer", effect: "answer its questions" },
     Choice { value: Verdict::Details, key: "d", name: "details", effect: "read it in full" },
     Choice { value: Verdict::Edit, key: "e", name: "edit", effect: "change it in your editor" },
     Choice { value: Verdict::Revise, key: "r", name: "revise", effect: "say what to change" },
@@ -62,14 +64,22 @@ impl Dialogue<'_> {
         let answer = |action, text| {
             self.tell(Request::AnswerPlan { shown: Box::new(plan.clone()), action, text })
         };
+        let applies = |choice: &Choice<Verdict>| {
+            !matches!(choice.value, Verdict::Answer) || !plan.brief.questions.is_empty()
+        };
+        let verdicts: Vec<_> = VERDICTS.into_iter().filter(applies).collect();
         show_proposal(state);
         loop {
             let stands = |run: &Run| run.phase == Phase::Approval && run.plan() == plan;
-            match self.choose_while(&VERDICTS, stands)? {
+            match self.choose_while(&verdicts, stands)? {
                 Reply::Chose(Verdict::Yes) => answer(Some(Action::Approve), String::new())?,
                 Reply::Chose(Verdict::No) => answer(Some(Action::Abort), String::new())?,
                 Reply::Chose(Verdict::Revise) => match read_text("What should change? ") {
                     Some(comment) if !comment.is_empty() => answer(None, comment)?,
+                    _ => continue,
+                },
+                Reply::Chose(Verdict::Answer) => match read_answers(&plan.brief.questions) {
+                    Some(answers) if !answers.is_empty() => answer(None, answers)?,
                     _ => continue,
                 },
                 Reply::Chose(Verdict::Edit) => {
@@ -141,6 +151,19 @@ impl Dialogue<'_> {
         }
         Ok(())
     }
+}
+
+/// A comment on the plan with each answer that differs from its default. `None` if the user backs out.
+fn read_answers(questions: &[Assumption]) -> Option<String> {
+    let mut answers = String::new();
+    for (index, question) in questions.iter().enumerate() {
+        say(ap_view::assumption_text(question));
+        let answer = read_text("Your answer (Enter keeps that): ")?;
+        if !answer.is_empty() && answer != question.default {
+            answers += &ap_core::answer_line(index, &answer);
+        }
+    }
+    Some(answers)
 }
 
 fn choice(question: &Question, action: Action) -> Choice<Action> {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use ap_core::{AgentRef, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses};
+use ap_core::{
+    AgentRef, Assumption, Plan, Preset, Role, Run, TaskSpec, unordered_overlaps, weaknesses,
+};
 use ap_drivers::{CostReports, Resolved};
 use ap_store::State;
 use ap_view::words;
@@ -43,6 +45,7 @@ fn outline(plan: &Plan, in_order: bool, depth: Depth) -> Vec<Line> {
     let name = if brief.name.is_empty() { "Plan".into() } else { format!("Plan: {}", brief.name) };
     let title = format!("{name} ({})", words::counted(plan.tasks.len(), "task"));
     let mut lines = Line::default().hanging(Tone::Strong, &title, width());
+    lines.extend(questions(&brief.questions));
     if depth == Depth::Full && !brief.architecture.is_empty() {
         lines.push(Line::default());
         lines.extend(Line::default().hanging(Tone::Plain, &brief.architecture, width()));
@@ -62,6 +65,22 @@ fn outline(plan: &Plan, in_order: bool, depth: Depth) -> Vec<Line> {
         ));
     }
     lines.extend(fact("Final gates", Tone::Accent, brief.final_gates.iter().map(masked)));
+    lines
+}
+
+fn questions(questions: &[Assumption]) -> Vec<Line> {
+    if questions.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![Line::default(), Line::of(Tone::Attention, "The Architect asks")];
+    for (question, number) in questions.iter().zip(1..) {
+        let start = Line::of(Tone::Faint, format!("{number:>2}  "));
+        let indent = Line::default().padded(start.width()).then(Tone::Faint, "assumed: ");
+        lines.extend(start.hanging(Tone::Plain, &question.text, width()));
+        lines.extend(indent.hanging(Tone::Plain, &question.default, width()));
+    }
+    let how = "Another answer revises the plan: ap interact \"1: your answer\"";
+    lines.extend(Line::default().padded(4).hanging(Tone::Faint, how, width()));
     lines
 }
 

@@ -9,6 +9,11 @@ pub enum Amendment {
     Commented {
         comment: String,
     },
+    /// An answer to one of the plan's questions.
+    Answered {
+        question: String,
+        answer: String,
+    },
     AddedTask {
         title: String,
         description: String,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::command::line_up;
-use crate::{Command, CommandResult, Run, Task, Work, limits};
+use crate::{Command, CommandResult, Run, Task, TaskStatus, Work, limits};
 
 impl Run {
     /// The commands that a job runs, in order.
@@ -37,7 +37,8 @@ impl Run {
             (Work::Verify, _) => {
                 // A later task may have broken what an earlier one's checks showed.
                 let built = self.tasks.iter().filter(|task| {
-                    !task.spec.done && !task.completed_by_user && !task.dropped_by_user
+                    task.status == TaskStatus::Completed
+                        && !(task.spec.done || task.completed_by_user || task.dropped_by_user)
                 });
                 let checks: Vec<_> = built.flat_map(|task| &task.spec.checks).collect();
                 let mut excused = self.failing_gates.clone();

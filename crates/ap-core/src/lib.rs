@@ -5,6 +5,7 @@
 
 mod agent;
 mod amendment;
+mod assumption;
 mod audit;
 mod batch;
 mod casting;
@@ -40,6 +41,7 @@ pub mod words;
 
 pub use agent::*;
 pub use amendment::*;
+pub use assumption::*;
 pub use batch::*;
 pub use command::*;
 pub use ending::*;

@@ -7,6 +7,8 @@ pub const GOAL_BYTES: usize = 1 << 20;
 pub const PLAN_BYTES: usize = 16 << 20;
 pub const JOBS: usize = 32;
 pub const TASK_ID_CHARS: usize = 64;
+/// The questions that a plan may carry.
+pub const PLAN_QUESTIONS: usize = 3;
 
 /// Unusable answers from a reading role before the user is asked.
 pub const TRIES: u32 = 3;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
+use crate::{Assumption, is_default};
 
 pub type TaskId = String;
 
@@ -18,6 +18,9 @@ pub struct Plan {
 #[serde(default)]
 pub struct Brief {
     pub name: String,
+    /// Those that the user has not answered. The plan is written on their defaults.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub questions: Vec<Assumption>,
     /// Markdown: decisions and module boundaries.
     pub architecture: String,
     pub constraints: Vec<String>,

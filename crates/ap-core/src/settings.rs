@@ -20,6 +20,9 @@ pub struct Settings {
     /// The only branch that `merge` may change; `HEAD` if none was checked out. Format 1 lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub began_on: Option<String>,
+    /// The project's folder within the repository; empty at its top. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// The starting commit holds no files.
     pub new_project: bool,
     pub max_cost_usd: Option<f64>,
@@ -45,6 +48,7 @@ impl Settings {
             auto_approve: false,
             merge: false,
             began_on: None,
+            folder: None,
             new_project: false,
             max_cost_usd: None,
             max_seconds: None,

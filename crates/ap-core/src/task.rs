@@ -1,6 +1,7 @@
 //! One task of a run, and the record of its attempts.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -279,6 +280,26 @@ impl Task {
         let is_small_mend =
             |it: &Attempt| it.inspection.diff_parts > 1 && it.inspection.mend_is_small;
         self.last_reviewed().is_some() && self.latest().is_some_and(is_small_mend)
+    }
+
+    /// What its latest attempt changed outside the `files` that the plan gave it, if it gave any.
+    /// `folder` is the project's, within the repository.
+    pub fn stray_files(&self, folder: &str) -> Vec<&str> {
+        let is_own = |path: &str| {
+            let inside = Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str);
+            self.spec.files.is_empty() || inside.is_some_and(|path| self.spec.covers(path))
+        };
+        let changed = self.latest().into_iter().flat_map(|attempt| &attempt.inspection.files);
+        changed.map(|file| file.path.as_str()).filter(|path| !is_own(path)).collect()
+    }
+
+    /// The choices that its Implementers reported, over the attempts that its files come from.
+    pub fn decisions(&self) -> Vec<&str> {
+        let was_redone = |it: &Attempt| it.review.iter().any(|it| it.verdict == Verdict::Redo);
+        let kept: Vec<&Attempt> = self.recent().take_while(|it| !was_redone(it)).collect();
+        let mut seen = std::collections::HashSet::new();
+        let all = kept.into_iter().rev().flat_map(|it| &it.report).flat_map(|it| &it.decisions);
+        all.map(String::as_str).filter(|decision| seen.insert(*decision)).collect()
     }
 
     pub(crate) fn all_checks(&self) -> impl Iterator<Item = &String> {

@@ -106,6 +106,7 @@ pub(crate) fn begin(
     let mut settings = settings(&start, &config, cast, per_token);
     settings.merge |= unborn && was_empty;
     settings.began_on = Some(head.branch.unwrap_or("HEAD".into()));
+    settings.folder = Some(repo.prefix().to_string_lossy().into());
     settings.new_project = !files.hold_code();
     settings.detected = detected(&files, &repo);
 
@@ -216,6 +217,7 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
         merge: start.merge,
         new_project: false,
         began_on: None,
+        folder: None,
         max_cost_usd: start.max_cost_usd.or(config.limits.cost_cap(per_token)),
         max_seconds: start.max_time.or(config.limits.max_time).map(|time| time.as_secs()),
         quota_reserve: config.limits.quota_reserve,

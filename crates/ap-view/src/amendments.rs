@@ -1,11 +1,14 @@
 //! The words for what the user has said or done since they gave the goal.
 
-use ap_core::Amendment;
+use ap_core::{Amendment, Assumption};
 
 /// One sentence without a subject, so that it reads the same to the user and to an agent.
 pub fn amendment_text(amendment: &Amendment) -> String {
     let text = match amendment {
         Amendment::Commented { comment } => format!("Said of the plan: {comment}"),
+        Amendment::Answered { question, answer } => {
+            format!("Asked \"{question}\", answered: {answer}")
+        }
         Amendment::AddedTask { title, description } => {
             format!("Added the task \"{title}\". {description}")
         }
@@ -24,4 +27,9 @@ pub fn amendment_text(amendment: &Amendment) -> String {
         ),
     };
     text.trim_end().into()
+}
+
+/// A question that the user has left to its default.
+pub fn assumption_text(Assumption { text, default }: &Assumption) -> String {
+    format!("{text} Assumed: {default}")
 }

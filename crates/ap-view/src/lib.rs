@@ -19,7 +19,7 @@ mod status;
 mod waits;
 pub mod words;
 
-pub use amendments::amendment_text;
+pub use amendments::{amendment_text, assumption_text};
 pub use consequences::consequence;
 pub use events::{event_kind, event_text, latest_news};
 pub use news::{News, is_noteworthy};

@@ -1,13 +1,37 @@
 //! Keeping what the user says and does along the way, so that no later role undoes it.
 
 use super::Step;
-use crate::{Amendment, TaskId, TaskSpec, TimelineEvent};
+use crate::assumption::read_answer_line;
+use crate::{Amendment, Assumption, TaskId, TaskSpec, TimelineEvent};
 
 impl Step<'_> {
     pub(super) fn note_comment(&mut self, comment: Option<&String>) {
         self.run
             .amendments
             .extend(comment.cloned().map(|comment| Amendment::Commented { comment }));
+    }
+
+    /// Keeps the lines of `comment` that answer the plan's questions, and returns the others.
+    pub(super) fn take_answers(&mut self, comment: &str) -> String {
+        let asked = self.run.brief.questions.clone();
+        let mut others = Vec::new();
+        for line in comment.lines() {
+            match read_answer_line(line).and_then(|(at, answer)| Some((asked.get(at)?, answer))) {
+                Some((question, answer)) => self.run.amendments.push(Amendment::Answered {
+                    question: question.text.clone(),
+                    answer: answer.into(),
+                }),
+                None => others.push(line),
+            }
+        }
+        self.drop_answered_questions();
+        others.join("\n")
+    }
+
+    pub(super) fn drop_answered_questions(&mut self) {
+        let amendments = &self.run.amendments;
+        let answers = |amendment: &Amendment, asked: &Assumption| matches!(amendment, Amendment::Answered { question, .. } if *question == asked.text);
+        self.run.brief.questions.retain(|asked| !amendments.iter().any(|it| answers(it, asked)));
     }
 
     /// Describes a change of tasks by the user, which has not been made yet.

@@ -100,14 +100,16 @@ impl Step<'_> {
     fn decide_plan(&mut self, action: Option<Action>, text: Option<String>) -> Result<(), String> {
         match (action, text) {
             (Some(Action::Approve), note) => {
-                self.run.notes.extend(note);
+                let note = self.take_answers(&note.unwrap_or_default());
+                self.run.notes.extend(said(&note));
                 self.run.plan_before_revision = None;
                 self.run.phase = Phase::Prepare;
                 self.record(TimelineEvent::PlanApproved);
             }
-            (None | Some(Action::Replan | Action::Retry), comment @ Some(_)) => {
+            (None | Some(Action::Replan | Action::Retry), Some(comment)) => {
+                let comment = self.take_answers(&comment);
                 self.run.phase = Phase::Plan;
-                self.commission(Purpose::Start, comment);
+                self.commission(Purpose::Start, said(&comment));
             }
             _ => {
                 return Err(

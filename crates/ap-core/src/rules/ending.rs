@@ -13,15 +13,22 @@ pub(super) const ENDING_ACTIONS: &[Action] =
 
 impl Step<'_> {
     pub(super) fn leave_building(&mut self) {
-        let total = self.run.tasks.len();
-        let undone = total - self.run.count(TaskStatus::Completed);
-        if undone > 0 {
-            return self.end(Status::Failed, TimelineEvent::EndedUndone { undone, tasks: total });
+        if self.undone() > 0 && self.run.tasks.iter().all(|task| task.commit.is_none()) {
+            return self.end_undone();
         }
         self.drop_jobs(|work| *work == Work::TimeFinalGates);
         self.withdraw(&Subject::Baseline);
         self.run.phase = Phase::Verify;
         self.record(TimelineEvent::VerificationStarted);
+    }
+
+    fn undone(&self) -> usize {
+        self.run.tasks.len() - self.run.count(TaskStatus::Completed)
+    }
+
+    fn end_undone(&mut self) {
+        let (undone, tasks) = (self.undone(), self.run.tasks.len());
+        self.end(Status::Failed, TimelineEvent::EndedUndone { undone, tasks });
     }
 
     pub(super) fn verified(
@@ -34,7 +41,10 @@ impl Step<'_> {
         self.adopt(commit);
         let failed = results.iter().any(CommandResult::blocks);
         self.run.ending.results = Some(results);
-        if failed {
+        // The user learns whether what landed is sound. Fixes could not complete the run.
+        if self.undone() > 0 {
+            self.end_undone();
+        } else if failed {
             self.fall_short();
         } else if self.run.settings.review {
             self.run.phase = Phase::Audit;

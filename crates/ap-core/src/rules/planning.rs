@@ -5,7 +5,8 @@ use super::ending::ENDING_ACTIONS;
 use crate::words::counted;
 use crate::{
     Action, CommandResult, Graph, Phase, Plan, Planning, Preset, Purpose, Reason, Stage, Status,
-    Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Tries, faults, weaknesses,
+    Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Tries, faults, limits,
+    weaknesses,
 };
 
 impl Step<'_> {
@@ -87,6 +88,7 @@ impl Step<'_> {
         planning: &Planning,
     ) -> Result<(), Vec<String>> {
         refuse_any(faults(&plan.tasks))?;
+        plan.brief.questions.truncate(limits::PLAN_QUESTIONS);
         self.choose_commands(&mut plan);
         let mut weak = weaknesses(&plan, absent);
         if plan.brief.gates.is_empty() && self.run.settings.chosen.gates.is_none() {
@@ -128,6 +130,7 @@ impl Step<'_> {
         let all = brief.gates.iter().chain(&brief.final_gates);
         self.run.optional_gates = all.filter(|gate| !is_users(gate)).cloned().collect();
         self.run.brief = plan.brief;
+        self.drop_answered_questions();
         self.run.tasks = plan.tasks.into_iter().map(Task::new).collect();
         self.run.branch = Some(branch);
         self.run.plan_weaknesses = weaknesses;

@@ -58,3 +58,26 @@ fn a_task_added_during_the_audit_is_verified_too() {
     story.pass_all();
     assert_eq!((story.started("verify").len(), story.run.status), (2, Status::Completed));
 }
+
+#[test]
+fn what_landed_beside_a_task_that_was_given_up_is_verified_and_no_fix_is_planned() {
+    let checked = |id: &str| TaskSpec { checks: vec![format!("check {id}")], ..task(id, &[]) };
+    let mut story = Story::building(one_at_a_time(), vec![checked("a"), checked("b")]);
+    story.request(steer("b", Action::Skip)).unwrap();
+    story.pass_until("verify");
+    story.fail("verify");
+    let results = story.run.ending.results.iter().flatten();
+    assert_eq!(Vec::from_iter(results.map(|it| it.command.as_str())), [GATE, "check a"]);
+    assert_eq!((story.run.status, story.started("plan").len()), (Status::Failed, 0));
+
+    story.request(steer("b", Action::Retry)).unwrap();
+    story.pass_all();
+    assert_eq!(story.run.status, Status::Completed);
+}
+
+#[test]
+fn a_run_that_landed_nothing_has_nothing_to_verify() {
+    let mut story = Story::independent(settings(), &["a"]);
+    story.request(steer("a", Action::Skip)).unwrap();
+    assert_eq!((story.run.status, story.started("verify").len()), (Status::Failed, 0));
+}

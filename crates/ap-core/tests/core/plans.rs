@@ -136,3 +136,48 @@ fn replanning_one_task_is_bounded() {
     story.block("a", None);
     assert!(matches!(story.question().reason, Reason::ReplanningFailed { .. }));
 }
+
+fn asking(questions: &[&str]) -> Outcome {
+    let mut plan = plan(vec![task("a", &[])]);
+    let ask = |text: &&str| Assumption { text: text.to_string(), default: "No".into() };
+    plan.brief.questions = questions.iter().map(ask).collect();
+    planned(plan)
+}
+
+fn open_questions(story: &Story) -> Vec<&str> {
+    story.run.brief.questions.iter().map(|question| question.text.as_str()).collect()
+}
+
+fn comment(action: Option<Action>, text: &str) -> Request {
+    Request::Answer(Answer { action, text: text.into(), ..Answer::default() })
+}
+
+#[test]
+fn another_answer_to_the_architects_question_revises_the_plan_and_is_not_asked_again() {
+    let mut story = Story::begin(Settings { auto_approve: false, ..settings() }, None);
+    story.finish("plan", asking(&["Logins?", "Exports?", "Emails?", "One too many?"]));
+    assert_eq!(open_questions(&story), ["Logins?", "Exports?", "Emails?"]);
+
+    let others = "1:30 is too long a wait\n7: no such question";
+    story.request(comment(None, &(answer_line(1, "As\nCSV") + others))).unwrap();
+    let answered = Amendment::Answered { question: "Exports?".into(), answer: "As CSV".into() };
+    assert_eq!(story.run.amendments, [answered, Amendment::Commented { comment: others.into() }]);
+
+    story.finish("plan", asking(&["Logins?", "Exports?"]));
+    assert_eq!(
+        (story.run.status, open_questions(&story)),
+        (Status::AwaitingApproval, vec!["Logins?"])
+    );
+}
+
+#[test]
+fn an_answer_that_comes_with_the_approval_replaces_the_default() {
+    let mut story = Story::begin(Settings { auto_approve: false, ..settings() }, None);
+    story.finish("plan", asking(&["Logins?", "Exports?"]));
+    story.request(comment(Some(Action::Approve), "1: Yes")).unwrap();
+    assert_eq!(
+        (story.running(), open_questions(&story)),
+        (strings(&["prepare"]), vec!["Exports?"])
+    );
+    assert_eq!((story.run.amendments.len(), story.run.notes.len()), (1, 0));
+}

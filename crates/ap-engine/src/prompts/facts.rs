@@ -1,6 +1,6 @@
 //! What each role learns of the run. What is not picked here cannot reach its prompt.
 
-use std::path::Path;
+use std::collections::HashSet;
 
 use ap_core::{
     Attempt, CommandResult, Planning, Preset, Purpose, Rejection, Review, Role, Run, Task,
@@ -17,6 +17,9 @@ const SUMMARY_BYTES: usize = 400;
 const DEPENDENCIES_BYTES: usize = 12 << 10;
 /// Other recent work is told of only while all the summaries together stay within this.
 const RECENT_BYTES: usize = 1_500;
+/// For the choices that other tasks of the run have made.
+const DECISIONS_BYTES: usize = 2 << 10;
+const OLDER_FINDINGS_BYTES: usize = 8 << 10;
 const LIST_BYTES: usize = 2 << 10;
 const MOST_OTHER_TASKS: usize = 12;
 const OTHER_TASKS_BYTES: usize = 600;
@@ -96,6 +99,8 @@ pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing
     let (dependencies, mut others): (Vec<&Task>, Vec<&Task>) =
         landed(run).chain(run.unlanded_below(task)).partition(needed);
     others.sort_by_key(|other| std::cmp::Reverse(other.latest().map(|attempt| attempt.job)));
+    let decisions = dependencies.iter().chain(&others).flat_map(|task| task.decisions());
+    let decisions = first_within(decisions.map(one_line), DECISIONS_BYTES);
     let mut used = 0;
     let mut within = |tasks: Vec<&Task>, budget: usize| -> Vec<String> {
         let fits = |line: &String| {
@@ -125,7 +130,9 @@ pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing
         )
         .with("dependencies", within(dependencies, DEPENDENCIES_BYTES))
         .with("recent", within(others, RECENT_BYTES))
+        .with("decisions", decisions)
         .with("troubles", troubles(task.earlier(), read_log))
+        .with("older_findings", older_findings(task))
         .with("carried", task.carry.is_some())
 }
 
@@ -137,11 +144,6 @@ pub(crate) fn reviewer(
     read_log: ReadLog,
 ) -> Option<Briefing> {
     let attempt = task.latest()?;
-    let files = attempt.inspection.files.iter().map(|file| file.path.as_str());
-    let listed = |path: &&str| {
-        let inside = Path::new(path).strip_prefix(prefix).ok().and_then(Path::to_str);
-        task.spec.files.is_empty() || inside.is_some_and(|path| task.spec.covers(path))
-    };
     let results = attempt.checks.iter().flatten().map(|result| {
         let mut known =
             attempt.failures_on_base.iter().chain(&run.later_failures).chain(&run.baseline);
@@ -154,13 +156,7 @@ pub(crate) fn reviewer(
         .with("task", &task.spec)
         .with("notes", task.notes.iter().map(|note| ((), &note.text)).collect::<Vec<_>>())
         .with("results", results.collect::<Vec<_>>())
-        .with(
-            "strays",
-            shortened(
-                &files.filter(|path| !listed(path)).collect::<Vec<_>>().join(", "),
-                LIST_BYTES,
-            ),
-        )
+        .with("strays", shortened(&task.stray_files(prefix).join(", "), LIST_BYTES))
         .with("alone", run.tasks.len() == 1)
         .with("others", other_tasks(run, task))
         .with("minutes", minutes(run.judging_time(Some(task))))
@@ -248,6 +244,24 @@ fn troubles<'a>(attempts: impl Iterator<Item = &'a Attempt>, read_log: ReadLog) 
             !matches!(rejection, Rejection::Interrupted { .. } | Rejection::AgentFailed { .. });
     }
     troubles
+}
+
+/// What was found in the rounds before the last review, which [`troubles`] stops at. A mend of one
+/// finding can bring an older one back.
+fn older_findings(task: &Task) -> Vec<String> {
+    let mut rounds = task.earlier().filter_map(Attempt::objections);
+    let mut told: HashSet<String> = rounds.next().into_iter().flatten().collect();
+    first_within(rounds.flatten().filter(|it| told.insert(it.clone())), OLDER_FINDINGS_BYTES)
+}
+
+fn first_within(lines: impl Iterator<Item = String>, bytes: usize) -> Vec<String> {
+    let mut used = 0;
+    let lines = lines.map(|line| shortened(&line, bytes / 4));
+    let fits = |line: &String| {
+        used += line.len();
+        used <= bytes
+    };
+    lines.take_while(fits).collect()
 }
 
 fn outputs(results: &[CommandResult], read_log: ReadLog) -> Vec<Output> {

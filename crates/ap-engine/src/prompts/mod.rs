@@ -47,6 +47,10 @@ impl Briefing {
         Self { role, documents: run.brief.documents.clone(), facts: BTreeMap::new() }
             .with("role", role)
             .with("goal", &run.goal)
+            .with(
+                "assumptions",
+                Vec::from_iter(run.brief.questions.iter().map(ap_view::assumption_text)),
+            )
             .with("constraints", &run.brief.constraints)
             .with("gates", &run.brief.gates)
             .with(

@@ -35,6 +35,7 @@ fn plan() -> Value {
     ]);
     object([
         ("name", text()),
+        ("questions", list(object([("text", text()), ("default", text())]))),
         ("architecture", text()),
         ("constraints", list(text())),
         ("setup", list(text())),

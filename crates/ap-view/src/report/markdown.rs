@@ -22,6 +22,7 @@ impl Report {
         let sections = [
             self.opening(),
             section("Look here first", remarks(&self.look_first)),
+            section("Assumed", self.assumptions()),
             section("Not checked", remarks(&self.not_checked)),
             section("Final verification and audit", self.ending()),
             section("Cost", self.cost()),
@@ -63,6 +64,12 @@ impl Report {
         facts.add("Run", format!("{}, started {started}, worked for {worked}", code(&self.run)));
         facts.add("Cost", self.spending.total.cost());
         format!("# {}\n\n**{}**\n\n{}", text(&self.name), text(&self.outcome), facts.0)
+    }
+
+    fn assumptions(&self) -> String {
+        let mut list = List::default();
+        self.assumed.iter().for_each(|it| list.item(&prose(&crate::assumption_text(it))));
+        list.0
     }
 
     fn ending(&self) -> String {

@@ -11,7 +11,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use ap_core::{CommandResult, Delivery, Run, Status, Verdict};
+use ap_core::{Assumption, CommandResult, Delivery, Run, Status, Verdict};
 use ap_guard::{Secrets, printable};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -32,6 +32,8 @@ pub struct Report {
     pub goal: String,
     /// What the user said or did later, which overrules the goal.
     pub amendments: Vec<String>,
+    /// The plan's questions that the user did not answer, with the answers that were assumed.
+    pub assumed: Vec<Assumption>,
     pub status: Status,
     /// One or two sentences.
     pub outcome: String,
@@ -90,6 +92,10 @@ impl Report {
             missing: clean.all(audit.objections()),
             minor_findings: clean.all(audit.minor()),
         };
+        let assumption = |it: &Assumption| Assumption {
+            text: clean.text(&it.text),
+            default: clean.text(&it.default),
+        };
         Self {
             run: run.id.clone(),
             name: Self::name_of(run, secrets),
@@ -97,6 +103,7 @@ impl Report {
             amendments: clean.all(
                 run.amendments.iter().map(crate::amendment_text).chain(run.notes.iter().cloned()),
             ),
+            assumed: run.brief.questions.iter().map(assumption).collect(),
             status: run.status,
             outcome: clean.text(outcome(view)),
             branch: run.branch.clone(),
@@ -128,14 +135,17 @@ fn outcome(view: RunView) -> String {
             "the survey is in `.ap/context/architecture.md`.".into()
         }
         Standing::Completed => counted(run.tasks.len(), "task") + &assurance(run),
+        _ if run.is_finished() && run.ending.results.is_some() && !run.ending.aborted => {
+            format!("{}. {}.", view.progress().unwrap_or_default(), verification(run))
+        }
         _ => view.progress().unwrap_or("no plan".into()) + ".",
     };
     format!("{}: {details}", standing.label())
 }
 
 /// Claims no more than what was done.
-fn assurance(run: &Run) -> String {
-    let gates = match run.ending.results.as_deref() {
+fn verification(run: &Run) -> &'static str {
+    match run.ending.results.as_deref() {
         None | Some([]) => "No gate ran on the result",
         Some(results) if results.iter().any(CommandResult::blocks) => "The result fails its gates",
         Some(results) if !results.iter().all(CommandResult::passed) => {
@@ -146,7 +156,11 @@ fn assurance(run: &Run) -> String {
         }
         Some(results) if results.iter().all(CommandResult::ran_no_test) => "The gates ran no test",
         Some(_) => "The result passed its gates",
-    };
+    }
+}
+
+fn assurance(run: &Run) -> String {
+    let gates = verification(run);
     let audit = match run.ending.audits.last() {
         Some(audit) if audit.verdict == Verdict::Pass && !run.ending.accepted_by_user => {
             "the Auditor found the goal met"

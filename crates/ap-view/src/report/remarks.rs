@@ -62,6 +62,7 @@ pub(super) fn look_first(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
         task.accepted_by_user
     });
     flagged_changes(&mut remarks);
+    unreviewed_strays(run, &mut remarks);
     remarks.say_of_landed("The new tests also pass on the old code", |task| {
         task.tests_on_old_code == Some(Proof::Passed)
     });
@@ -120,6 +121,20 @@ fn flagged_changes(remarks: &mut Remarks) {
             format!("May weaken the tests ({}): {}", flag.ruling.describe(), flag.problem)
         };
         flags.map(describe).collect()
+    });
+}
+
+/// With review on, the Reviewer is told of these and judges them.
+fn unreviewed_strays(run: &Run, remarks: &mut Remarks) {
+    let Some(folder) = run.settings.folder.as_deref().filter(|_| !run.settings.review) else {
+        return;
+    };
+    const SUMMARY: &str = "Changed files that are not its own, and nobody reviewed that";
+    remarks.say_each(SUMMARY, |task| {
+        let landed = run.task(&task.id).filter(|_| task.commit.is_some());
+        let strays = landed.map(|task| task.stray_files(folder)).unwrap_or_default();
+        let named: Vec<String> = strays.iter().map(|path| format!("`{path}`")).collect();
+        Vec::from_iter((!named.is_empty()).then(|| format!("{SUMMARY}: {}", named.join(", "))))
     });
 }
 

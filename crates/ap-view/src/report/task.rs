@@ -107,7 +107,7 @@ impl TaskReport {
             done_before: task.spec.done && !task.completed_by_user,
             accepted_by_user,
             summary: clean.text(&said.summary),
-            decisions: clean.all(&said.decisions),
+            decisions: clean.all(task.decisions()),
             concerns: clean.all(&said.concerns),
             agent: attempt.map(|attempt| clean.text(&attempt.agent)),
             files: found.files.into_iter().map(file).collect(),

@@ -1,6 +1,6 @@
 //! `ap`'s own format.
 
-use ap_core::{Brief, TaskSpec};
+use ap_core::{Assumption, Brief, TaskSpec, limits};
 
 use super::node::{Node, Object};
 use crate::plans::Format;
@@ -12,6 +12,7 @@ pub fn read(top: &Object) -> Result<Draft, Fault> {
     let tasks = top.require("tasks")?;
     draft.plan.brief = Brief {
         name: top.text("name")?,
+        questions: top.get("questions").map(questions).transpose()?.unwrap_or_default(),
         architecture: top.text("architecture")?,
         constraints: top.texts("constraints")?,
         setup: top.texts("setup")?,
@@ -26,6 +27,20 @@ pub fn read(top: &Object) -> Result<Draft, Fault> {
         draft.push(task(node).map_err(placed)?, node.offset())?;
     }
     Ok(draft)
+}
+
+fn questions(node: Node) -> Result<Vec<Assumption>, Fault> {
+    let question = |node: Node| {
+        let object = node.object()?;
+        let (text, default) = (object.require("text")?.text()?, object.require("default")?.text()?);
+        object.deny_unknown().map(|()| Assumption { text, default })
+    };
+    let listed = node.list()?;
+    if listed.len() > limits::PLAN_QUESTIONS {
+        let most = limits::PLAN_QUESTIONS;
+        return Err(node.fault(&format!("a plan has at most {most} questions; answer the others")));
+    }
+    listed.into_iter().map(question).collect()
 }
 
 fn task(node: Node) -> Result<TaskSpec, Fault> {

@@ -34,6 +34,7 @@ fn every_field_of_a_native_plan_survives_a_round_trip() {
     };
     let brief = Brief {
         name: "n".into(),
+        questions: vec![ap_core::Assumption { text: "q".into(), default: "d".into() }],
         architecture: "a".into(),
         constraints: list("c"),
         setup: list("s"),
