@@ -127,9 +127,13 @@ impl Repository {
     /// Whether the checkout has work that is neither in `base` nor on `branch`: commits, or changes
     /// that are not committed.
     pub fn has_work_beyond(&self, base: &str, branch: &RunBranch) -> Result<bool> {
-        let commits = self.call(&["cherry", &branch.visible, "HEAD", base]).line();
-        Ok(commits.is_ok_and(|listed| listed.lines().any(|line| line.starts_with('+')))
-            || self.is_dirty()?)
+        let (Some(head), [Some(branch)]) =
+            (self.resolve("HEAD")?, self.read_refs([&branch.visible])?)
+        else {
+            return self.is_dirty();
+        };
+        let commits = self.call(&["cherry", &branch, &head, base]).line()?;
+        Ok(commits.lines().any(|line| line.starts_with('+')) || self.is_dirty()?)
     }
 
     /// Onto an unborn branch, `git merge` overwrites ignored files whatever it is told.

@@ -5,11 +5,15 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::fs::File;
 use std::io::ErrorKind;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use crate::child;
@@ -166,6 +170,17 @@ impl Call {
         self
     }
 
+    /// Leaves git running, with its input and output on a socket. The time limit holds for each read.
+    pub fn converse(mut self) -> Result<(Child, UnixStream)> {
+        let connect = |command: &mut Command| {
+            let (ours, theirs) = UnixStream::pair()?;
+            ours.set_read_timeout(Some(self.limit))?;
+            command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
+            Ok((command.stderr(Stdio::null()).spawn()?, ours))
+        };
+        connect(&mut self.command).at(&self.folder)
+    }
+
     /// Runs git, leaving the exit code to the caller.
     pub fn reply(mut self) -> Result<Reply> {
         let child = match self.command.spawn() {
@@ -246,4 +261,15 @@ pub(crate) fn records(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(crate) fn split_once(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let at = bytes.iter().position(|&byte| byte == separator)?;
     Some((&bytes[..at], &bytes[at + 1..]))
+}
+
+/// Most of a short git command's time goes into starting it, so those that can run together do.
+pub fn side_by_side<A, B: Send>(
+    here: impl FnOnce() -> A,
+    beside: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        (here(), beside.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
 }

@@ -1,6 +1,6 @@
 //! Making commits: the user's, which honour identity and signing, and ap's own scaffolding.
 
-use crate::command::Call;
+use crate::command::{Call, side_by_side};
 use crate::error::{Error, Result};
 use crate::repository::Repository;
 
@@ -24,8 +24,9 @@ impl Repository {
     /// Who the run's commits will be by, or [`Error::NoIdentity`].
     pub fn identity(&self) -> Result<Identity> {
         let ask = |role| self.call(&["var", role]).line().map_err(|error| self.explain(error));
-        ask("GIT_COMMITTER_IDENT")?;
-        let author = ask("GIT_AUTHOR_IDENT")?;
+        let (committer, author) =
+            side_by_side(|| ask("GIT_COMMITTER_IDENT"), || ask("GIT_AUTHOR_IDENT"));
+        let author = committer.and(author)?;
         let parts = author.split_once('>').and_then(|(person, _)| person.split_once(" <"));
         let (name, email) = parts.ok_or(Error::Unreadable("var"))?;
         Ok(Identity { name: name.to_owned(), email: email.to_owned() })

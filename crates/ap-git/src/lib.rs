@@ -9,6 +9,7 @@
 //! Only [`RunBranch::merge_into_checkout`] writes to the user's files, index or `HEAD`. Nothing
 //! here runs the user's hooks, and git is never run against a `.git` that an agent could write.
 
+mod blob_reader;
 mod branch;
 mod changes;
 mod checkout;
@@ -30,7 +31,7 @@ mod workspace;
 pub use branch::RunBranch;
 pub use changes::{Change, FileDiff, Mode, Version};
 pub use checkout::{Merged, PlannedMerge};
-pub use command::Git;
+pub use command::{Git, side_by_side};
 pub use commit::{Commit, Identity};
 pub use error::{Error, Result};
 pub use hooks::{Hook, HookCommand};

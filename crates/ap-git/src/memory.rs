@@ -1,11 +1,19 @@
 //! What is known of the commits seen so far. A commit never changes, and each answer from here
 //! saves starting git.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::objects::Folder;
+
+/// A task's tree is checked out several times within a moment, and then never again.
+const RECENT_TREES: usize = 8;
 
 #[derive(Debug, Default)]
-pub(crate) struct Memory(Mutex<HashMap<String, Known>>);
+pub(crate) struct Memory {
+    commits: Mutex<HashMap<String, Known>>,
+    folders: Mutex<VecDeque<(String, Arc<[Folder]>)>>,
+}
 
 #[derive(Debug)]
 struct Known {
@@ -39,7 +47,18 @@ impl Memory {
             && !self.leads_back(other, child)
     }
 
+    pub fn note_folders(&self, tree: String, folders: &Arc<[Folder]>) {
+        let mut recent = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.truncate(RECENT_TREES - 1);
+        recent.push_front((tree, folders.clone()));
+    }
+
+    pub fn folders_of(&self, tree: &str) -> Option<Arc<[Folder]>> {
+        let recent = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.iter().find(|(known, _)| known == tree).map(|(_, folders)| folders.clone())
+    }
+
     fn commits(&self) -> MutexGuard<'_, HashMap<String, Known>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.commits.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,7 +1,9 @@
 //! Reading the files of a commit.
 
 use std::path::PathBuf;
+use std::sync::{Arc, PoisonError};
 
+use crate::blob_reader::BlobReader;
 use crate::changes::Mode;
 use crate::command::{path, records, split_once, text};
 use crate::error::{Error, Result};
@@ -22,6 +24,7 @@ pub struct Blob {
     pub contents: Option<Vec<u8>>,
 }
 
+#[derive(Debug)]
 pub(crate) struct Folder {
     pub path: PathBuf,
     /// The commit that it points to, if it is a submodule.
@@ -37,11 +40,22 @@ impl Repository {
     }
 
     /// Every folder of a commit or tree, below its top level.
-    pub(crate) fn list_folders(&self, commit: &str) -> Result<Vec<Folder>> {
-        self.list_tree(&["-d"], commit, |mode, id, name| {
+    pub(crate) fn list_folders(&self, commit: &str) -> Result<Arc<[Folder]>> {
+        let tree = self.known_tree(commit);
+        if let Some(folders) = tree.as_ref().and_then(|tree| self.memory.folders_of(tree)) {
+            return Ok(folders);
+        }
+        let folders = Arc::from(self.list_tree(&["-d"], commit, |mode, id, name| {
             let submodule = (Mode::parse(mode) == Some(Mode::Submodule)).then(|| text(id));
             Some(Folder { path: path(name).to_owned(), submodule })
-        })
+        })?);
+        tree.into_iter().for_each(|tree| self.memory.note_folders(tree, &folders));
+        Ok(folders)
+    }
+
+    /// An id that stands for the files of a commit or tree, found without starting git.
+    pub(crate) fn known_tree(&self, commit: &str) -> Option<String> {
+        self.memory.tree_of(commit).or_else(|| self.is_object_id(commit).then(|| commit.into()))
     }
 
     fn list_tree<T>(
@@ -64,7 +78,7 @@ impl Repository {
     /// A file of a commit or tree as git stores it, or `None` if there is no such file.
     pub fn read_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let name = format!("{commit}:{path}");
-        Ok(self.batch("--batch", &[&name])?.pop().flatten().and_then(|blob| blob.contents))
+        Ok(self.read_blobs(&[name], u64::MAX)?.pop().flatten().and_then(|blob| blob.contents))
     }
 
     /// Whether any file of a commit holds this one line of text. It may be a secret, so it stays
@@ -77,48 +91,18 @@ impl Repository {
     /// The sizes of blobs, and the contents of those of at most `cap` bytes, in the order asked.
     /// Each is named by its id or as `COMMIT:PATH`; what is missing or not a blob gives `None`.
     pub fn read_blobs(&self, names: &[impl AsRef<str>], cap: u64) -> Result<Vec<Option<Blob>>> {
-        let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
-        // Sizes first, so that git never unpacks a huge blob only to have it dropped.
-        let mut blobs = self.batch("--batch-check", &names)?;
-        let (small, slots): (Vec<&str>, Vec<_>) = (names.iter().zip(&mut blobs))
-            .filter(|(_, blob)| blob.as_ref().is_some_and(|blob| blob.size <= cap))
-            .unzip();
-        for (slot, blob) in slots.into_iter().zip(self.batch("--batch", &small)?) {
-            *slot = blob;
-        }
-        Ok(blobs)
+        let mut kept = self.blob_reader.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut read = |name: &str| {
+            let start = || BlobReader::start(self.call(&["cat-file"]));
+            let mut reader = kept.take().map_or_else(start, Ok)?;
+            let blob = reader.read(name, cap).map_err(|_| Error::Unreadable("cat-file"))?;
+            *kept = (!reader.is_spent()).then_some(reader);
+            Ok(blob)
+        };
+        // The reader may have been killed while it waited.
+        names
+            .iter()
+            .map(|name| read(name.as_ref()).or_else(|_: Error| read(name.as_ref())))
+            .collect()
     }
-
-    fn batch(&self, mode: &str, names: &[&str]) -> Result<Vec<Option<Blob>>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let input: String = names.iter().flat_map(|name| [name, "\0"]).collect();
-        let output = self.call(&["cat-file", mode, "--buffer", "-z"]).input(input).bytes()?;
-        let mut rest = output.as_slice();
-        let blobs = names.iter().map(|name| take_blob(&mut rest, name, mode == "--batch"));
-        blobs.collect::<Option<_>>().ok_or(Error::Unreadable("cat-file"))
-    }
-}
-
-/// Takes one answer of `cat-file` from the front of `output`; the outer `None` means garbage.
-fn take_blob(output: &mut &[u8], name: &str, with_contents: bool) -> Option<Option<Blob>> {
-    if let Some(rest) = output.strip_prefix(format!("{name} missing\n").as_bytes()) {
-        *output = rest;
-        return Some(None);
-    }
-    let (header, rest) = split_once(output, b'\n')?;
-    *output = rest;
-    let header = text(header);
-    let [_id, kind, size] = header.split(' ').collect::<Vec<_>>()[..] else {
-        return header.ends_with(" submodule").then_some(None);
-    };
-    let size: u64 = size.parse().ok()?;
-    let mut contents = None;
-    if with_contents {
-        let (body, rest) = output.split_at_checked(size.try_into().ok()?)?;
-        contents = Some(body.to_vec());
-        *output = rest.get(1..)?;
-    }
-    Some((kind == "blob").then_some(Blob { size, contents }))
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use crate::command::{Call, Git, path, records, text};
+use crate::blob_reader::BlobReader;
+use crate::command::{Call, Git, path, records, side_by_side, text};
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 
@@ -31,6 +32,8 @@ pub struct Repository {
     /// The settings as they were at discovery; a key without a value is `true`.
     config: Arc<HashMap<String, String>>,
     pub(crate) memory: Arc<Memory>,
+    /// Started when it is first needed.
+    pub(crate) blob_reader: Arc<Mutex<Option<BlobReader>>>,
 }
 
 #[derive(Debug)]
@@ -54,8 +57,8 @@ pub struct Head {
 impl Repository {
     /// Finds the repository that holds `folder`, which becomes the project folder.
     pub fn discover(git: &Git, folder: &Path) -> Result<Self> {
-        git.version()?;
-        Self::open(git, folder)
+        let (repo, version) = side_by_side(|| Self::open(git, folder), || git.version());
+        version.and(repo)
     }
 
     /// Makes `folder` a repository, with the user's default branch and no commit.
@@ -66,14 +69,21 @@ impl Repository {
     }
 
     pub(crate) fn open(git: &Git, folder: &Path) -> Result<Self> {
-        let layout = Layout::find(git, folder)?;
-        let listing = git.bare_call(folder, &[], &["config", "--list", "-z"]).bytes()?;
+        let list = || git.bare_call(folder, &[], &["config", "--list", "-z"]).bytes();
+        let (layout, listing) = side_by_side(|| Layout::find(git, folder), list);
+        let (layout, listing) = (Arc::new(layout?), listing?);
         let config = records(&listing).map(text).map(|entry| match entry.split_once('\n') {
             Some((key, value)) => (key.to_owned(), value.to_owned()),
             None => (entry, "true".to_owned()),
         });
         let config = Arc::new(config.collect());
-        Ok(Self { git: git.clone(), layout: Arc::new(layout), config, memory: Arc::default() })
+        Ok(Self {
+            git: git.clone(),
+            layout,
+            config,
+            memory: Arc::default(),
+            blob_reader: Arc::default(),
+        })
     }
 
     /// The top level of the user's checkout.
@@ -98,9 +108,10 @@ impl Repository {
     }
 
     pub fn head(&self) -> Result<Head> {
-        let reference = self.call(&["symbolic-ref", "--quiet", "HEAD"]).answer()?;
-        let branch = reference.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
-        Ok(Head { commit: self.resolve("HEAD")?, branch })
+        let reference = || self.call(&["symbolic-ref", "--quiet", "HEAD"]).answer();
+        let (reference, commit) = side_by_side(reference, || self.resolve("HEAD"));
+        let branch = reference?.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
+        Ok(Head { commit: commit?, branch })
     }
 
     /// The commit that a revision names, if any.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ap_core::Snapshot;
 use ap_files::links::is_really_within;
-use ap_git::{Repository, Workspace};
+use ap_git::{Repository, Workspace, side_by_side};
 use ap_store::{Result, crash, stored};
 use serde::{Deserialize, Serialize};
 
@@ -78,13 +78,18 @@ impl Record {
         // The paths of copies begin with the name of the workspace's top folder.
         let copies: Vec<PathBuf> =
             self.copies.iter().map(|copy| copy.iter().skip(1).collect()).collect();
-        let leftovers = Leftovers::find(workspace, folder, &copies)?;
+        let find = || Leftovers::find(workspace, folder, &copies);
+        let leftovers;
         if let Some((work, files)) = self.unpinned.as_ref().zip(snapshot.as_ref()) {
             crash::point("before-pin");
-            leftovers::pin_once(repo, &work.pin, &files.commit)?;
+            let pin = || leftovers::pin_once(repo, &work.pin, &files.commit);
+            let (pinned, found) = side_by_side(pin, find);
+            leftovers = pinned.and(found)?;
             leftovers::pin_beside(repo, workspace, &work.pin, &work.base, leftovers.as_ref())?;
             crash::point("after-pin");
             self.held.iter_mut().for_each(|held| held.files.clone_from(&files.tree));
+        } else {
+            leftovers = find()?;
         }
         // What is about to go may have been made by `setup`, which then has to run again.
         let undoes_setup = leftovers.as_ref().is_some_and(|found| !found.is_empty());
@@ -99,6 +104,9 @@ impl Record {
     /// edited them while their task was waiting.
     pub(super) fn pin_strange_edits(&self, repo: &Repository, workspace: &Workspace) -> Result<()> {
         let Some(Held { run, base, files, left_out }) = &self.held else { return Ok(()) };
+        if workspace.is_untouched(files)? {
+            return Ok(());
+        }
         // Git may have pruned a commit that only a finished job used.
         let (Some(base), Ok(tree)) = (repo.resolve(base)?, repo.tree_of(files)) else {
             return Ok(());

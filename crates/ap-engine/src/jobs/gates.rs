@@ -160,10 +160,10 @@ pub(super) fn gate(shared: &SharedResources, run: &Run, depth: usize) -> Option<
     let reservation = shared.pool.reserve(run, Some(&top.task));
     let whole = run.batch.as_ref()?.entries.last()?.commit.clone();
     boxed(move |cx| {
-        if cx.shared.repo.resolve(&whole)?.is_none() {
-            return Ok(Outcome::BranchMoved);
+        if let Err(stop) = cx.keep(&whole) {
+            // `git gc` may have taken it.
+            return cx.shared.repo.resolve(&whole)?.map_or(Ok(Outcome::BranchMoved), |_| Err(stop));
         }
-        cx.keep(&whole)?;
         let lease = ready_workspace(cx, reservation)?;
         Ok(Outcome::Gated(cx.run_until_failure(&lease, &commands)?))
     })

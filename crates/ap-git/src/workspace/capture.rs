@@ -70,7 +70,7 @@ impl Site {
     fn keep_submodules(&self, base: &str, mut changed: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let is_folder = |path: &Path| files::is_real_folder(&self.files.join(path));
         if changed.iter().any(|path| is_folder(path)) {
-            for folder in self.repo.list_folders(base)? {
+            for folder in &*self.repo.list_folders(base)? {
                 if folder.submodule.is_some() && is_folder(&folder.path) {
                     changed.retain(|path| *path != folder.path);
                 }

@@ -27,9 +27,7 @@ impl Workspace {
         let mut edits = Vec::new();
         if self.files.join(".gitmodules").exists() {
             let (_indexed, site) = self.lock()?;
-            for folder in
-                self.repo.list_folders(base)?.into_iter().filter(|it| it.submodule.is_some())
-            {
+            for folder in self.repo.list_folders(base)?.iter().filter(|it| it.submodule.is_some()) {
                 let inner = site.submodule(&folder.path)?.filter(|inner| inner.index().exists());
                 let changed = inner.map(|inner| inner.changed_files(&[])).transpose()?;
                 edits.extend(changed.into_iter().flatten().map(|file| folder.path.join(file)));

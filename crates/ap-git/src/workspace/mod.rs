@@ -15,6 +15,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::command::side_by_side;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::repository::Repository;
@@ -103,8 +104,22 @@ impl Workspace {
         let (mut indexed, site) = self.lock()?;
         let at_base = indexed.take().is_some_and(|held| held == base);
         let tree = site.capture(&base, at_base, &never)?;
-        let commit = self.repo.own_commit(&tree, &base, "Snapshot of a workspace")?;
-        Ok(Snapshot { base, commit, tree })
+        *indexed = Some(tree.clone());
+        // The next reset is most often to these very files, and then needs their folders.
+        let commit = || self.repo.own_commit(&tree, &base, "Snapshot of a workspace");
+        let (commit, _) = side_by_side(commit, || self.repo.list_folders(&tree));
+        Ok(Snapshot { base, commit: commit?, tree })
+    }
+
+    /// True only if it is sure that the files are still those of `files`, a commit or tree.
+    pub fn is_untouched(&self, files: &str) -> Result<bool> {
+        let (indexed, site) = self.lock()?;
+        Ok(self.holds(&indexed, files) && site.is_pristine(&[]).unwrap_or(false))
+    }
+
+    fn holds(&self, indexed: &Option<String>, files: &str) -> bool {
+        let tree = indexed.as_ref().and_then(|held| self.repo.known_tree(held));
+        tree.is_some() && tree == self.repo.known_tree(files)
     }
 
     /// Deletes the workspace in `folder`, if there is one. Links are removed, never followed, and
@@ -136,8 +151,8 @@ impl Workspace {
     fn reset_to(&self, target: Target) -> Result<bool> {
         let base = self.commit_id(target.base)?;
         let (mut indexed, site) = self.lock()?;
-        *indexed = None;
-        let swept = site.reset(&Target { base: &base, ..target })?;
+        let is_indexed = self.holds(&indexed.take(), target.files);
+        let swept = site.reset(&Target { base: &base, ..target }, is_indexed)?;
         *indexed = Some(target.files.to_owned());
         // The project folder may have no tracked file yet.
         if !self.project_dir().is_dir() {

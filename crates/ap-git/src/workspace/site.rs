@@ -1,12 +1,10 @@
 //! Resetting one folder of files: a workspace's top level, or a submodule within it.
 
 use std::fs::{self, File};
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
-use crate::command::{Call, Reply};
+use crate::command::{Call, Reply, side_by_side};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::objects::Folder;
@@ -59,17 +57,25 @@ impl Site {
         Ok(self.repo.call_on_index(&self.files, &self.index(), settings, args).holding(lock))
     }
 
-    /// Says whether it may have removed files that git does not track.
-    pub fn reset(&self, target: &Target) -> Result<bool> {
+    /// Says whether it may have removed files that git does not track. `is_indexed` says that the
+    /// index holds the target's files already.
+    pub fn reset(&self, target: &Target, is_indexed: bool) -> Result<bool> {
         let (folders, mut swept) = self.with_repair(|repaired| {
             let list = || self.repo.list_folders(target.files);
+            if is_indexed && !repaired && target.keep.is_none() {
+                let look = || list().and_then(|folders| Ok((self.is_pristine(&folders)?, folders)));
+                let (looked, staged) = side_by_side(look, || self.make_private_index(target));
+                if let (true, folders) = staged.and(looked)? {
+                    return Ok((folders, false));
+                }
+            }
             let (checked_out, folders) = side_by_side(|| self.check_out(target.files), list);
             let folders = checked_out.and(folders)?;
             let swept = self.sweep(target, &folders)? || repaired;
             Ok((folders, swept))
         })?;
         self.renew_private_git(target)?;
-        for Folder { path, submodule } in &folders {
+        for Folder { path, submodule } in &*folders {
             match submodule {
                 Some(commit) => swept |= self.reset_submodule(path, commit, target.keep)?,
                 // Git never cleans this, and a stale repository would mislead the next agent.
@@ -95,6 +101,13 @@ impl Site {
             }
             done => done,
         }
+    }
+
+    /// Whether a checkout and a sweep would both find nothing to do. One look is cheaper than the two.
+    pub fn is_pristine(&self, folders: &[Folder]) -> Result<bool> {
+        let query = ["ls-files", "--modified", "--others", "--directory", "--exclude-standard"];
+        let look = self.call(&query)?.args(self.exposing_ignore_files(folders));
+        Ok(strictly(look.reply()?)?.is_empty())
     }
 
     fn check_out(&self, files: &str) -> Result<()> {
@@ -161,7 +174,7 @@ impl Site {
             let path = path.display().to_string();
             return Err(Error::SubmoduleCommitMissing { path, commit: commit.to_owned() });
         }
-        site.reset(&Target { base: commit, files: commit, staged: commit, keep })
+        site.reset(&Target { base: commit, files: commit, staged: commit, keep }, false)
     }
 }
 
@@ -190,12 +203,4 @@ pub(super) fn strictly(reply: Reply) -> Result<Vec<u8>> {
         return Err(reply.into_error());
     }
     reply.checked()
-}
-
-/// Every job waits for a reset, so those of its git commands that can run together do.
-fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
-    thread::scope(|scope| {
-        let beside = scope.spawn(beside);
-        (here(), beside.join().unwrap_or_else(|panic| resume_unwind(panic)))
-    })
 }
