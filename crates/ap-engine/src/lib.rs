@@ -8,6 +8,7 @@ mod jobs;
 mod merge;
 mod prompts;
 mod queue;
+mod remember;
 mod runner;
 mod start;
 

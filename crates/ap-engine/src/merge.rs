@@ -21,6 +21,10 @@ pub fn merge(
     let shared = Arc::new(SharedResources::open(home, project, state, pool)?);
     let merged = merge_now(&shared, &state.run, branch);
     shared.remove_copies();
+    if let (Ok(_), Some(head)) = (&merged, shared.repo.resolve("HEAD")?) {
+        // The merge has happened. If the notes cannot be written, the next run tries and says why.
+        let _ = crate::remember::merged_work(&shared.notes, &shared.repo, &state.run, &head);
+    }
     drop(lock);
     if merged.is_ok() && project.has_had_a_queue() {
         project.change_queue(|queue, current| {

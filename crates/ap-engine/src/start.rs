@@ -79,9 +79,8 @@ pub(crate) fn begin(
     queued: Option<&Queued>,
 ) -> Result<Vec<String>> {
     check_input(&start)?;
-    if let Some(earlier) = project.current().state()? {
-        Store::refuse_unfinished(&earlier.run)?;
-    }
+    let earlier = project.current().state()?.map(|state| state.run);
+    earlier.iter().try_for_each(Store::refuse_unfinished)?;
     let config::Loaded { config, warnings: mut notices } =
         config::load(home.path(), Some(project.root()))?;
     let (cast, launch) = match queued {
@@ -112,6 +111,10 @@ pub(crate) fn begin(
 
     let notes = Notes::new(project.root());
     let surveys = undescribed_aspects(&start, &notes, &base)?;
+    if let Some(earlier) = &earlier {
+        crate::remember::merged_work(&notes, &repo, earlier, &base)?;
+        notes.retire_plan()?;
+    }
     let branch = |plan: &Plan| branch_for(&repo, plan, &start.goal);
     let plan = start.plan.map(|plan| branch(&plan).map(|branch| (plan, branch))).transpose()?;
     let now = Timestamp::now();
@@ -270,7 +273,6 @@ pub(crate) fn open_repository(
     may_create: bool,
 ) -> Result<Repository> {
     let git = Git::new(env.iter());
-    git.version().map_err(refusal)?;
     let (repo, created) = match Repository::discover(&git, folder) {
         Err(ap_git::Error::NotARepository(_)) if may_create && !folder.join(".git").exists() => {
             (Repository::init(&git, folder)?, true)

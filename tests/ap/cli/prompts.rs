@@ -42,6 +42,24 @@ fn a_comment_goes_to_the_architect_and_its_new_plan_is_shown() {
 }
 
 #[test]
+fn the_plans_questions_are_asked_in_turn_and_enter_keeps_a_default() {
+    let stage = repo();
+    stage.architect_plans(&plan("better"));
+    let mut asking = plan("a");
+    asking["questions"] = serde_json::json!([
+        {"text": "Which database?", "default": "SQLite"},
+        {"text": "Keep old rows?", "default": "For ever"},
+    ]);
+    let args = ["setup", "--plan", &stage.plan_file(&asking), "--gate", "true"];
+    let mut terminal = Terminal::start(&stage, &args, &[]);
+    terminal.answer(CHOICE, "a").answer("Enter keeps", "").wait_for("Assumed: For ever");
+    terminal.answer("Enter keeps", "A year").wait_for("Write better").answer(CHOICE, "y").exits(0);
+    let prompt = &stage.prompts("architect", "*")[0];
+    assert_has(prompt, "Asked \"Keep old rows?\", answered: A year");
+    assert_lacks(prompt, "Asked \"Which database?");
+}
+
+#[test]
 fn a_broken_edit_is_opened_again_as_it_was_left() {
     let stage = repo();
     let break_then_mend = r#"if grep -q OOPS "$1"; then edit='/OOPS/d'

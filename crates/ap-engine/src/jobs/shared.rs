@@ -26,11 +26,11 @@ pub(crate) struct SharedResources {
     /// Those of `sandbox.pass_env` that the run began with and `env` lacks.
     pub(super) missing_variables: Vec<String>,
     pub(super) run_id: String,
-    pub(super) repo: Repository,
+    pub(crate) repo: Repository,
     pub(super) roster: Roster,
     pub(super) agents: BTreeMap<String, Resolved>,
     pub(super) secrets: Secrets,
-    pub(super) notes: Notes,
+    pub(crate) notes: Notes,
     pub(super) pool: Arc<Pool>,
     pub(super) private_paths: PrivatePaths,
     live: Mutex<Live>,

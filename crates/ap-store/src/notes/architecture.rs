@@ -26,12 +26,14 @@ static WRITING: Mutex<()> = Mutex::new(());
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Section {
-    /// The Architect's. The others are Surveyors'.
+    /// The current plan's.
     Architecture,
     Structure,
     Conventions,
     BuildAndTests,
     GoalArea,
+    /// Those of merged runs.
+    Decisions,
 }
 
 impl Section {
@@ -45,6 +47,7 @@ impl Section {
             Section::Conventions => "Conventions",
             Section::BuildAndTests => "Build and tests",
             Section::GoalArea => "The area of the goal",
+            Section::Decisions => "Decisions of earlier runs",
         }
     }
 
@@ -91,6 +94,27 @@ impl Notes {
         commit: Option<&str>,
     ) -> Result<(), FileError> {
         self.write(section, |_| written(section, text, commit))
+    }
+
+    /// Like [`Self::update`], with a text that is made from the one that `ap` last wrote.
+    pub(super) fn rewrite(
+        &self,
+        section: Section,
+        change: impl FnOnce(&str) -> String,
+    ) -> Result<(), FileError> {
+        self.write(section, |record| {
+            let old = record.sections.get(&section).map_or("", |old| &old.text);
+            written(section, &change(old), None)
+        })
+    }
+
+    /// Takes the last plan's text out of the Architect's section, where it would pass for the next
+    /// plan's. What the user wrote there stays.
+    pub fn retire_plan(&self) -> Result<(), FileError> {
+        self.write(Section::Architecture, |record| {
+            let old = record.sections.get(&Section::Architecture);
+            old.filter(|old| !old.text.is_empty()).map(|_| Written::default())
+        })
     }
 
     /// Like [`Self::update`] of the Architect's section, until [`Self::settle_proposal`].
@@ -140,10 +164,7 @@ impl Notes {
             self.save(&self.architecture_path(), &after)?;
         }
         record.sections.insert(section, Written { text: fresh, commit });
-        self.save(
-            &self.record_path(),
-            &format!("{:#}\n", serde_json::json!(stored::versioned(&record))),
-        )
+        self.save_json(&self.record_path(), &record)
     }
 
     /// The commit that a section describes, if `ap` has written it.
@@ -205,7 +226,8 @@ fn set_body(parts: &mut [Part], at: usize, body: &str) {
 }
 
 fn insert(parts: &mut Vec<Part>, section: Section, body: &str) {
-    let later = Section::SURVEYED.into_iter().filter(|other| *other > section);
+    let later =
+        Section::SURVEYED.into_iter().chain([Section::Decisions]).filter(|other| *other > section);
     let at = later.filter_map(|other| other.find(parts)).min().unwrap_or(parts.len());
     let previous = &mut parts[at - 1];
     if !previous.text().is_empty() {

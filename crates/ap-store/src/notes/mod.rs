@@ -2,6 +2,7 @@
 
 mod architecture;
 mod budget;
+mod decisions;
 mod instructions;
 mod merge;
 mod role_prompts;
@@ -13,10 +14,14 @@ use std::path::{Path, PathBuf};
 
 pub use architecture::Section;
 pub use budget::{Piece, fit};
+pub use decisions::Decisions;
 pub use instructions::{bears_on, instructions};
 
 use ap_files::durable;
 use ap_files::user_file::{self, FileError};
+use serde::Serialize;
+
+use crate::stored::{self, Stored};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -29,6 +34,10 @@ pub struct Notes {
 impl Notes {
     pub fn new(project: &Path) -> Self {
         Self { folder: project.join(".ap/context") }
+    }
+
+    fn save_json(&self, path: &Path, record: &(impl Stored + Serialize)) -> Result<(), FileError> {
+        self.save(path, &format!("{:#}\n", serde_json::json!(stored::versioned(record))))
     }
 
     fn save(&self, path: &Path, text: &str) -> Result<(), FileError> {
