@@ -28,7 +28,8 @@ pub enum Stacked {
 impl Repository {
     /// Applies the changes from `base` to `commit`, which descends from it, to `tip`.
     pub fn carry(&self, base: &str, commit: &str, tip: &str) -> Result<Carried> {
-        if base == tip {
+        // Work that was built on a snapshot mostly finds the same files landed.
+        if base == tip || self.known_tree(base).is_some_and(|it| Some(it) == self.known_tree(tip)) {
             return Ok(Carried { tree: self.tree_of(commit)?, conflicts: Vec::new() });
         }
         if self.memory.parts_at(base, commit, tip) {
