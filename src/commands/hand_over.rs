@@ -1,23 +1,11 @@
-//! What `ap merge` and `ap pr` both need before they take a run's work somewhere.
+//! What `ap merge` and `ap pr` both say when they take a run's work somewhere.
 
-use anyhow::Result;
-use ap_core::{Run, Status, Task, TaskStatus};
-use ap_git::{Repository, RunBranch};
+use ap_core::{Status, Task, TaskStatus};
 use ap_view::RunView;
 
-use crate::exit::refusal;
 use crate::terminal;
 
 const MOST_NAMED: usize = 10;
-
-pub fn branch_with_work(repo: &Repository, run: &Run) -> Result<RunBranch> {
-    let name = run.branch.as_ref().filter(|_| run.tip != run.base);
-    let name =
-        name.ok_or_else(|| refusal("nothing has landed in this run; `ap report` says why"))?;
-    let branch = repo.run_branch(&run.id, name);
-    branch.restore(&run.tip)?;
-    Ok(branch)
-}
 
 pub fn warn_unless_completed(view: RunView) {
     let run = view.run;

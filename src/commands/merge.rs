@@ -19,7 +19,7 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     let state = folder.state()?.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
     let current = project.state()?.run.id;
     let repo = project.repository()?;
-    let branch = hand_over::branch_with_work(&repo, &run)?;
+    let branch = ap_store::branch_with_work(&repo, &run)?;
     let merged = ap_engine::merge(home, project, &state, &branch)?.map_err(anyhow::Error::msg)?;
 
     let (name, checked_out) = (branch.name(), repo.head()?.branch);

@@ -8,7 +8,6 @@ mod completions;
 mod demo;
 mod diff;
 mod doctor;
-mod forge;
 mod hand_over;
 mod interact;
 mod kill;

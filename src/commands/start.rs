@@ -7,12 +7,12 @@ use anyhow::Result;
 use ap_core::{AgentRef, Plan, Preset, limits};
 use ap_engine::Start;
 use ap_files::user_file;
+use ap_forge::{Forge, Issue};
 use ap_import::plans;
 use ap_store::config::parse_agent;
 
 use super::Context;
 use super::adjust::Adjustable;
-use super::forge::{Forge, Issue};
 use crate::exit::{Exit, refusal};
 use crate::terminal;
 use crate::terminal::plan::{self, Depth};

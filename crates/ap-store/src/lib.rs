@@ -10,6 +10,7 @@ pub mod diffs;
 pub mod env_files;
 mod error;
 mod home;
+mod landed;
 mod launch;
 pub mod logs;
 pub mod notes;
@@ -22,6 +23,7 @@ pub mod stored;
 
 pub use error::{At, Error, Result, if_present};
 pub use home::Home;
+pub use landed::branch_with_work;
 pub use launch::Launch;
 pub use overview::{ListedProject, Trouble};
 pub use project::{Project, RunFolder, log_stem};

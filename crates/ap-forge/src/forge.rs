@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail};
 use ap_git::Remote;
 use serde::Deserialize;
 
-use crate::exit::refusal;
+use crate::refusal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
