@@ -1,10 +1,10 @@
 //! `ap plan`: shows, changes or checks a plan.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ap_core::{Request, TaskSpec};
-use ap_import::plans;
+use ap_import::plans::{self, Imported, Reading, Unclear};
 use ap_store::{Project, State};
 
 use super::Context;
@@ -79,22 +79,35 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         Command::Show { task, json } => show(&planned(project)?, task, json)?,
         Command::Edit => edit(context)?,
         Command::Add(task) => add(context, task)?,
-        Command::Check { file, json } => {
-            let imported = plans::read(&file, project.root())?;
-            imported.notices.iter().for_each(terminal::note);
-            if json {
-                terminal::json(&imported.plan)?;
-            } else {
-                terminal::say(format!(
-                    "{} is a plan in {} format.\n",
-                    file.display(),
-                    imported.format
-                ));
-                terminal::show(plan::preview(&imported.plan));
-            }
-        }
+        Command::Check { file, json } => check(project, &file, json)?,
     }
     Ok(Exit::Done)
+}
+
+fn check(project: &Project, file: &Path, json: bool) -> Result<()> {
+    let name = file.display();
+    match plans::read(file, project.root())? {
+        Reading::ByRule(Imported { plan, format, notices }) => {
+            notices.iter().for_each(terminal::note);
+            if json {
+                return Ok(terminal::json(&plan)?);
+            }
+            terminal::say(format!("{name} is a plan in {format} format.\n"));
+            terminal::show(plan::preview(&plan));
+        }
+        Reading::ForArchitect(Unclear { doubt, file, .. }) => {
+            let text = format!(
+                "{doubt}.\nap does not guess, so with --plan the Architect converts this file. You \
+                 see its tasks before they run, unless you give --yes."
+            );
+            if json {
+                return Err(refusal(format!("{text} Until then there is no JSON to print.")));
+            }
+            terminal::say(text);
+            file.documents.iter().for_each(|it| terminal::say(format!("Agents also get {it}")));
+        }
+    }
+    Ok(())
 }
 
 fn planned(project: &Project) -> Result<State> {

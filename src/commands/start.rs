@@ -8,7 +8,7 @@ use ap_core::{AgentRef, Plan, Preset, limits};
 use ap_engine::Start;
 use ap_files::user_file;
 use ap_forge::{Forge, Issue};
-use ap_import::plans;
+use ap_import::plans::{self, Reading, Unclear};
 use ap_store::config::parse_agent;
 
 use super::Context;
@@ -27,7 +27,7 @@ pub struct Args {
     /// Take the goal from this issue, through gh or glab; GOAL is then added to it
     #[arg(long, value_name = "N", conflicts_with = "file", value_parser = parse_issue)]
     issue: Option<u64>,
-    /// Run this plan instead of having one written
+    /// Run this plan; the Architect converts a file that no rule can read
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
     /// Make the goal the one task, without an Architect
@@ -63,13 +63,20 @@ pub struct Args {
 
 pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
     let root = context.project.root();
-    let goal = match (&args.file, args.issue) {
+    let mut goal = match (&args.file, args.issue) {
         (Some(path), _) => read_goal(path)?,
         (None, Some(number)) => goal_from_issue(number, root, args.goal)?,
         (None, None) => typed_goal(args.goal.unwrap_or_default())?,
     };
+    let mut plan_file = None;
     let (plan, mut notices) = match &args.plan {
-        Some(path) => plans::read(path, root).map(|read| (Some(read.plan), read.notices))?,
+        Some(path) => match plans::read(path, root)? {
+            Reading::ByRule(read) => (Some(read.plan), read.notices),
+            Reading::ForArchitect(Unclear { doubt, text, file }) => {
+                goal = plan_file.insert(file).goal(&goal, &text);
+                (None, vec![format!("{doubt}, so the Architect converts the file")])
+            }
+        },
         None if args.no_plan && goal.trim().is_empty() => {
             return Err(refusal("--no-plan needs a goal; give one in quotes, or with --file"));
         }
@@ -79,6 +86,8 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         preset,
         goal,
         plan,
+        plan_file,
+        issue: args.issue,
         input_files: args.file.into_iter().chain(args.plan).collect(),
         approve: args.yes,
         merge: args.merge,

@@ -32,6 +32,8 @@ pub fn proposal(state: &State, depth: Depth) -> Vec<Line> {
     let run = &state.run;
     let in_order = run.settings.preset == Preset::Dispatch;
     let plan = run.plan();
+    // What the Architect left out of the user's own plan is said in the architecture.
+    let depth = if run.settings.plan_file.is_some() { Depth::Full } else { depth };
     [outline(&plan, in_order, depth), terms(state), warnings(&plan, &run.plan_weaknesses)].concat()
 }
 
@@ -111,6 +113,9 @@ pub fn task(start: Line, spec: &TaskSpec, depth: Depth) -> Vec<Line> {
         (true, _) => add("", Tone::Good, "done"),
         (false, false) => add("", Tone::Attention, "your step: the run waits for you to do it"),
         (false, true) => {}
+    }
+    if spec.verify_only && !spec.done {
+        add("", Tone::Faint, "only verifies, so it needs no change");
     }
     add("after ", Tone::Faint, &spec.depends_on.join(", "));
     spec.checks.iter().for_each(|check| add("check ", Tone::Accent, &masked(check)));

@@ -22,11 +22,6 @@ pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Text pasted from a web page has no-break spaces, which look like any other.
-pub(crate) fn plain_spaces(text: &str) -> String {
-    text.replace('\u{a0}', " ")
-}
-
 /// Takes from `budget` what `text` costs, unless there is too little left.
 pub(crate) fn afford(budget: &mut u64, text: &str) -> bool {
     let left = budget.checked_sub(estimate_tokens(text) + 1);

@@ -32,6 +32,26 @@ pub struct Brief {
     pub documents: Vec<String>,
 }
 
+/// A plan of the user's that no rule could read. Its text is in the goal, and the Architect converts it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PlanFile {
+    pub name: String,
+    /// The files beside it, which become the plan's `documents`.
+    pub documents: Vec<String>,
+}
+
+impl PlanFile {
+    /// The goal of a run that carries out `text`, after whatever else the user asked for.
+    pub fn goal(&self, asked: &str, text: &str) -> String {
+        let goal = format!(
+            "{asked}\n\nCarry out the plan in {}, which follows. Leave out what it marks as done, \
+             optional, for later or out of scope.\n\n{text}",
+            self.name
+        );
+        goal.trim().into()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TaskSpec {
     pub id: TaskId,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cast, Preset};
+use crate::{Cast, PlanFile, Preset};
 
 /// Frozen when the run starts; only an [`crate::Adjustment`] changes them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,11 @@ pub struct Settings {
     /// The project's folder within the repository; empty at its top. Format 1 lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan_file: Option<PlanFile>,
+    /// The number of the issue that the goal came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issue: Option<u64>,
     /// The starting commit holds no files.
     pub new_project: bool,
     pub max_cost_usd: Option<f64>,
@@ -49,6 +54,8 @@ impl Settings {
             merge: false,
             began_on: None,
             folder: None,
+            plan_file: None,
+            issue: None,
             new_project: false,
             max_cost_usd: None,
             max_seconds: None,

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ap_core::{
-    AgentRef, Cast, CommandChoice, Event, Plan, Preset, Role, Run, Settings, apply, faults, limits,
+    AgentRef, Cast, CommandChoice, Event, Plan, PlanFile, Preset, Role, Run, Settings, apply,
+    faults, limits,
 };
 use ap_drivers::{Resolved, Roster, Unavailable};
 use ap_git::{Git, Repository};
@@ -32,6 +33,9 @@ pub struct Start {
     pub preset: Preset,
     pub goal: String,
     pub plan: Option<Plan>,
+    /// Set if the goal holds a plan for the Architect to convert.
+    pub plan_file: Option<PlanFile>,
+    pub issue: Option<u64>,
     /// The files that the goal and the plan came from. A folder with only these counts as empty.
     #[serde(skip)]
     pub input_files: Vec<PathBuf>,
@@ -52,6 +56,8 @@ impl Start {
             preset,
             goal,
             plan: None,
+            plan_file: None,
+            issue: None,
             input_files: Vec::new(),
             approve: false,
             merge: false,
@@ -221,6 +227,8 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
         new_project: false,
         began_on: None,
         folder: None,
+        plan_file: start.plan_file.clone(),
+        issue: start.issue,
         max_cost_usd: start.max_cost_usd.or(config.limits.cost_cap(per_token)),
         max_seconds: start.max_time.or(config.limits.max_time).map(|time| time.as_secs()),
         quota_reserve: config.limits.quota_reserve,

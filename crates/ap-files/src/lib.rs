@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod durable;
+pub mod front_matter;
 pub mod json;
 pub mod links;
 pub mod outline;

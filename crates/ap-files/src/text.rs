@@ -23,3 +23,8 @@ pub fn quoted(word: &str) -> String {
     // Only a NUL cannot be quoted, and no file name holds one.
     shlex::try_quote(word).unwrap_or_default().into()
 }
+
+/// Text pasted from a web page has no-break spaces, which look like any other.
+pub fn plain_spaces(text: &str) -> String {
+    text.replace('\u{a0}', " ")
+}

@@ -182,3 +182,37 @@ fn an_imported_plan_brings_its_documents_and_keeps_what_is_done() {
     ap.calls().iter().for_each(|call| assert_has(&call.prompt, "Words are sorted by length."));
     assert_has(&ap.prompts("auditor", "")[0], "Write the list");
 }
+
+#[test]
+fn a_plan_that_no_rule_can_read_is_converted_by_the_architect() {
+    let ap = repo();
+    let text = "## Phase 1\nWrite a.\n\n## Files to modify\n1. a.txt\n";
+    ap.write("change/tasks.md", text);
+    ap.write("change/proposal.md", "Words are sorted by length.\n");
+    ap.architect_plans(&gated("a", "true"));
+
+    ap.ap(&["plan", "check", "change"]).exits(0).says("tasks.md:1").says("the Architect converts");
+    ap.ap(&["plan", "check", "change", "--json"]).exits(2).says("no JSON");
+    ap.ap(&["setup", "--plan", "change"]).exits(3).says("the Architect converts").says("Write a");
+    ap.write("change/tasks.md", "Something else.");
+    ap.ap(&["interact", "--approve"]);
+    ap.ap(&["resume"]).exits(0);
+
+    for call in ap.calls() {
+        assert_has(&call.prompt, text.trim());
+        assert_has(&call.prompt, "sorted by length");
+        assert_eq!(call.prompt.contains("convert it"), call.role == "architect");
+    }
+}
+
+#[test]
+fn a_step_that_only_runs_the_tests_is_completed_without_a_change() {
+    let ap = repo();
+    ap.write("tasks.md", "- [ ] Write a word\n- [ ] Run the tests\n");
+    ap.implementer("2", "as_usual; git clean -fdq");
+
+    ap.ap(&["setup", "--yes", "--plan", "tasks.md", "--gate", "true"]).exits(0);
+
+    assert_eq!(ap.task("2")["attempts"], 1);
+    assert_eq!(ap.branch_files(), ["1.txt", "README.md"]);
+}

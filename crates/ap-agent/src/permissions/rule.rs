@@ -28,7 +28,7 @@ enum Scope {
 impl Rule {
     /// A path with one leading slash starts at `base`, the folder that the settings belong to.
     pub fn parse(written: &str, base: &Path, places: &Places) -> Result<Self, String> {
-        let written = &crate::text::plain_spaces(written.trim());
+        let written = &ap_files::text::plain_spaces(written.trim());
         let invalid = |why: &str| format!("the permission rule `{written}` {why}");
         let (tool, what) = match written.split_once('(') {
             Some((tool, rest)) => {

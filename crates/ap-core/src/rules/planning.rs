@@ -18,6 +18,9 @@ impl Step<'_> {
         if !self.run.surveys.is_empty() {
             self.record(TimelineEvent::SurveyStarted);
         }
+        if let Some(file) = &self.run.settings.plan_file {
+            self.run.brief.documents.clone_from(&file.documents);
+        }
         if let Some((mut plan, branch)) = plan {
             let own = [&plan.brief.gates[..], &plan.brief.final_gates].concat();
             self.choose_commands(&mut plan);
@@ -102,6 +105,7 @@ impl Step<'_> {
             refuse_any(weak.clone())?;
         }
         self.run.plan_before_revision = Some(self.run.plan()).filter(|it| !it.tasks.is_empty());
+        plan.brief.documents = std::mem::take(&mut self.run.brief.documents);
         self.take_plan(plan, branch, weak);
         self.propose();
         Ok(())

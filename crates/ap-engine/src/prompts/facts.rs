@@ -63,6 +63,7 @@ pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Br
     Briefing::new(Role::Architect, run)
         .with("purpose", &planning.purpose)
         .with("dispatch", run.settings.preset == Preset::Dispatch)
+        .with("converts", run.settings.plan_file.is_some())
         .with("jobs", run.settings.jobs)
         .with("implementer", &run.settings.cast.implementer)
         .with("eco", run.settings.eco)

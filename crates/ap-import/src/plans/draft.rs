@@ -4,25 +4,32 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ap_core::{Plan, TaskId, TaskSpec, limits};
 
-use super::{Format, Imported};
+use super::{Format, Imported, steps};
 
 const MAX_FAULTS_SHOWN: usize = 10;
 const MAX_NOTICES: usize = 30;
 
-/// Why a text is no plan, and the byte at which that shows.
+/// Why a text cannot be read by rule, and the byte at which that shows.
 #[derive(Debug)]
 pub struct Fault {
     pub offset: Option<usize>,
     pub cause: String,
+    /// The file is not broken, but only a reader who understands it can tell what it means.
+    pub is_unclear: bool,
 }
 
 impl Fault {
     pub fn at(offset: usize, cause: impl Into<String>) -> Self {
-        Self { offset: Some(offset), cause: cause.into() }
+        Self { offset: Some(offset), ..Self::overall(cause) }
     }
 
     pub fn overall(cause: impl Into<String>) -> Self {
-        Self { offset: None, cause: cause.into() }
+        Self { offset: None, cause: cause.into(), is_unclear: false }
+    }
+
+    /// A plan with too many tasks stays refused, since the Architect could not mend that.
+    pub fn unclear(self) -> Self {
+        Self { is_unclear: self.cause != too_many_tasks(), ..self }
     }
 }
 
@@ -45,6 +52,11 @@ impl Draft {
         self.plan.tasks.push(task);
         self.offsets.push(offset);
         Ok(())
+    }
+
+    /// Where the tasks that are still to do begin.
+    pub fn open_offsets(&self) -> impl Iterator<Item = usize> {
+        self.plan.tasks.iter().zip(&self.offsets).filter(|(task, _)| !task.done).map(|(_, at)| *at)
     }
 
     /// Makes each task wait for the one before it.
@@ -86,11 +98,17 @@ impl Draft {
         }
     }
 
-    pub fn finish(self) -> Result<Imported, Fault> {
+    pub fn finish(mut self) -> Result<Imported, Fault> {
         let faults = ap_core::faults(&self.plan.tasks);
         if let Some(first) = faults.first() {
             let offset = self.blamed(first);
-            return Err(Fault { offset, cause: at_most(MAX_FAULTS_SHOWN, faults).join("; ") });
+            let cause = at_most(MAX_FAULTS_SHOWN, faults).join("; ");
+            return Err(Fault { offset, ..Fault::overall(cause) });
+        }
+        if self.format != Format::Native {
+            for task in self.plan.tasks.iter_mut().filter(|task| !task.done) {
+                task.verify_only |= steps::only_verifies(task);
+            }
         }
         let notices = at_most(MAX_NOTICES, self.notices);
         Ok(Imported { plan: self.plan, format: self.format, notices })

@@ -1,10 +1,56 @@
 //! `ap`'s own format.
 
 use ap_core::{Assumption, Brief, TaskSpec, limits};
+use ap_files::suggest;
 
 use super::node::{Node, Object};
 use crate::plans::Format;
 use crate::plans::draft::{Draft, Fault, distinct};
+
+/// Only `ap` has these. In a file with one of them, a key of another tool's is a mistake.
+const OWN_KEYS: [&str; 9] = [
+    "architecture",
+    "setup",
+    "gates",
+    "final_gates",
+    "criteria",
+    "checks",
+    "read_first",
+    "delegate",
+    "verify_only",
+];
+const COMMON_KEYS: [&str; 12] = [
+    "name",
+    "questions",
+    "constraints",
+    "documents",
+    "tasks",
+    "id",
+    "title",
+    "description",
+    "depends_on",
+    "files",
+    "complexity",
+    "done",
+];
+
+fn keys(top: &Object) -> Vec<String> {
+    let tasks = top.objects("tasks").unwrap_or_default();
+    tasks.iter().chain([top]).flat_map(|it| &it.members).map(|(key, _)| key.clone()).collect()
+}
+
+pub fn has_own_key(top: &Object) -> bool {
+    let is_own = |key: &String| OWN_KEYS.contains(&key.as_str()) || key == "depends_on";
+    keys(top).iter().any(is_own)
+}
+
+/// Whether the file is meant to be in this format, so that what is wrong with it is a slip.
+pub fn recognises(top: &Object) -> bool {
+    let keys = keys(top);
+    let is_known = |key: &String| suggest::nearest(key, OWN_KEYS.into_iter().chain(COMMON_KEYS));
+    keys.iter().any(|key| OWN_KEYS.contains(&key.as_str()))
+        || keys.iter().all(|key| is_known(key).is_some())
+}
 
 /// An unknown key is refused: it is a typo that would cost the user a criterion or a dependency.
 pub fn read(top: &Object) -> Result<Draft, Fault> {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::plans::draft::Fault;
+use crate::plans::tracker::Status;
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -20,9 +21,18 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn parse(document: &'a str) -> Result<Self, Fault> {
-        match serde_json::from_str::<&RawValue>(document) {
-            Ok(raw) => Ok(Self { document, source: raw.get(), key: "" }),
-            Err(error) => Err(syntax_fault(document, error)),
+        Self::parse_part(document, document)
+    }
+
+    /// `part` is a slice of `document`.
+    pub fn parse_part(document: &'a str, part: &'a str) -> Result<Self, Fault> {
+        let node = Self { document, source: part, key: "" };
+        match serde_json::from_str::<&RawValue>(part) {
+            Ok(raw) => Ok(Self { source: raw.get(), ..node }),
+            Err(error) => {
+                let fault = syntax_fault(part, &error);
+                Err(Fault { offset: fault.offset.map(|at| node.offset() + at), ..fault })
+            }
         }
     }
 
@@ -136,6 +146,27 @@ impl<'a> Object<'a> {
         self.get(key).map(Node::flag).transpose()
     }
 
+    pub fn objects(&self, key: &'static str) -> Result<Vec<Self>, Fault> {
+        let nodes = self.get(key).map(Node::list).transpose()?.unwrap_or_default();
+        nodes.into_iter().map(Node::object).collect()
+    }
+
+    pub fn status(&self) -> Result<Status, Fault> {
+        let Some(node) = self.get("status") else { return Ok(Status::Open) };
+        let word = node.text()?;
+        Status::named(&word).or(word.is_empty().then_some(Status::Open)).ok_or_else(|| {
+            node.fault(&format!("{word:?} is not known; use pending, done, deferred or cancelled"))
+        })
+    }
+
+    /// In another tool's format, a key that the tool does not write may hold an order or a status.
+    pub fn doubt_keys_but(&self, known: &[&str]) -> Result<(), Fault> {
+        match self.members.iter().find(|(key, _)| !known.contains(&key.as_str())) {
+            Some((key, node)) => Err(node.fault(&format!("ap has no rule for {key:?}")).unclear()),
+            None => Ok(()),
+        }
+    }
+
     /// Refuses any key that has not been asked for.
     pub fn deny_unknown(&self) -> Result<(), Fault> {
         let known = self.asked.take();
@@ -146,9 +177,7 @@ impl<'a> Object<'a> {
     }
 }
 
-fn syntax_fault(document: &str, error: serde_json::Error) -> Fault {
-    // Skipping over values is quick, but only building them tells a trailing comma for what it is.
-    let error = serde_json::from_str::<serde_json::Value>(document).err().unwrap_or(error);
+fn syntax_fault(document: &str, error: &serde_json::Error) -> Fault {
     let lines = document.split_inclusive('\n').take(error.line().saturating_sub(1));
     let line_start: usize = lines.map(str::len).sum();
     let column = document.floor_char_boundary(line_start + error.column().saturating_sub(1));
@@ -156,7 +185,6 @@ fn syntax_fault(document: &str, error: serde_json::Error) -> Fault {
     let cause = match document[column..].chars().next() {
         _ if document.trim().is_empty() => return Fault::overall("the file is empty"),
         _ if error.is_eof() => "it ends too early; is it cut off?",
-        Some('/' | '#') => "JSON has no comments; remove this one",
         Some('\'') => "text needs double quotes",
         _ => suggest::pasted_character(&document[column..document.ceil_char_boundary(column + 1)])
             .unwrap_or_else(|| message.split(" at line ").next().unwrap_or_default()),

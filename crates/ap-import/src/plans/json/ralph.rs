@@ -6,6 +6,19 @@ use super::node::Object;
 use crate::plans::Format;
 use crate::plans::draft::{Draft, Fault, distinct, paragraphs};
 
+const STORY_KEYS: [&str; 10] = [
+    "id",
+    "title",
+    "description",
+    "acceptanceCriteria",
+    "priority",
+    "passes",
+    "notes",
+    "dependsOn",
+    "labels",
+    "completionNotes",
+];
+
 pub fn read(top: &Object) -> Result<Draft, Fault> {
     let mut draft = Draft::new(Format::Ralph);
     draft.plan.brief.name = top.text(if top.has("name") { "name" } else { "project" })?;
@@ -14,6 +27,7 @@ pub fn read(top: &Object) -> Result<Draft, Fault> {
     let mut stories = Vec::new();
     for node in top.require("userStories")?.list()? {
         let story = node.object()?;
+        story.doubt_keys_but(&STORY_KEYS)?;
         stories.push((priority(&story)?, story));
     }
     stories.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,56 +1,45 @@
 //! Task Master's `tasks.json`, with tags or without.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use ap_core::{Complexity, Graph, TaskId, TaskSpec};
+use ap_core::{Complexity, TaskSpec};
 use ap_files::user_file;
 
+use super::native;
 use super::node::{Node, Object};
 use crate::plans::Format;
 use crate::plans::draft::{Draft, Fault, distinct, paragraphs};
+use crate::plans::tracker::{self, Entry, Status};
 
 const OWN_KEYS: [&str; 5] = ["dependencies", "details", "testStrategy", "subtasks", "status"];
-/// A file with one of these is `ap`'s own, and a key of Task Master's in it is a mistake.
-const NATIVE_KEYS: [&str; 12] = [
-    "architecture",
-    "constraints",
-    "setup",
-    "gates",
-    "final_gates",
-    "depends_on",
-    "criteria",
-    "checks",
-    "read_first",
-    "delegate",
-    "verify_only",
-    "done",
+const TASK_KEYS: [&str; 20] = [
+    "id",
+    "title",
+    "description",
+    "details",
+    "testStrategy",
+    "acceptanceCriteria",
+    "status",
+    "previousStatus",
+    "priority",
+    "dependencies",
+    "subtasks",
+    "complexity",
+    "complexityScore",
+    "recommendedSubtasks",
+    "expansionPrompt",
+    "createdAt",
+    "updatedAt",
+    "completedAt",
+    "tags",
+    "metadata",
 ];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Status {
-    Open,
-    Done,
-    Cancelled,
-    Deferred,
-}
-
-struct Entry {
-    task: TaskSpec,
-    status: Status,
-    /// The other tasks whose subtasks this one's subtasks wait for.
-    implied: Vec<TaskId>,
-    offset: usize,
-}
 
 pub fn recognises(top: &Object) -> bool {
     let tasks = top.members.iter().find(|(key, node)| key == "tasks" && node.is_list());
     let Some((_, tasks)) = tasks else { return !tags(top).is_empty() };
-    let has_any = |object: &Object, keys: &[&str]| keys.iter().any(|key| object.has(key));
-    let objects = || tasks.list().into_iter().flatten().flat_map(Node::object);
-    !has_any(top, &NATIVE_KEYS)
-        && objects().any(|task| has_any(&task, &OWN_KEYS))
-        && !objects().any(|task| has_any(&task, &NATIVE_KEYS))
+    let mut objects = tasks.list().into_iter().flatten().flat_map(Node::object);
+    !native::has_own_key(top) && objects.any(|task| OWN_KEYS.iter().any(|key| task.has(key)))
 }
 
 pub fn read(top: &Object, path: &Path) -> Result<Draft, Fault> {
@@ -59,24 +48,17 @@ pub fn read(top: &Object, path: &Path) -> Result<Draft, Fault> {
         Some(tasks) => tasks,
         None => active_tag(top, path, &mut draft)?,
     };
-    let entries = tasks.list()?.into_iter().map(entry).collect::<Result<Vec<_>, _>>()?;
-    let held_back = held_back(&entries);
-    let mut implied = Vec::new();
-    for (at, entry) in entries.into_iter().enumerate() {
-        let why_not = match entry.status {
-            Status::Cancelled => "is cancelled",
-            Status::Deferred => "is deferred",
-            _ if held_back.contains(&at) => "waits for a deferred task",
-            _ => {
-                implied.push(entry.implied);
-                draft.push(entry.task, entry.offset)?;
-                continue;
-            }
-        };
-        draft.notices.push(format!("task {:?} {why_not}, and is left out", entry.task.id));
+    let is_at_home =
+        std::path::absolute(path).is_ok_and(|it| it.iter().any(|it| it == ".taskmaster"));
+    let mut entries = Vec::new();
+    for node in tasks.list()? {
+        let object = node.object()?;
+        if !is_at_home {
+            object.doubt_keys_but(&TASK_KEYS)?;
+        }
+        entries.push(entry(&object)?);
     }
-    add_implied(&mut draft, implied);
-    draft.drop_unknown_dependencies();
+    tracker::add(&mut draft, entries)?;
     Ok(draft)
 }
 
@@ -112,18 +94,16 @@ fn current_tag(plan: &Path) -> Result<Option<String>, Fault> {
     let Some(folder) = folder.filter(|folder| folder.ends_with("tasks")) else { return Ok(None) };
     let path = folder.join("../state.json");
     let Some(text) = user_file::read_lossy(&path, 1 << 20) else { return Ok(None) };
-    let state: serde_json::Value = serde_json::from_str(&text).map_err(|error| {
-        Fault::overall(format!("cannot tell the active tag from {}: {error}", path.display()))
-    })?;
+    let state: serde_json::Value =
+        serde_json::from_str(&super::without_extras(&text)).map_err(|error| {
+            Fault::overall(format!("cannot tell the active tag from {}: {error}", path.display()))
+        })?;
     Ok(state["currentTag"].as_str().map(String::from))
 }
 
-fn entry(node: Node) -> Result<Entry, Fault> {
-    let object = node.object()?;
+fn entry(object: &Object) -> Result<Entry, Fault> {
     let id = object.require("id")?.text()?.trim().to_string();
-    let status = status(&object)?;
     let mut task = TaskSpec::new(&id, object.require("title")?.text()?.trim());
-    task.done = status == Status::Done;
     task.complexity = match object.get("complexity").and_then(Node::number) {
         Some(score) if score <= 3.0 => Complexity::Simple,
         Some(score) if score >= 8.0 => Complexity::Hard,
@@ -136,10 +116,9 @@ fn entry(node: Node) -> Result<Entry, Fault> {
 
     let mut description = vec![object.text("description")?, object.text("details")?];
     let mut implied = Vec::new();
-    for subtask in object.get("subtasks").map(Node::list).transpose()?.unwrap_or_default() {
-        let subtask = subtask.object()?;
+    for subtask in object.objects("subtasks")? {
         let title = subtask.text("title")?;
-        match self::status(&subtask)? {
+        match subtask.status()? {
             Status::Cancelled | Status::Deferred => {}
             Status::Done => description.push(format!("### {title} (already done)")),
             Status::Open => {
@@ -155,55 +134,5 @@ fn entry(node: Node) -> Result<Entry, Fault> {
         }
     }
     task.description = paragraphs(description);
-    Ok(Entry { task, status, implied, offset: node.offset() })
-}
-
-/// A word that is not known is refused: taken for open, it would have finished work done again.
-fn status(object: &Object) -> Result<Status, Fault> {
-    let Some(node) = object.get("status") else { return Ok(Status::Open) };
-    let word = node.text()?.trim().to_lowercase().replace(['_', ' '], "-");
-    match word.as_str() {
-        "done" | "completed" | "complete" => Ok(Status::Done),
-        "cancelled" | "canceled" => Ok(Status::Cancelled),
-        "deferred" => Ok(Status::Deferred),
-        "" | "pending" | "todo" | "not-started" | "in-progress" | "review" | "blocked" => {
-            Ok(Status::Open)
-        }
-        _ => Err(node.fault(&format!(
-            "{word:?} is not known; use pending, in-progress, review, done, deferred or cancelled"
-        ))),
-    }
-}
-
-/// The positions of the open tasks that need a deferred one, directly or not.
-fn held_back(entries: &[Entry]) -> HashSet<usize> {
-    let mut dependents: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (at, entry) in entries.iter().enumerate().filter(|(_, e)| e.status == Status::Open) {
-        entry.task.depends_on.iter().for_each(|id| dependents.entry(id).or_default().push(at));
-    }
-    let mut next: Vec<&Entry> = entries.iter().filter(|e| e.status == Status::Deferred).collect();
-    let mut held = HashSet::new();
-    while let Some(entry) = next.pop() {
-        let waiting = dependents.remove(entry.task.id.as_str()).unwrap_or_default();
-        next.extend(waiting.into_iter().filter(|&at| held.insert(at)).map(|at| &entries[at]));
-    }
-    held
-}
-
-/// Subtasks of two tasks may wait for each other in turn, which whole tasks cannot.
-fn add_implied(draft: &mut Draft, implied: Vec<Vec<TaskId>>) {
-    if implied.iter().all(Vec::is_empty) {
-        return;
-    }
-    let mut tasks = draft.plan.tasks.clone();
-    for (task, implied) in tasks.iter_mut().zip(implied) {
-        task.depends_on = distinct(task.depends_on.drain(..).chain(implied));
-    }
-    if Graph::new(&tasks).cycle().is_none() {
-        draft.plan.tasks = tasks;
-    } else {
-        let notice =
-            "dependencies between subtasks would make tasks wait for each other, and are dropped";
-        draft.notices.push(notice.into());
-    }
+    Ok(Entry { implied, ..Entry::new(task, object.status()?, object.node.offset()) })
 }

@@ -6,7 +6,7 @@ use ap_core::TaskSpec;
 use regex::Regex;
 
 use super::line::{self, Kind, Line};
-use super::{Fault, Sheet, parts};
+use super::{Fault, Sheet, doubts, parts};
 use crate::plans::Format;
 use crate::plans::draft::{distinct, paragraphs};
 
@@ -55,6 +55,7 @@ pub fn read(sheet: &mut Sheet) -> Result<(), Fault> {
     let sections =
         parts::sections(sheet.lines, |level, title| label(title).filter(|_| level > title_level));
     let first_kind = sections.first().map_or("", |(label, _)| label.kind);
+    let mut has_boxes = true;
     for (label, range) in sections {
         let lines = sheet.take(range);
         let id = match label.kind.eq_ignore_ascii_case(first_kind) {
@@ -69,15 +70,32 @@ pub fn read(sheet: &mut Sheet) -> Result<(), Fault> {
             inner.is_some_and(|inner| !inner.number.starts_with(&own))
         };
         if let Some(line) = lines[1..].iter().find(is_stray) {
-            let number = label.number;
-            sheet.notice(
-                line,
-                &format!("this heading is beneath task {number}, and is a part of it"),
+            return Err(
+                line.unclear(format!("this may or may not be a part of task {}", label.number))
             );
         }
+        has_boxes &= parts::all_ticked(lines).is_some();
     }
+    if !has_steps && !has_boxes {
+        doubts::require_known_headings(sheet)?;
+    }
+    require_none_in_code(sheet)?;
     sheet.draft.chain();
     Ok(())
+}
+
+/// A code block inside another ends it too early, and the next fence then swallows a task's heading.
+fn require_none_in_code(sheet: &Sheet) -> Result<(), Fault> {
+    let has = |number: u32| sheet.draft.plan.tasks.iter().any(|task| task.id == number.to_string());
+    let is_swallowed = |line: &&Line| {
+        let heading = line.raw.strip_prefix("##").filter(|_| matches!(line.kind, Kind::Code));
+        let number = heading.and_then(|title| label(title)?.number.parse::<u32>().ok());
+        number.is_some_and(|number| !has(number) && has(number.saturating_sub(1)))
+    };
+    match sheet.lines.iter().find(is_swallowed) {
+        Some(line) => Err(line.unclear("this may be a task, but it is inside a code block")),
+        None => Ok(()),
+    }
 }
 
 fn task<'a>(id: String, label: &Label, body: &'a [Line<'a>], has_steps: bool) -> TaskSpec {
@@ -86,7 +104,6 @@ fn task<'a>(id: String, label: &Label, body: &'a [Line<'a>], has_steps: bool) ->
     task.done = parts::all_ticked(body).unwrap_or(label.ticked);
     task.description = paragraphs([task.description, line::render(body)]);
     list_files(&mut task, body);
-    task.verify_only = task.files.is_empty() && task.title.to_lowercase().starts_with("verify ");
     let steps = parts::criteria(&parts::checkboxes(body), task.done);
     if has_steps {
         // Steps say how to work ("see it fail", "commit"); the outcome is in what they expect.

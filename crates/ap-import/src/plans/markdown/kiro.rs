@@ -5,21 +5,25 @@ use std::ops::Range;
 
 use super::line::{self, Line};
 use super::parts::{self, Entry};
-use super::{Fault, Sheet};
-use crate::plans::Format;
+use super::{Fault, Sheet, doubts};
 use crate::plans::draft::paragraphs;
+use crate::plans::{Format, steps};
 
 pub fn recognises(lines: &[Line]) -> bool {
     let boxes: Vec<_> =
         parts::entries(lines).into_iter().filter(|e| e.item.tick.is_some()).collect();
     let numbers: HashSet<&str> =
         boxes.iter().filter_map(|e| Some(numbered(e.item.text)?.0)).collect();
-    let cites = || lines.iter().any(|line| line.labelled("requirements").is_some());
-    !numbers.is_empty() && (numbers.len() == boxes.len() || cites())
+    !numbers.is_empty() && (numbers.len() == boxes.len() || cites_requirements(lines))
+}
+
+/// Kiro's own mark: `_Requirements: 1.1_` under a task.
+fn cites_requirements(lines: &[Line]) -> bool {
+    lines.iter().any(|line| line.indent > 0 && line.labelled("requirements").is_some())
 }
 
 /// Splits `2.1 Text` or `2. Text`, but not `2 more tests`.
-fn numbered(text: &str) -> Option<(&str, &str)> {
+pub fn numbered(text: &str) -> Option<(&str, &str)> {
     let (label, rest) = text.trim_start_matches("**").split_once(char::is_whitespace)?;
     let number = label.trim_end_matches(['.', ')', '*']);
     let is_part = |part: &str| part.starts_with(|c: char| c.is_ascii_digit()) && part.len() <= 4;
@@ -49,6 +53,9 @@ pub fn read(sheet: &mut Sheet) -> Result<(), Fault> {
         }
     }
     families.into_iter().try_for_each(|family| add(sheet, family))?;
+    if !cites_requirements(sheet.lines) {
+        doubts::require_known_headings(sheet)?;
+    }
     sheet.draft.chain();
     Ok(())
 }
@@ -78,13 +85,11 @@ fn add(sheet: &mut Sheet, Family { id, parent, range }: Family) -> Result<(), Fa
             &format!("task {id} disagrees with its sub-tasks, by which it is {state}"),
         );
     }
-    let opening = task.title.to_lowercase();
-    task.verify_only = opening.trim_start_matches("final ").starts_with("checkpoint");
     task.description = paragraphs([task.description, line::render(beneath)]);
     let mut entries = parts::entries(beneath);
     entries.retain(|entry| !is_remark(entry));
     task.criteria = parts::criteria(&entries, task.done);
-    if task.criteria.is_empty() && !task.verify_only {
+    if task.criteria.is_empty() && !steps::only_verifies(&task) {
         // All beneath it may be optional, but the task itself is not.
         task.criteria.push(task.title.clone());
     }

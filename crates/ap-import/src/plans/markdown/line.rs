@@ -4,6 +4,8 @@
 use ap_files::outline::Outline;
 use ap_files::text::one_line;
 
+use super::Fault;
+
 pub struct Line<'a> {
     pub number: usize,
     pub offset: usize,
@@ -29,6 +31,8 @@ pub struct Item<'a> {
     pub number: Option<&'a str>,
     /// Whether its checkbox is ticked, if it has one.
     pub tick: Option<bool>,
+    /// Its box holds neither a blank nor a tick, as in `[-]` or `[WIP]`.
+    pub has_odd_mark: bool,
     /// Kiro's `[ ]*`.
     pub optional: bool,
     /// What follows the marks, on the first line.
@@ -36,6 +40,10 @@ pub struct Item<'a> {
 }
 
 impl<'a> Line<'a> {
+    pub fn unclear(&self, cause: impl Into<String>) -> Fault {
+        Fault::at(self.offset, cause).unclear()
+    }
+
     pub fn heading(&self) -> Option<(usize, &str)> {
         match &self.kind {
             Kind::Heading { level, title } => Some((*level, title)),
@@ -121,15 +129,31 @@ fn item(line: &str) -> Option<Item<'_>> {
         Some(rest) if (1..=9).contains(&digits) => (Some(&line[..digits]), Some(rest)),
         _ => (None, line.strip_prefix(['-', '*', '+', '•', '◦', '▪', '·', '–', '—'])),
     };
-    if let Some((tick, text)) = checkbox(rest.unwrap_or(line).trim_start()) {
+    let marked = rest.unwrap_or(line).trim_start();
+    let inside = marked.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+    let has_odd_mark = inside.is_some_and(|(mark, _)| !mark.trim().is_empty())
+        && checkbox(marked).is_none_or(|(ticked, _)| !ticked);
+    if let Some((tick, text)) = checkbox(marked) {
         let starred = text.strip_prefix('*').or(text.strip_prefix("\\*"));
         let starred = starred.filter(|text| text.starts_with(char::is_whitespace));
         let text = starred.unwrap_or(text).trim();
-        return Some(Item { number, tick: Some(tick), optional: starred.is_some(), text });
+        return Some(Item {
+            number,
+            tick: Some(tick),
+            has_odd_mark,
+            optional: starred.is_some(),
+            text,
+        });
     }
     let spaced =
         |rest: &&str| rest.starts_with(char::is_whitespace) || line[digits..].starts_with('、');
-    Some(Item { number, tick: None, optional: false, text: rest.filter(spaced)?.trim() })
+    Some(Item {
+        number,
+        tick: None,
+        has_odd_mark,
+        optional: false,
+        text: rest.filter(spaced)?.trim(),
+    })
 }
 
 /// Whether the box at the start of `text` is ticked, and what follows it.

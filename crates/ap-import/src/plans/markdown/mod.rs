@@ -1,13 +1,16 @@
 //! Plans in Markdown.
 
 mod checklist;
+mod doubts;
 mod headed;
 mod kiro;
 mod line;
+mod open_spec;
 mod parts;
 mod spec_kit;
 
 use std::ops::Range;
+use std::path::Path;
 
 use ap_files::outline::{self, Outline};
 
@@ -36,15 +39,22 @@ pub fn visible(text: &str) -> Result<String, Fault> {
     }
     let outline = Outline::of(text);
     if let Some((start, mark)) = outline.unclosed_fence(text) {
-        let cause =
-            format!("this code block is never closed, and hides the rest; end it with {mark}");
-        return Err(Fault::at(start, cause));
+        let cause = format!("this code block is never closed with {mark}");
+        // Models nest code blocks in ways that Markdown does not allow and a reader follows.
+        return Err(Fault::at(start, cause).unclear());
     }
     if let Some(open) = outline.comments.iter().find(|&span| !text[span.clone()].ends_with("-->")) {
         let cause = "this comment is never closed, and hides the rest; end it with -->";
         return Err(Fault::at(open.start, cause));
     }
     let (front, body) = text.split_at(front_matter(text).unwrap_or(0));
+    let speaks_of_tasks = |line: &str| match line.split_once(':') {
+        Some(("status", value)) => doubts::names_status(value),
+        key => key.is_some_and(|(key, _)| ["todos", "tasks", "steps", "phases"].contains(&key)),
+    };
+    if front.lines().any(speaks_of_tasks) {
+        return Err(Fault::at(0, "its front matter holds tasks or a status").unclear());
+    }
     Ok(front.matches('\n').collect::<String>() + &outline::without_comments(body))
 }
 
@@ -57,7 +67,7 @@ fn front_matter(text: &str) -> Option<usize> {
     Some(text.len() - rest.len() + end + "\n---".len())
 }
 
-pub fn read(text: &str) -> Result<Draft, Fault> {
+pub fn read(text: &str, path: &Path) -> Result<Draft, Fault> {
     let lines = line::split(text);
     let taken = vec![false; lines.len()];
     let mut sheet = Sheet { lines: &lines, taken, draft: Draft::new(Format::Checklist) };
@@ -65,19 +75,33 @@ pub fn read(text: &str) -> Result<Draft, Fault> {
         spec_kit::read(&mut sheet)?;
     } else if headed::recognises(&lines) {
         headed::read(&mut sheet)?;
+    } else if open_spec::recognises(path) || open_spec::has_its_shape(&lines) {
+        open_spec::read(&mut sheet)?;
     } else if kiro::recognises(&lines) {
         kiro::read(&mut sheet)?;
     } else {
         checklist::read(&mut sheet)?;
     }
-    if sheet.draft.plan.tasks.is_empty() {
-        return Err(Fault::overall(
-            "found no tasks; write each as \"- [ ] text\", \"1. text\" or \"### Task 1: title\", \
-             or give the file to --file to have a plan made from it",
-        ));
-    }
+    doubts::check(&mut sheet)?;
     sheet.read_brief();
     Ok(sheet.draft)
+}
+
+/// The items of a list and the prose around them, as separate statements.
+pub fn listed(text: &str) -> Vec<String> {
+    statements(&line::split(text))
+}
+
+/// A tracker's text without comments, and the open items under its "Acceptance Criteria".
+pub fn with_criteria(text: &str) -> (String, Vec<String>) {
+    let text = outline::without_comments(text);
+    let lines = line::split(&text);
+    let is_criteria = |_, title| parts::is_titled(title, &["acceptance criteria"]).then_some(());
+    let mut criteria = Vec::new();
+    for ((), range) in parts::sections(&lines, is_criteria) {
+        criteria.extend(parts::criteria(&parts::entries(&lines[range]), false));
+    }
+    (line::render(&lines), criteria)
 }
 
 impl<'a> Sheet<'a> {
@@ -103,7 +127,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn read_brief(&mut self) {
-        let constraints = self.take_sections(&CONSTRAINTS).into_iter().flat_map(constraints);
+        let constraints = self.take_sections(&CONSTRAINTS).into_iter().flat_map(statements);
         self.draft.plan.brief.constraints = constraints.collect();
         let gates = self.take_sections(&GATES).into_iter().flat_map(commands);
         self.draft.plan.brief.gates = distinct(gates);
@@ -115,15 +139,6 @@ impl<'a> Sheet<'a> {
         }
         let rest = self.lines.iter().zip(&self.taken).filter(|(_, taken)| !**taken);
         let rest: Vec<&Line> = rest.map(|(line, _)| line).collect();
-        let stray: Vec<_> =
-            rest.iter().filter(|l| l.item().is_some_and(|i| i.tick == Some(false))).collect();
-        if let Some(first) = stray.first() {
-            let count = stray.len();
-            self.notice(
-                first,
-                &format!("open checkboxes that are in no task will not be done ({count})"),
-            );
-        }
         self.draft.plan.brief.documents = rest.iter().copied().filter_map(named_document).collect();
         // The rest of a spec-kit file is its template's boilerplate; the design is in `plan.md`.
         if self.draft.format != Format::SpecKit {
@@ -161,7 +176,7 @@ fn background<'a>(lines: Vec<&'a Line<'a>>) -> Vec<&'a Line<'a>> {
 }
 
 /// One for each list item, and one for all the prose.
-fn constraints<'a>(lines: &'a [Line<'a>]) -> Vec<String> {
+fn statements<'a>(lines: &'a [Line<'a>]) -> Vec<String> {
     let (mut items, mut prose, mut from) = (Vec::new(), Vec::new(), 0);
     for entry in parts::entries(lines) {
         prose.extend(&lines[from..entry.range.start]);

@@ -62,9 +62,8 @@ fn a_broken_native_plan_names_the_line_and_the_cause() {
         (r#"{"id": "../x", "title": "B"}"#, "not usable"),
         (r#"{"id": "b", "title": "B", "depends_on": ["z"]}"#, "not in the plan"),
         (r#"{"id": "b", "title": "B", "depends_on": ["b"]}"#, "cycle"),
-        (r#"{"id": "b", "title": "B",}"#, "trailing comma"),
         (r#"{'id': 'b'}"#, "double quotes"),
-        ("// later", "no comments"),
+        ("/ later", "expected value"),
         (r#"{"id": "b"#, "cut off"),
     ];
     for (task, cause) in cases {
@@ -104,7 +103,7 @@ fn task_master_reads_the_active_tag_and_files_without_tags() {
         put(root, ".taskmaster/state.json", &format!(r#"{{"currentTag": "{tag}"}}"#));
         read(&root.join(".taskmaster/tasks/tasks.json"), root)
     };
-    let later = with_tag("later").unwrap();
+    let later = ruled(with_tag("later"));
     assert_eq!(shape(&later), ["9"]);
     assert!(later.plan.brief.documents[0].ends_with("docs/prd.txt"));
     assert!(with_tag("gone").unwrap_err().cause.contains("one of: master, later"));
@@ -131,4 +130,14 @@ fn ralph_runs_by_priority_unless_it_has_dependencies() {
 fn an_unclear_status_is_refused_and_a_whole_number_is_one_id() {
     assert_refused(&TASK_MASTER.replace("completed", "finished?"), Some(2), "is not known");
     assert_eq!(import(&TASK_MASTER.replace(": 7,", ": 7.0,")), import(TASK_MASTER));
+}
+
+#[test]
+fn comments_and_trailing_commas_change_nothing_and_keep_the_lines() {
+    let plain = r#"{"tasks": [{"id": "a", "title": "Fetch http://a/*b*/, #1,]"}]}"#;
+    let loose = "// née\n{/* two\nlines */ \"tasks\": [\n\
+                 {\"id\": \"a\", \"title\": \"Fetch http://a/*b*/, #1,]\",}, // first\n],}";
+    assert_eq!(import(loose), import(plain));
+    assert_refused(&loose.replace("\"id\":", "\"id\""), Some(4), "expected `:`");
+    assert_refused(&loose.replace("// first", "/* first"), Some(5), "cut off");
 }

@@ -166,17 +166,14 @@ fn ralphex_gives_gates_and_takes_any_task_number() {
         "# Plan: Cache\n## Validation Commands\n- `go test ./...` (all)\n- make lint\n\
          ```sh\n# vet\ngo vet \\\n  ./...\n```\n\
          ### Task 2a: Store\n- [x] add it\n### Task 2.5: Evict\n- [x] by age\n- [ ] by size\n\
-         ### Iteration 1: Verify the whole\n- [ ] run it\n## Afterwards\n- [ ] tell the team",
+         ### Iteration 1: Verify the whole\n- [ ] run the tests\n## Definition of done\n- [ ] tell the team",
     );
     assert_eq!(imported.format, Format::Ralphex);
     assert_eq!(shape(&imported), ["2a x", "2.5 <2a", "iteration-1 <2.5"]);
     assert_eq!(imported.plan.brief.gates, ["go test ./...", "make lint", "go vet ./..."]);
     assert_eq!(imported.plan.tasks[1].criteria, ["by size"]);
     assert!(imported.plan.tasks[2].verify_only);
-    assert_eq!(
-        imported.notices,
-        ["line 18: open checkboxes that are in no task will not be done (1)"]
-    );
+    assert_eq!(imported.notices, ["line 18: open checkboxes here are notes, not tasks (1)"]);
 }
 
 #[test]
@@ -198,27 +195,70 @@ fn a_checklist_reads_the_same_however_it_is_typed() {
 }
 
 #[test]
-fn numbered_items_are_tasks_unless_there_are_checkboxes() {
-    assert_eq!(shape(&import("1. One\n   1. Part\n1. Two\n\n- a remark")), ["1", "2 <1"]);
-    let mixed = import("1. Read this\n\n- [ ] One\n- Two?\n");
-    assert_eq!((mixed.plan.tasks.len(), mixed.notices.len()), (1, 2));
+fn a_plain_list_needs_no_checkboxes() {
+    let texts = [
+        "1. One\n   1. Part\n1. Two",
+        "# Shop\n- One\n- Two",
+        "# Shop\nIt is slow.\n## Steps\nIn this order:\n1. One\n2. Two\n## Out of scope\n- Three",
+        "Before the release.\n\n- [ ] One\n- [ ] Two",
+    ];
+    for text in texts {
+        assert_eq!(shape(&import(text)), ["1", "2 <1"], "{text}");
+    }
+}
+
+#[test]
+fn a_step_that_only_runs_tests_needs_no_diff() {
+    let only_verifies = |step: &str| import(&format!("- [ ] {step}")).plan.tasks[0].verify_only;
+    for step in ["Run the tests", "Re-run `pnpm test` and fix what fails", "Ensure all tests pass"]
+    {
+        assert!(only_verifies(step), "{step}");
+    }
+    let changes = [
+        "Verify the signature of each webhook",
+        "Run the migration",
+        "Run the tests and add one for the cache",
+        "Checkpoint the model after each epoch",
+        "Write tests",
+    ];
+    for step in changes {
+        assert!(!only_verifies(step), "{step}");
+    }
+}
+
+#[test]
+fn an_open_spec_group_is_a_task_and_the_change_is_handed_over() {
+    let project = tempfile::tempdir().unwrap();
+    let change = project.path().canonicalize().unwrap().join("openspec/changes/add-export");
+    let tasks = "## 1. Model\n- [x] 1.1 Add a format\n## 2. Command\n- [x] 2.1 Parse it\n\
+                 - [ ] 2.2 Write CSV\n## 3. Checks\n- [ ] 3.1 Run the tests\n- [ ] 3.2 Check the help";
+    put(&change, "tasks.md", tasks);
+    let documents = ["proposal.md", "design.md", "specs/export/spec.md"];
+    documents.iter().for_each(|name| put(&change, name, "text"));
+
+    let imported = ruled(read(&change, project.path()));
+
+    assert_eq!(imported.format, Format::OpenSpec);
+    assert_eq!(shape(&imported), ["1 x", "2 <1", "3 <2"]);
+    let Plan { brief, tasks: read } = &imported.plan;
+    assert_eq!(read[1].criteria, ["2.2 Write CSV"]);
+    assert_eq!((read[1].verify_only, read[2].verify_only), (false, true));
+    assert_eq!(brief.documents, documents.map(|name| change.join(name).display().to_string()));
+    assert_eq!(import(tasks).plan.tasks, *read);
 }
 
 #[test]
 fn a_long_item_gets_a_short_title_and_loses_nothing() {
     let text = "word ".repeat(40);
-    let task = import(&format!("## Backend\n- [ ] {text}")).plan.tasks.remove(0);
+    let task = import(&format!("- [ ] {text}")).plan.tasks.remove(0);
     assert!(task.title.ends_with("word…") && task.title.chars().count() <= 101);
-    assert_eq!(task.description, format!("{}\n\nPart of: Backend", text.trim()));
+    assert_eq!(task.description, text.trim());
 }
 
 #[test]
 fn a_broken_file_names_the_line_and_the_cause() {
-    assert_refused("- [ ] a\n\n```\n- [ ] b\n", Some(3), "never closed");
     assert_refused("- [ ] a\n\n<!-- later\n- [ ] b\n", Some(3), "never closed");
-    assert_refused("<!--\n-->\n### Task 1: a\n### Task 1: b\n", Some(4), "used twice");
-    assert_refused("Build me a shop.\n- fast\n", None, "found no tasks");
-    assert_refused("", None, "found no tasks");
+    assert_refused("\n", None, "empty");
 }
 
 #[test]

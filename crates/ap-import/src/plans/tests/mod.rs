@@ -1,5 +1,7 @@
 mod json;
 mod markdown;
+mod trackers;
+mod unclear;
 
 use std::fs;
 use std::path::Path;
@@ -12,16 +14,25 @@ fn put(root: &Path, path: &str, text: &str) {
     fs::write(path, text).unwrap();
 }
 
-fn try_import(text: &str) -> Result<Imported, FileError> {
+fn try_import(text: &str) -> Result<Reading, FileError> {
     let project = tempfile::tempdir().unwrap();
     put(project.path(), "plan", text);
-    let mut imported = read(&project.path().join("plan"), project.path())?;
-    imported.plan.brief.documents.clear();
-    Ok(imported)
+    read(&project.path().join("plan"), project.path())
 }
 
+#[track_caller]
+fn ruled(reading: Result<Reading, FileError>) -> Imported {
+    match reading.unwrap() {
+        Reading::ByRule(imported) => imported,
+        Reading::ForArchitect(unclear) => panic!("{}\n{}", unclear.doubt, unclear.text),
+    }
+}
+
+#[track_caller]
 fn import(text: &str) -> Imported {
-    try_import(text).unwrap()
+    let mut imported = ruled(try_import(text));
+    imported.plan.brief.documents.clear();
+    imported
 }
 
 /// Each task as `id`, `x` if it is done, and `<` its dependencies.
@@ -55,7 +66,7 @@ fn documents_come_from_beside_the_plan_and_never_from_outside() {
     put(&project, "docs/why.md", "text");
     put(&project, "specs/a/tasks.md", "**Spec:** `docs/why.md`\n\n- [ ] 1. Do it");
     std::os::unix::fs::symlink("../../../private.md", project.join("specs/a/design.md")).unwrap();
-    let kiro = read(&project.join("specs/a/tasks.md"), &project).unwrap();
+    let kiro = ruled(read(&project.join("specs/a/tasks.md"), &project));
     let expected = ["specs/a/requirements.md", "docs/why.md"];
     assert_eq!(kiro.plan.brief.documents, expected.map(|p| project.join(p).display().to_string()));
 
@@ -63,7 +74,7 @@ fn documents_come_from_beside_the_plan_and_never_from_outside() {
     let native =
         r#"{"documents": ["../private.md", ".mcp.json"], "tasks": [{"id": 1, "title": "t"}]}"#;
     put(&project, "plan.json", native);
-    let native = read(&project.join("plan.json"), &project).unwrap();
+    let native = ruled(read(&project.join("plan.json"), &project));
     assert_eq!((native.plan.brief.documents.len(), native.notices.len()), (0, 2));
 }
 
@@ -90,7 +101,7 @@ fn no_mangled_plan_panics() {
             let end = text.ceil_char_boundary((start + random.usize(..9)).min(text.len()));
             text.replace_range(start..end, pieces[random.usize(..pieces.len())]);
         }
-        if let Ok(imported) = try_import(&text) {
+        if let Ok(Reading::ByRule(imported)) = try_import(&text) {
             assert_eq!(ap_core::faults(&imported.plan.tasks), [""; 0], "{text}");
         }
     }
