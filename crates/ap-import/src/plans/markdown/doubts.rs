@@ -152,6 +152,12 @@ fn nothing_is_left_over(sheet: &mut Sheet) -> Result<(), Fault> {
     };
     let headings = || lines.iter().enumerate().filter_map(|(at, it)| Some((at, numbered(it)?)));
     let depth = headings().filter(|&(at, _)| holds_tasks(at)).map(|(_, level)| level).min();
+    // Sections of the first two levels may follow the last task, as in every tool's template.
+    let last_taken = sheet.taken.iter().rposition(|taken| *taken).unwrap_or(0);
+    let is_among_tasks = |at: usize| {
+        let level = lines[at].heading().filter(|_| sheet.taken[..at].last() == Some(&true));
+        level.is_some_and(|(level, _)| at < last_taken || level > 2)
+    };
     for (at, line) in lines.iter().enumerate().filter(|&(at, _)| !sheet.taken[at]) {
         let is_open = line.checkbox().is_some_and(|item| item.tick == Some(false));
         if is_open && aside[at] {
@@ -163,6 +169,9 @@ fn nothing_is_left_over(sheet: &mut Sheet) -> Result<(), Fault> {
             && !holds_tasks(at)
         {
             return Err(line.unclear("this part of the plan has no task in it"));
+        } else if is_among_tasks(at) && !aside[at] && !(holds_tasks(at) && numbered(line).is_some())
+        {
+            return Err(line.unclear("this section stands among the tasks, but is not one"));
         }
     }
     if let Some(first) = boxes_aside.first() {
