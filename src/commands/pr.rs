@@ -27,7 +27,7 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
     published.notes.iter().for_each(terminal::note);
     hand_over::warn_unless_completed(project.view(&run));
     terminal::say(format!("Pushed {} to {}.", published.branch, published.remote));
-    let done = if published.is_new { "Opened" } else { "It has a pull request already:" };
+    let done = if published.is_new { "Opened" } else { "Updated" };
     terminal::say(format!("{done} {}", published.url));
     Ok(Exit::Done)
 }

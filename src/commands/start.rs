@@ -7,8 +7,8 @@ use anyhow::Result;
 use ap_core::{AgentRef, Plan, Preset, limits};
 use ap_engine::Start;
 use ap_files::user_file;
-use ap_forge::{Forge, Issue};
 use ap_import::plans::{self, Reading, Unclear};
+use ap_store::Project;
 use ap_store::config::parse_agent;
 
 use super::Context;
@@ -24,7 +24,7 @@ pub struct Args {
     /// Read the goal from a file; `-` is standard input
     #[arg(long, short, value_name = "FILE", conflicts_with = "goal")]
     file: Option<PathBuf>,
-    /// Take the goal from this issue, through gh or glab; GOAL is then added to it
+    /// Take the goal from this issue and its writers' comments, through gh or glab; GOAL is then added to it
     #[arg(long, value_name = "N", conflicts_with = "file", value_parser = parse_issue)]
     issue: Option<u64>,
     /// Run this plan; the Architect converts a file that no rule can read
@@ -65,7 +65,7 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
     let root = context.project.root();
     let mut goal = match (&args.file, args.issue) {
         (Some(path), _) => read_goal(path)?,
-        (None, Some(number)) => goal_from_issue(number, root, args.goal)?,
+        (None, Some(number)) => goal_from_issue(number, &context.project, args.goal)?,
         (None, None) => typed_goal(args.goal.unwrap_or_default())?,
     };
     let mut plan_file = None;
@@ -154,12 +154,11 @@ fn parse_issue(text: &str) -> Result<u64, &'static str> {
     text.trim_start_matches('#').parse().map_err(|_| "give the issue's number, such as 42")
 }
 
-fn goal_from_issue(number: u64, project: &Path, addition: Option<String>) -> Result<String> {
-    let Issue { title, body, url } = Forge::issue(number, project)?;
-    terminal::say(format!("Issue {number}: {title}"));
-    let parts = [Some(title), body, Some(format!("From {url}")), addition].into_iter().flatten();
-    let parts: Vec<String> = parts.filter(|part| !part.trim().is_empty()).collect();
-    Ok(parts.join("\n\n").replace("\r\n", "\n"))
+fn goal_from_issue(number: u64, project: &Project, addition: Option<String>) -> Result<String> {
+    let issue = ap_forge::issue(project, number)?;
+    terminal::say(format!("Issue {number}: {}", issue.text.lines().next().unwrap_or_default()));
+    issue.notes.iter().for_each(terminal::note);
+    Ok(format!("{}\n\n{}", issue.text, addition.unwrap_or_default()).trim_end().into())
 }
 
 fn read_goal(path: &Path) -> Result<String> {

@@ -28,3 +28,10 @@ pub fn quoted(word: &str) -> String {
 pub fn plain_spaces(text: &str) -> String {
     text.replace('\u{a0}', " ")
 }
+
+/// A code fence that nothing in `text` can close.
+pub fn fenced(text: &str) -> String {
+    let longest = most_backticks(text);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
+}

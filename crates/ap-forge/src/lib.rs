@@ -1,9 +1,14 @@
-//! Pull requests and issues on GitHub and GitLab, through their own programs, `gh` and `glab`.
+//! Pull requests and issues on GitHub and GitLab, through their own programs, `gh` and `glab`,
+//! which hold the user's login.
 
-mod forge;
+mod feedback;
+mod github;
+mod gitlab;
+mod host;
+mod program;
 mod publish;
 
-pub use forge::{Forge, Issue};
+pub use feedback::{Gathered, issue, review};
 pub use publish::{Options, Published, publish};
 
 /// An error that says that nothing was changed. Give the cause and the next step.

@@ -61,10 +61,15 @@ fn detaching_from_a_plan_that_is_not_approved_says_that_it_waits() {
 
 #[test]
 fn an_issue_becomes_the_goal_through_whichever_program_knows_the_repository() {
-    let github = r#"[ "$*" = "issue view 7 --json=title,body,url" ] || exit 1
-        printf %s '{"title": "登录", "body": "One\r\nTwo", "url": "https://hub.example/7"}'"#;
-    let gitlab = r#"[ "$*" = "issue view 7 --output=json" ] || exit 1
-        echo '{"title": "登录", "description": null, "web_url": "https://lab.example/7"}'"#;
+    let github = r#"case "$*" in
+        *comments*) echo '[]' ;;
+        *) printf %s '{"title": "登录", "body": "One\r\nTwo", "html_url": "https://hub.example/7"}' ;;
+        esac"#;
+    let gitlab = r#"case "$*" in
+        *:fullpath*) echo '{"id": 5, "path_with_namespace": "acme/app"}' ;;
+        *notes*) echo '[]' ;;
+        *) echo '{"title": "登录", "description": null, "web_url": "https://lab.example/7"}' ;;
+        esac"#;
     for (gh, goal) in [
         (github, "登录\n\nOne\nTwo\n\nFrom https://hub.example/7\n\nKeep it small"),
         ("exit 1", "登录\n\nFrom https://lab.example/7\n\nKeep it small"),

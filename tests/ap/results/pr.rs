@@ -1,23 +1,22 @@
 //! `ap pr`, with stand-ins for `ssh`, `gh` and `glab`, and a bare repository as the remote.
+//! The real programs are run in `tests/real_forges/`.
 
 use ap_testkit::{Scratch, Stage};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::halfway;
 use crate::support::{assert_has, on, plan};
 
-const GH: &str = r#"case "$1 $2" in
-"repo view") cat "$HOME/owner" ;;
-"pr list") cat "$HOME/open" ;;
-"pr create") printf '%s\n' "$@" >"$HOME/args"; cat >"$HOME/body"; echo https://github.example/pull/7 ;;
-*) exit 1 ;;
+const GH: &str = r#"case "$*" in
+"repo view"*) echo '{"nameWithOwner": "acme/app", "url": "https://github.example/acme/app"}' ;;
+*POST*) cat >"$HOME/request"; echo '{"number": 7, "html_url": "https://github.example/pull/7", "head": {"sha": ""}}' ;;
+*) echo '[]' ;;
 esac"#;
 
-const GLAB: &str = r#"case "$1 $2" in
-"repo view") ;;
-"mr list") echo "[$(cat "$HOME/open")]" ;;
-"mr create") printf '%s\n' "$@" >"$HOME/args"; printf 'Creating\n\nhttps://gitlab.example/mr/7\n' ;;
-*) exit 1 ;;
+const GLAB: &str = r#"case "$*" in
+*:fullpath*) echo '{"id": 5, "path_with_namespace": "acme/app"}' ;;
+*POST*) cat >"$HOME/request"; echo '{"iid": 7, "web_url": "https://gitlab.example/mr/7"}' ;;
+*) echo '[]' ;;
 esac"#;
 
 /// A repository whose `origin` has an address on `host`, and has `main`.
@@ -29,7 +28,7 @@ fn hosted(host: &str) -> Stage {
     scratch.set_env("GIT_SSH_VARIANT", "simple");
     scratch.sh(&format!(
         "git init -q --bare ~/remote.git; git remote add origin git@{host}:acme/app.git
-         git push -q origin main; echo acme >~/owner; : >~/open"
+         git push -q origin main"
     ));
     scratch.script(scratch.bin().join("gh"), GH);
     scratch.script(scratch.bin().join("glab"), GLAB);
@@ -46,8 +45,8 @@ fn remote_refs(ap: &Stage) -> String {
     ap.sh("git -C ~/remote.git for-each-ref --format='%(refname) %(subject)'")
 }
 
-fn recorded(ap: &Stage, name: &str) -> String {
-    ap.read(ap.home().join(name))
+fn request(ap: &Stage) -> Value {
+    serde_json::from_str(&ap.read(ap.home().join("request"))).expect("the request is JSON")
 }
 
 const UNTOUCHED: &str = "refs/heads/main Start";
@@ -60,22 +59,9 @@ fn it_pushes_the_branch_alone_and_opens_a_request_with_the_report() {
     ap.ap(&["pr"]).exits(0).says("Opened https://github.example/pull/7").never_says("note:");
 
     assert_eq!(remote_refs(&ap), PUSHED);
-    let args = "pr\ncreate\n--head=ap/story\n--body-file=-\n--title=Story\n--base=main\n";
-    assert_eq!(recorded(&ap, "args"), args);
-    assert_eq!(recorded(&ap, "body"), ap.read(".ap/summary.md"));
-}
-
-#[test]
-fn gitlab_gets_a_merge_request_once() {
-    let ap = completed_on("gitlab.example");
-
-    ap.ap(&["pr", "--base", "next"]).exits(0).says("Opened https://gitlab.example/mr/7");
-
-    let args = recorded(&ap, "args");
-    assert_has(&args, "--source-branch=ap/story\n--description=# Story\n");
-    assert_has(&args, "--target-branch=next");
-    ap.write(ap.home().join("open"), r#"{"web_url": "https://gitlab.example/mr/7"}"#);
-    ap.ap(&["pr"]).exits(0).says("already").never_says("Opened");
+    let request = request(&ap);
+    assert_eq!(json!([request["head"], request["base"]]), json!(["acme:ap/story", "main"]));
+    assert_has(request["body"].as_str().unwrap(), ap.read(".ap/summary.md").trim_end());
 }
 
 #[test]
@@ -83,31 +69,9 @@ fn a_host_of_unknown_kind_gets_the_program_that_knows_it() {
     let ap = completed_on("code.example");
     ap.script(ap.bin().join("gh"), "echo no known host >&2; exit 1");
 
-    ap.ap(&["pr"]).exits(0).says("Opened https://gitlab.example/mr/7");
-}
+    ap.ap(&["pr", "--base", "next"]).exits(0).says("Opened https://gitlab.example/mr/7");
 
-#[test]
-fn an_open_request_is_no_error_but_a_strangers_does_not_count() {
-    let ap = completed_on("github.example");
-    ap.write(
-        ap.home().join("open"),
-        "other\thttps://github.example/pull/2\nAcme\thttps://github.example/pull/3\n",
-    );
-
-    ap.ap(&["pr"]).exits(0).says("already").says("pull/3");
-
-    assert_eq!(remote_refs(&ap), PUSHED);
-    assert!(!ap.home().join("args").exists());
-}
-
-#[test]
-fn a_branch_on_a_fork_is_named_with_its_owner() {
-    let ap = completed_on("github.example");
-    ap.write(ap.home().join("owner"), "upstream\n");
-
-    ap.ap(&["pr"]).exits(0);
-
-    assert_has(&recorded(&ap, "args"), "--head=acme:ap/story\n");
+    assert_eq!(request(&ap)["target_branch"], "next");
 }
 
 #[test]
@@ -133,7 +97,7 @@ fn an_unfinished_run_becomes_a_draft_and_unpushed_commits_are_mentioned() {
 
     ap.ap(&["pr"]).exits(0).says("; not done: b)").says("commits of yours");
 
-    assert_has(&recorded(&ap, "args"), "--draft");
+    assert_eq!(request(&ap)["draft"], true);
 }
 
 #[test]
@@ -145,9 +109,9 @@ fn a_report_past_the_hosts_limit_is_cut_and_says_so() {
 
     ap.ap(&["pr"]).exits(0);
 
-    let body = recorded(&ap, "body");
+    let body = request(&ap)["body"].as_str().unwrap().to_owned();
     assert!((60_000..=65_536).contains(&body.len()), "{}", body.len());
-    assert_has(body.lines().last().unwrap(), "cut to fit");
+    assert_has(&body, "cut to fit");
 }
 
 #[test]

@@ -113,18 +113,11 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.set_trim_blocks(true);
     templates.set_keep_trailing_newline(true);
-    templates.add_filter("fenced", fenced);
+    templates.add_filter("fenced", ap_files::text::fenced);
     templates
         .set_loader(|name| Ok(TEXTS.iter().find(|text| text.0 == name).map(|text| text.1.into())));
     templates
 });
-
-/// A code fence that nothing in `text` can close.
-fn fenced(text: &str) -> String {
-    let longest = ap_files::text::most_backticks(text);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
-}
 
 /// The documents that came with an imported plan. One that has since gone is passed over.
 fn documents(paths: &[String]) -> String {
