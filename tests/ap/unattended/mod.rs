@@ -7,6 +7,7 @@ mod hooks;
 mod processes;
 mod runaways;
 mod setup;
+#[cfg(target_os = "linux")]
 mod soak;
 mod state_file;
 mod stated_limits;
