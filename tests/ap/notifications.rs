@@ -94,7 +94,8 @@ fn every_channel_has_delivered_when_the_run_exits() {
     stage.configure(&format!("notify.desktop = true\nnotify.webhook = {url:?}"));
     stage.run_plan(&plan("a"), &[]).exits(0);
 
-    assert_eq!(told(&stage), [bodies.try_recv().unwrap()]);
+    let (told, posted) = (&told(&stage)[0], bodies.try_recv().unwrap());
+    assert_eq!([&posted["event"], &posted["detail"]], [&told["event"], &told["text"]]);
     assert_has(&stage.read(stage.home().join("shown")), "ap: project: Completed");
     assert_has(&stage.read(stage.home().join("shown")), " merge");
     assert!(!stage.path(".ap/logs/notify.log").exists());
@@ -158,4 +159,24 @@ fn an_end_that_was_saved_but_never_told_goes_out_with_the_next_wake_up() {
     stage.ap(&["tick", "--all"]).exits(0);
     stage.ap(&["tick", "--all"]).exits(0);
     assert_eq!(events(&stage), json!(["completed"]));
+}
+
+#[test]
+fn a_chat_is_shown_the_project_and_the_next_step_and_an_agent_calls_nobody() {
+    let stage = repo();
+    let (url, bodies) = webhook("204 No Content");
+    stage.configure(&format!("notify.webhook = {url:?}"));
+    let question = format!("Well, <!channel> @everyone? {}", "Say so. ".repeat(300));
+    stage.implementer("a", &format!("blocked Stuck '{question}'"));
+    stage.run_plan(&plan("a"), &[]).exits(3);
+
+    let posted = bodies.try_recv().unwrap();
+    let [slack, discord] = ["text", "content"].map(|key| posted[key].as_str().unwrap());
+    for part in ["ap: project: Needs you", "Well, ", "interact --question q1"] {
+        assert_has(slack, part);
+        assert_has(discord, part);
+    }
+    assert_has(slack, "&lt;!channel&gt;");
+    assert!(discord.len() <= 2_000, "{discord}");
+    assert_eq!(posted["allowed_mentions"], json!({"parse": []}));
 }

@@ -43,7 +43,7 @@ impl<'a> Channel<'a> {
             Self::Desktop => {
                 ap_process::notify(env, &notice.title, &notice.body()).map_err(|e| e.to_string())
             }
-            Self::Webhook(url) => post(url, &event, timeout),
+            Self::Webhook(url) => post(url, &notice.for_chats(event), timeout),
             Self::Command { program, arguments } => {
                 let spec = Spec::new(env.expand_home(program)).args(arguments);
                 let spec = spec.cwd(project.root()).env(env.clone()).total_timeout(timeout);

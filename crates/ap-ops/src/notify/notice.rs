@@ -4,6 +4,7 @@ use ap_core::{Entry, EntryKind};
 use ap_view::{News, RunView};
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::Notifier;
 
@@ -34,6 +35,23 @@ impl Notice {
         let link = self.url.as_deref().unwrap_or_default();
         let lines = [&*text, &self.tasks, &self.next, link];
         lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// `event` as a webhook gets it. Slack shows only `text`, and Discord demands `content`.
+    pub(super) fn for_chats(&self, mut event: Value) -> Value {
+        const LONGEST_ON_DISCORD: usize = 2_000;
+        // As code, an agent's words make no link and call nobody.
+        let code = |text: &str| format!("```\n{}\n```", text.replace("```", "'''"));
+        let link = self.url.as_deref().unwrap_or_default();
+        let end = format!("{}\n{}\n{link}", self.tasks, code(&self.next));
+        let message = |text: &str| format!("{}\n{}\n{}", self.title, code(text), end.trim());
+        let room = LONGEST_ON_DISCORD.saturating_sub(message("").len());
+        let for_slack = message(&self.text).replace('&', "&amp;").replace('<', "&lt;");
+        event["detail"] = self.text.as_str().into();
+        event["text"] = for_slack.replace('>', "&gt;").into();
+        event["content"] = message(&ap_files::text::shortened(&self.text, room)).into();
+        event["allowed_mentions"] = json!({"parse": []});
+        event
     }
 }
 
