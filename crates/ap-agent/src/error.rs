@@ -10,6 +10,9 @@ use ap_core::Setback;
 pub enum Error {
     #[error("{0}{remedy}", remedy = .0.remedy().map(|step| format!("; {step}")).unwrap_or_default())]
     Model(ap_model::Error),
+    /// No work of the model's can have caused it, so any other prompt would likely fare the same.
+    #[error("the server rejected the first request: {0}")]
+    FirstRequestRejected(String),
     #[error(transparent)]
     Process(#[from] ap_process::Error),
     #[error("stopped at the limit of {0} turns")]
@@ -71,6 +74,11 @@ impl From<&Error> for Setback {
     fn from(error: &Error) -> Self {
         match error {
             Error::Model(error) => error.into(),
+            Error::FirstRequestRejected(_) => Setback::NoAccess {
+                cause: error.to_string(),
+                remedy: "mend what the server names, in your account or in the agent's table"
+                    .into(),
+            },
             Error::Io { .. } | Error::Process(_) => Setback::Broken { cause: error.to_string() },
             Error::BadFile { path, cause } => Setback::NoAccess {
                 cause: format!("{} cannot be read: {cause}", path.display()),

@@ -172,7 +172,8 @@ pub struct Quota {
 }
 
 /// Why a job gave no result. Only [`Setback::Failed`] is ever held against a task.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Setback {
     /// Stopped by `ap`: a pause, a cap, or the runner's death.
     Interrupted,

@@ -6,7 +6,7 @@
 
 use ap_core::{Role, Setback, Spend, Todo, Usage};
 use ap_process::{Access, Policy, Spec, own_executable};
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -84,42 +84,9 @@ pub enum Line {
     },
     Error {
         message: String,
-        #[serde(flatten, with = "SetbackFields")]
+        #[serde(flatten)]
         setback: Setback,
         usage: Usage,
-    },
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Setback", tag = "kind", rename_all = "snake_case")]
-enum SetbackFields {
-    Interrupted,
-    Crashed {
-        cause: String,
-    },
-    UsageLimit {
-        resets_at: Option<Timestamp>,
-    },
-    Outage {
-        cause: String,
-    },
-    NoAccess {
-        cause: String,
-        remedy: String,
-    },
-    Failed {
-        cause: String,
-    },
-    Broken {
-        cause: String,
-    },
-    NeedsUser {
-        cause: String,
-    },
-    #[serde(skip)]
-    SetupFailed {
-        failure: ap_core::CommandResult,
-        output: String,
     },
 }
 
@@ -224,6 +191,7 @@ impl Protocol for Stream {
 
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
     use serde_json::json;
 
     use super::*;

@@ -8,6 +8,8 @@ use super::protocol::{AgentExit, Protocol, Standing, Step};
 use super::{AgentJob, Answer, Progress};
 
 const OUT_OF_QUOTA: i32 = 75;
+/// `EX_NOPERM` and `EX_CONFIG` of `sysexits.h`.
+const NEEDS_USER: [i32; 2] = [77, 78];
 /// What a shell exits with when it cannot run a program, or cannot find it.
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
 /// The answer stands at the end, so of a longer output only the end is kept.
@@ -23,8 +25,12 @@ struct Printed {
 }
 
 impl Printed {
+    fn last_line(&self) -> Option<&str> {
+        self.text.trim_end().lines().next_back()
+    }
+
     fn resets_at(&self, now: &ZonedDateTime) -> Option<Timestamp> {
-        let last_line = self.text.trim_end().lines().next_back()?.to_ascii_lowercase();
+        let last_line = self.last_line()?.to_ascii_lowercase();
         let seconds: u32 = last_line.trim().strip_prefix("retry-after:")?.trim().parse().ok()?;
         now.timestamp().checked_add(SignedDuration::from_secs(seconds.into())).ok()
     }
@@ -55,7 +61,13 @@ impl Protocol for Printed {
             AgentExit::Exited(code) if NOT_RUNNABLE.contains(&code) && self.text.is_empty() => {
                 Standing::NotStarted
             }
-            AgentExit::Exited(code) => Standing::GaveUp(code),
+            AgentExit::Exited(code) if NEEDS_USER.contains(&code) => {
+                let usual = format!("the agent exited with code {code}");
+                Standing::NeedsUser(self.last_line().map_or(usual, Into::into))
+            }
+            AgentExit::Exited(code) => {
+                Standing::GaveUp { code, has_replied: self.last_line().is_some() }
+            }
             _ => Standing::Working,
         }
     }

@@ -11,8 +11,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::login::{LentLogin, Login, tended_during};
-use super::protocol::{ADD_CREDIT, AgentExit, CHOOSE_MODEL, Protocol, Step, conclude};
-use super::{AgentJob, AgentResult, Progress};
+use super::protocol::{AgentExit, Protocol, Step, conclude};
+use super::{AgentJob, AgentResult, Progress, acp, claude, codex};
 
 /// How long an agent may linger after its result.
 const GRACE: Duration = Duration::from_secs(2);
@@ -89,7 +89,8 @@ pub(super) fn run(
 }
 
 fn is_refused_login(setback: &Setback) -> bool {
-    matches!(setback, Setback::NoAccess { remedy, .. } if ![ADD_CREDIT, CHOOSE_MODEL].contains(&&**remedy))
+    let logins = [claude::LOG_IN, codex::LOG_IN, acp::LOG_IN];
+    matches!(setback, Setback::NoAccess { remedy, .. } if logins.contains(&&**remedy))
 }
 
 fn converse(

@@ -1,6 +1,7 @@
 //! What every agent's output format has in common. Nothing here touches a process.
 
 use ap_core::{Setback, Spend};
+use ap_model::AccountFault;
 use jiff::ZonedDateTime;
 
 use super::{AgentResult, Answer, Progress};
@@ -57,7 +58,12 @@ pub(super) enum Standing {
     AwaitingModel,
     Working,
     /// It failed without saying why, unless on standard error.
-    GaveUp(i32),
+    GaveUp {
+        code: i32,
+        has_replied: bool,
+    },
+    /// It says that its user is needed, and says why on standard error or in these last words.
+    NeedsUser(String),
     Settled(Result<Answer, Setback>),
 }
 
@@ -94,14 +100,18 @@ pub(super) fn conclude(
             AgentExit::Silent(limit) | AgentExit::Overran(limit),
         ) => Err(Setback::Failed { cause: with_stderr(limit, stderr) }),
         (Standing::Settled(Err(setback)), _) => Err(setback),
-        (Standing::GaveUp(code), _) => Err(Setback::Failed {
-            cause: with_stderr(&format!("the agent exited with code {code}"), stderr),
-        }),
+        (Standing::GaveUp { code, has_replied }, _) => {
+            let cause = with_stderr(&format!("the agent exited with code {code}"), stderr);
+            // Without a message, there is nothing that the user could be asked to mend.
+            Err(unknown_error(cause, has_replied || stderr.trim().is_empty()))
+        }
+        (Standing::NeedsUser(cause), _) => Err(no_access(&with_stderr(&cause, stderr), MEND_IT)),
         (_, AgentExit::Killed(cause)) => Err(Setback::Crashed { cause: cause.clone() }),
-        (Standing::NotStarted, _) => Err(Setback::NoAccess {
-            cause: with_stderr("the agent's program did not start", stderr),
-            remedy: "update the program, or correct its `command` in the configuration".into(),
-        }),
+        (Standing::NotStarted, _) => {
+            let cause = with_stderr("the agent's program did not start", stderr);
+            let usual = "update the program, or correct its `command` in the configuration";
+            Err(account_error(&cause).unwrap_or_else(|| no_access(&cause, usual)))
+        }
         _ => Err(Setback::Crashed {
             cause: with_stderr("the agent exited without a result", stderr),
         }),
@@ -116,19 +126,37 @@ fn with_stderr(cause: &str, stderr: &str) -> String {
     }
 }
 
-/// What a provider's HTTP status means for a job. `login` says how to sign in to this agent.
-pub(super) fn setback_of_status(status: u64, cause: &str, login: &str) -> Setback {
-    let cause = cause.to_owned();
+pub(super) fn no_access(cause: &str, remedy: &str) -> Setback {
+    Setback::NoAccess { cause: cause.into(), remedy: remedy.into() }
+}
+
+/// `None` unless the words of this error name a fault of the account.
+pub(super) fn account_error(cause: &str) -> Option<Setback> {
+    AccountFault::named_in(cause).map(|fault| no_access(cause, fault.remedy()))
+}
+
+/// What a provider's HTTP status means for a job, if it says enough. `login` says how to sign in
+/// to this agent.
+pub(super) fn setback_of_status(status: u64, cause: &str, login: &str) -> Option<Setback> {
     match status {
-        401 | 403 => Setback::NoAccess { cause, remedy: login.into() },
-        402 => Setback::NoAccess { cause, remedy: ADD_CREDIT.into() },
-        404 => Setback::NoAccess { cause, remedy: CHOOSE_MODEL.into() },
-        408 | 429 | 500.. => Setback::Outage { cause },
-        _ => Setback::Failed { cause },
+        401 | 403 => Some(no_access(cause, login)),
+        402 => Some(no_access(cause, AccountFault::NoCredit.remedy())),
+        404 => Some(no_access(cause, CHOOSE_MODEL)),
+        // The prompt is too large.
+        413 => Some(Setback::Failed { cause: cause.into() }),
+        408 | 409 | 429 | 500.. => Some(Setback::Outage { cause: cause.into() }),
+        _ => None,
     }
 }
 
-pub(super) const ADD_CREDIT: &str = "add credit to the account that this agent bills";
+/// An error that is known neither to pass by itself nor to be the task's fault. Before the model's
+/// first reply no work can have caused it, and every attempt at every task would meet it again.
+pub(super) fn unknown_error(cause: String, has_replied: bool) -> Setback {
+    if has_replied { Setback::Failed { cause } } else { no_access(&cause, MEND_IT) }
+}
+
+const MEND_IT: &str =
+    "mend what it names, and run the agent's program by itself to see that it works";
 pub(super) const CHOOSE_MODEL: &str =
     "name a model that the account can use, as in `--agent NAME:MODEL`";
 

@@ -3,6 +3,8 @@
 use ap_core::Setback;
 use jiff::Timestamp;
 
+use crate::AccountFault;
+
 /// The retries have been used up by the time this is returned. No message holds the key or a
 /// control character.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -12,8 +14,8 @@ pub enum Error {
     Overflow { message: String, prompt_tokens: Option<u64>, window: Option<u64> },
     #[error("the server refused the API key: {message}")]
     Auth { message: String },
-    #[error("the account cannot be billed: {message}")]
-    Billing { message: String },
+    #[error("the account cannot be used: {message}")]
+    Account { fault: AccountFault, message: String },
     #[error("the server does not know the model {model}: {message}")]
     UnknownModel { model: String, message: String },
     #[error("the usage limit is reached: {message}")]
@@ -34,7 +36,7 @@ impl Error {
         match self {
             Error::Overflow { message, .. }
             | Error::Auth { message }
-            | Error::Billing { message }
+            | Error::Account { message, .. }
             | Error::UnknownModel { message, .. }
             | Error::UsageLimit { message, .. }
             | Error::Outage { message }
@@ -47,7 +49,7 @@ impl Error {
     pub fn remedy(&self) -> Option<&'static str> {
         match self {
             Error::Auth { .. } => Some("put a valid key in the variable that `api_key_env` names"),
-            Error::Billing { .. } => Some("add credit or raise the spending limit at the provider"),
+            Error::Account { fault, .. } => Some(fault.remedy()),
             Error::UnknownModel { .. } => Some("set `model` to one that the server offers"),
             Error::Config { .. } => Some("check `api`, `base_url` and `api_key_env`"),
             Error::Overflow { .. }

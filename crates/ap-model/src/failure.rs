@@ -5,16 +5,8 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::{Error, retry};
+use crate::{AccountFault, Error, retry};
 
-const BILLING_CODES: &[&str] = &[
-    "billing_error",
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "enforced_spend_limit_reached",
-];
-/// Anthropic sends these as plain invalid requests.
-const BILLING_WORDS: &[&str] = &["credit balance is too low", "api usage limits"];
 const LIMIT_CODES: &[&str] =
     &["rate_limit_error", "rate_limit_exceeded", "slow_down", "usage_limit_reached"];
 const OVERFLOW_CODES: &[&str] = &["context_length_exceeded", "exceed_context_size_error"];
@@ -141,8 +133,8 @@ impl<'a> Complaint<'a> {
     fn error(&self, wait: Option<Duration>, model: &str) -> Error {
         let message = self.message.clone();
         let status = self.status.unwrap_or(0);
-        if status == 402 || self.has_code(BILLING_CODES) || self.says(BILLING_WORDS) {
-            Error::Billing { message }
+        if let Some(fault) = self.account_fault() {
+            Error::Account { fault, message }
         } else if status == 429 || self.has_code(LIMIT_CODES) {
             Error::UsageLimit { message, resets_at: wait.and_then(retry::reset_time) }
         } else if status == 413 || self.has_code(OVERFLOW_CODES) || self.says(OVERFLOW_WORDS) {
@@ -162,10 +154,20 @@ impl<'a> Complaint<'a> {
         }
     }
 
-    fn has_code(&self, codes: &[&str]) -> bool {
+    fn account_fault(&self) -> Option<AccountFault> {
+        let by_status = (self.status == Some(402)).then_some(AccountFault::NoCredit);
+        let by_code = self.codes().find_map(AccountFault::of_code);
+        by_code.or_else(|| AccountFault::named_in(&self.message)).or(by_status)
+    }
+
+    fn codes(&self) -> impl Iterator<Item = &str> {
         let fields =
             [&self.error["type"], &self.error["code"], &self.error["details"]["error_code"]];
-        fields.into_iter().filter_map(Value::as_str).any(|code| codes.contains(&code))
+        fields.into_iter().filter_map(Value::as_str)
+    }
+
+    fn has_code(&self, codes: &[&str]) -> bool {
+        self.codes().any(|code| codes.contains(&code))
     }
 
     fn says(&self, words: &[&str]) -> bool {

@@ -103,10 +103,34 @@ impl Turn {
 
 /// Removes signed thinking for good. Call it on the whole history after any change other than an
 /// append, and after a change of system prompt or tools: a signature covers all that came before.
-pub fn strip_thinking(history: &mut [Message]) {
+pub fn strip_thinking(history: &mut Vec<Message>) {
+    let has_thinking = |message: &Message| match message {
+        Message::Assistant(Turn {
+            native: Some(Native { api: Api::Anthropic, blocks, .. }),
+            ..
+        }) => blocks.iter().any(wire::is_signed_thinking),
+        _ => false,
+    };
+    if history.iter().any(has_thinking) {
+        end_tool_round(history);
+    }
     for message in history {
         if let Message::Assistant(Turn { native: Some(native), .. }) = message {
             wire::strip_thinking(native.api, &mut native.blocks);
         }
     }
+}
+
+/// Anthropic wants a round of tool calls to keep its thinking until the model has answered, so a
+/// round that is about to lose it is given an answer.
+fn end_tool_round(history: &mut Vec<Message>) {
+    let last = history.iter().rposition(|message| !matches!(message, Message::User(_)));
+    let Some(results) = last.filter(|at| matches!(history[*at], Message::Results(_))) else {
+        return;
+    };
+    if results + 1 == history.len() {
+        history.push(Message::user("Go on."));
+    }
+    let answer = Turn::new("I have these results.", Vec::new());
+    history.insert(results + 1, Message::Assistant(answer));
 }

@@ -7,6 +7,7 @@ const CACHE_WRITE: f64 = 1.25;
 
 pub struct Known {
     id: &'static str,
+    /// The most tokens that a prompt may have.
     pub window: u64,
     /// Input, cache read and output, in US dollars per million tokens.
     rates: [f64; 3],
@@ -27,7 +28,8 @@ const fn claude(id: &'static str, rates: [f64; 3], surcharge: Option<Surcharge>)
 
 const fn gpt(id: &'static str, rates: [f64; 3]) -> Known {
     let surcharge = Some(Surcharge { above: 272_000, input: 2.0, output: 1.5 });
-    Known { id, window: 1_050_000, rates, surcharge }
+    // Of their 1,050,000 tokens, 128,000 are kept for the output.
+    Known { id, window: 922_000, rates, surcharge }
 }
 
 const LONG_HAIKU: Surcharge = Surcharge { above: 100_000, input: 5.0, output: 5.0 };

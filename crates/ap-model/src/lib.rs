@@ -3,6 +3,7 @@
 //! The caller keeps a history of [`Message`]s, lends it to [`Client::send`] in a [`Request`], and
 //! appends the [`Turn`] that comes back.
 
+mod account;
 mod attempt;
 mod client;
 mod config;
@@ -18,6 +19,7 @@ mod retry;
 mod window;
 mod wire;
 
+pub use account::AccountFault;
 pub use ap_core::Usage;
 pub use client::Client;
 pub use config::{Api, Config, Patience};

@@ -60,7 +60,7 @@ fn chinese_emoji_broken_bytes_and_escapes_all_stay_text() {
     let tasks =
         json!([{"id": "a", "title": title}, {"id": "b", "title": "注册", "depends_on": ["a"]}]);
     stage.implementer("a", r"printf '\347\231'; sleep 0.1; printf '\273 \377\n'; work");
-    stage.implementer("b", r"printf '\033[2J坏了\377\n' >&2; exit 1");
+    stage.implementer("b", r"echo Tried; printf '\033[2J坏了\377\n' >&2; exit 1");
     let unknown = format!("--{hostile}");
     let printed = [
         stage.run_plan(&json!({"name": "登录", "tasks": tasks}), &[]).exits(3).says("坏了"),

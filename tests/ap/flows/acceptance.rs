@@ -71,7 +71,10 @@ fn a_run_with_work_undone_never_exits_with_success() {
 #[test]
 fn an_agent_that_fails_is_not_believed_although_it_left_files() {
     let ap = repo();
-    ap.implementer("a", "as_usual; [ $CALL = 2 ] || { echo 'out of ideas' >&2; exit 1; }");
+    ap.implementer(
+        "a",
+        "as_usual; [ $CALL = 2 ] || { echo Tried; echo 'out of ideas' >&2; exit 1; }",
+    );
 
     ap.run_plan(&plan("a"), &[]).exits(0);
 

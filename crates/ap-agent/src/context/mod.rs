@@ -78,9 +78,17 @@ impl Session {
                         return Err(error.into());
                     }
                 }
+                Err(ap_model::Error::Rejected { message }) if !self.model_has_replied() => {
+                    return Err(Error::FirstRequestRejected(message));
+                }
                 Err(error) => return Err(error.into()),
             }
         }
+    }
+
+    fn model_has_replied(&self) -> bool {
+        self.notes.borrow().summary.is_some()
+            || self.messages.iter().any(|message| matches!(message, Message::Assistant(_)))
     }
 
     /// Says whether the history got shorter.

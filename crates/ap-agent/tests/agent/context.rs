@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ap_agent::{Answer, Error, Mode, Reduction};
 use ap_model::Api;
-use ap_testkit::model_server::{ModelServer, Options, Reply, Request};
+use ap_testkit::model_server::{Block, ModelServer, Options, Reply, Request};
 use serde_json::json;
 
 use crate::fixture::*;
@@ -253,4 +253,19 @@ fn a_file_that_does_not_fit_a_small_window_is_named_and_not_shown_as_empty() {
     let (restated, left_out) = text.split_once("# Files left out here").unwrap();
     assert_eq!(restated.matches("# Recently read").count(), 1);
     assert!(restated.contains("small\nA small file.") && left_out.contains("/large\n"), "{text}");
+}
+
+#[test]
+fn no_round_of_tool_calls_goes_on_without_its_thinking() {
+    let mut fixture = Fixture::new(Mode::Auto);
+    fixture.api = Api::Anthropic;
+    fixture.scratch.write("source", "some line of code\n".repeat(300));
+    let look = |_| Reply::thinking("Next.").and_call("Read", json!({"file_path": "source"}));
+    let server = working(window(32_000), 20, Reply::empty(), look);
+    assert_eq!(fixture.run(&server, TASK).unwrap(), done());
+    assert_eq!(*fixture.user.reductions.borrow(), [Reduction::Micro]);
+    for request in server.requests().iter().filter(|it| !it.last_results().is_empty()) {
+        let calling = &request.messages[request.messages.len() - 2];
+        assert!(matches!(calling.blocks[0], Block::Thinking { .. }), "{calling:?}");
+    }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ap_core::Setback;
 use serde_json::{Value, json};
 
-pub(super) use self::session::{Request, Session};
+pub(super) use self::session::{LOG_IN, Request, Session};
 use super::driver::{Launch, cannot_prepare};
 use super::login::{LentLogin, make_private, mirror_home};
 use super::profile::{Account, Profile};

@@ -6,14 +6,26 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::protocol::{
-    AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
+    AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, account_error, no_access,
+    setback_of_status, unknown_error,
 };
 use crate::{Answer, Progress};
 
-const LOG_IN: &str = "run the agent's program by itself and log in, or set its API key";
+pub(crate) const LOG_IN: &str = "run the agent's program by itself and log in, or set its API key";
 const LONGEST_MESSAGE: usize = 16 << 20;
 const METHOD_NOT_FOUND: i64 = -32601;
 const AUTHENTICATION_REQUIRED: i64 = -32000;
+const OUT_OF_QUOTA: i64 = -32003;
+const OVERLOADED: i64 = -32004;
+
+/// opencode passes on a provider's message without its status, so the words have to tell.
+const BAD_KEY_WORDS: &[&str] = &["api key", "api-key", "unauthorized", "authentication"];
+#[rustfmt::skip]
+const OUTAGE_WORDS: &[&str] = &[
+    "rate limit", "rate-limit", "too many requests", "quota", "exhausted", "overload", "capacity", "high demand",
+    "server error", "server had an error", "unavailable", "bad gateway", "timeout", "timed out", "connect",
+    "network", "socket", "try again", "retry",
+];
 
 /// What the session is for.
 #[derive(Default)]
@@ -39,6 +51,7 @@ pub(crate) struct Session {
     awaited_id: u64,
     id: Value,
     standing: Standing,
+    has_replied: bool,
     /// What the agent has said since its last tool call.
     message: String,
     last_announced: String,
@@ -55,6 +68,7 @@ impl Session {
             awaited_id: 0,
             id: Value::Null,
             standing: Standing::NotStarted,
+            has_replied: false,
             message: String::new(),
             last_announced: String::new(),
         };
@@ -145,21 +159,23 @@ impl Session {
     fn setback(&self, error: &Value) -> Setback {
         let cause = error.text("message").to_owned();
         let code = error["code"].as_i64().unwrap_or_default();
-        match (self.awaited, error["data"].text("errorName")) {
-            _ if code == AUTHENTICATION_REQUIRED => {
-                Setback::NoAccess { cause, remedy: LOG_IN.into() }
-            }
-            (Call::SetModel, _) => Setback::NoAccess { cause, remedy: CHOOSE_MODEL.into() },
-            (Call::Initialize | Call::NewSession, _) | (_, "ProviderAuthError") => {
-                Setback::NoAccess { cause, remedy: LOG_IN.into() }
-            }
-            // opencode passes on the provider's message without its status.
-            (_, "APIError") if names_a_bad_key(&cause) => {
-                Setback::NoAccess { cause, remedy: LOG_IN.into() }
-            }
-            (_, "APIError") => Setback::Outage { cause },
+        if let Some(setback) = account_error(&cause) {
+            return setback;
+        }
+        let says = |words: &[&str]| words.iter().any(|word| cause.to_lowercase().contains(word));
+        match (code, self.awaited, error["data"].text("errorName")) {
+            (OUT_OF_QUOTA, ..) => Setback::UsageLimit { resets_at: None },
+            (OVERLOADED, ..) => Setback::Outage { cause },
+            (AUTHENTICATION_REQUIRED, ..)
+            | (_, Call::Initialize | Call::NewSession, _)
+            | (.., "ProviderAuthError") => no_access(&cause, LOG_IN),
+            (_, Call::SetModel, _) => no_access(&cause, CHOOSE_MODEL),
+            (.., "APIError") if says(BAD_KEY_WORDS) => no_access(&cause, LOG_IN),
+            (.., "APIError") if self.has_replied || says(OUTAGE_WORDS) => Setback::Outage { cause },
+            (.., "ContextOverflowError") => Setback::Failed { cause },
             // Gemini CLI uses the HTTP status as the code.
-            _ => setback_of_status(code.try_into().unwrap_or_default(), &cause, LOG_IN),
+            _ => setback_of_status(code.try_into().unwrap_or_default(), &cause, LOG_IN)
+                .unwrap_or(unknown_error(cause, self.has_replied)),
         }
     }
 
@@ -167,7 +183,7 @@ impl Session {
         let chunk = update["content"].text("text");
         match update.text("sessionUpdate") {
             "agent_message_chunk" => {
-                self.standing = Standing::Working;
+                (self.standing, self.has_replied) = (Standing::Working, true);
                 let overflow = self.message.len() > LONGEST_MESSAGE;
                 let flushed = overflow.then(|| self.flush_message()).flatten();
                 self.message.push_str(chunk);
@@ -193,7 +209,7 @@ impl Session {
     }
 
     fn tool_call(&mut self, call: &Value) -> Vec<Step> {
-        self.standing = Standing::Working;
+        (self.standing, self.has_replied) = (Standing::Working, true);
         let is_new = call.text("sessionUpdate") == "tool_call";
         let mut steps = Vec::from_iter(is_new.then(|| self.flush_message()).flatten());
         // opencode keeps its list by a tool, not by `plan` updates.
@@ -267,9 +283,4 @@ impl Protocol for Session {
 fn todos(entries: &[Value]) -> Step {
     let todos = entries.iter().filter_map(|entry| Todo::deserialize(entry).ok());
     Step::Show(Progress::Todos(todos.collect()))
-}
-
-fn names_a_bad_key(provider_message: &str) -> bool {
-    let message = provider_message.to_lowercase();
-    ["api key", "api-key", "unauthorized", "authentication"].iter().any(|w| message.contains(w))
 }

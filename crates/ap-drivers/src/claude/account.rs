@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ap_process::{Environment, looks_secret, matches_any};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{LOG_IN, OWN};
 use crate::profile::{Account, Profile, host_of, read_settings};
@@ -31,6 +31,9 @@ const CLOUDS: [(&str, &str, &[&str]); 3] = [
 struct Settings {
     env: BTreeMap<String, Value>,
     api_key_helper: Option<String>,
+    aws_auth_refresh: Option<String>,
+    aws_credential_export: Option<String>,
+    gcp_auth_refresh: Option<String>,
     model: Option<String>,
 }
 
@@ -61,7 +64,8 @@ impl<'a> Connection<'a> {
     }
 
     fn gather(&mut self, own: &[&str]) {
-        const THE_JOBS_OWN: &[&str] = &["PATH", "HOME", "TMPDIR", "TMP", "TEMP", "PORT"];
+        const THE_JOBS_OWN: &[&str] =
+            &["PATH", "HOME", "TMPDIR", "TMP", "TEMP", "TMPPREFIX", "PORT"];
         let shell = self.profile.matching(own).map(|(name, value)| (name.into(), value.into()));
         let set = self.settings.env.iter().filter(|(name, _)| {
             matches_any(name, own)
@@ -127,8 +131,18 @@ impl<'a> Connection<'a> {
             env.remove(API_KEY);
             env.remove(GATEWAY_TOKEN);
         }
-        let helper = self.settings.api_key_helper.as_ref().filter(|_| with_key)?;
-        Some(json!({"apiKeyHelper": helper}))
+        let settings = &self.settings;
+        let commands = [
+            ("apiKeyHelper", settings.api_key_helper.as_ref().filter(|_| with_key)),
+            ("awsAuthRefresh", settings.aws_auth_refresh.as_ref()),
+            ("awsCredentialExport", settings.aws_credential_export.as_ref()),
+            ("gcpAuthRefresh", settings.gcp_auth_refresh.as_ref()),
+        ];
+        let set: Map<_, _> = commands
+            .iter()
+            .filter_map(|(key, line)| Some((key.to_string(), json!((*line)?))))
+            .collect();
+        (!set.is_empty()).then_some(set.into())
     }
 
     /// What `claude auth status` says when it is shown no key. `Null` if it is not understood.

@@ -7,17 +7,19 @@ mod stream;
 use std::path::{Path, PathBuf};
 
 use ap_core::Setback;
+use ap_files::text::quoted;
 
 pub(super) use self::account::probe;
 use self::account::{Connection, config_folder};
 use self::login::StoredLogin;
 pub(super) use self::stream::Stream;
 use super::catalog::CLAUDE_CODE;
-use super::driver::Launch;
+use super::driver::{Launch, cannot_prepare};
 use super::profile::Profile;
 use super::{AgentJob, Billing};
 
-const LOG_IN: &str = "run `claude auth login`, or correct the key that Claude Code is given";
+pub(super) const LOG_IN: &str =
+    "run `claude auth login`, or correct the key that Claude Code is given";
 
 const LOGIN_FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 
@@ -71,6 +73,7 @@ pub(super) fn launch(
     }
     launch.option_file("--append-system-prompt-file", job.instructions, job)?;
     keep_to_one_turn(job);
+    keep_path(job)?;
     // On macOS it ignores TMPDIR.
     job.env.set("CLAUDE_CODE_TMPDIR", job.scratch.path());
     if job.policy.is_some() && cfg!(target_os = "macos") {
@@ -104,6 +107,20 @@ fn keep_to_one_turn(job: &mut AgentJob) {
     if job.env.get("CLAUDE_CODE_MAX_RETRIES").is_none() {
         job.env.set("CLAUDE_CODE_MAX_RETRIES", "3");
     }
+}
+
+/// A confined Claude Code cannot save its snapshot of the shell, and then starts a login shell for
+/// each command, whose profile replaces PATH. It runs this file after that profile.
+fn keep_path(job: &mut AgentJob) -> Result<(), Setback> {
+    const FILE: &str = "CLAUDE_ENV_FILE";
+    let quoted_value = |name| Some(quoted(&job.env.get(name)?.to_string_lossy()));
+    let users_own = quoted_value(FILE).map(|file| format!("[ ! -r {file} ] || . {file}\n"));
+    let path = quoted_value("PATH").map(|path| format!("export PATH={path}\n"));
+    let file = job.scratch.path().join("environment.sh");
+    std::fs::write(&file, String::from_iter(users_own.into_iter().chain(path)))
+        .map_err(cannot_prepare)?;
+    job.env.set(FILE, file);
+    Ok(())
 }
 
 fn login_folder(profile: &Profile) -> PathBuf {

@@ -1,7 +1,7 @@
 //! Claude Code's `--output-format stream-json`.
 
 use ap_core::{Quota, Setback, Spend, Usage};
-use ap_model::estimate_cost;
+use ap_model::{AccountFault, estimate_cost};
 use jiff::{Timestamp, ZonedDateTime};
 use serde_json::Value;
 
@@ -9,7 +9,8 @@ use super::LOG_IN;
 use crate::Answer;
 use crate::catalog::ANTHROPIC;
 use crate::protocol::{
-    ADD_CREDIT, AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
+    AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, account_error, no_access,
+    setback_of_status, unknown_error,
 };
 
 /// With a schema, Claude Code gives its answer as a call of this tool.
@@ -20,8 +21,9 @@ pub(crate) struct Stream {
     standing: Standing,
     spend: Spend,
     latest: LatestReply,
-    /// The `error` and `api_error` of the latest reply, which the result does not repeat.
-    error: (String, String),
+    /// The `error`, `api_error` and `api_error_code` of the latest reply, from the broadest to the
+    /// provider's own. The result does not repeat them.
+    error: [String; 3],
     limit_resets_at: Option<Timestamp>,
 }
 
@@ -77,7 +79,7 @@ impl Stream {
     fn reply(&mut self, event: &Value) -> Vec<Step> {
         let message = &event["message"];
         self.advance(Standing::Working);
-        self.error = (event.text("error").into(), event.text("api_error").into());
+        self.error = ["error", "api_error", "api_error_code"].map(|key| event.text(key).into());
         self.begin_reply(message);
         let blocks = message.list("content");
         let is_work = |block: &Value| block["type"] == "tool_use" && block["name"] != ANSWER_TOOL;
@@ -185,22 +187,53 @@ impl Stream {
     }
 
     fn setback(&self, result: &Value, cause: String) -> Setback {
-        let (error, detail) = (self.error.0.as_str(), self.error.1.as_str());
-        match (result.text("terminal_reason"), error) {
-            ("budget_exhausted", _) => Setback::Interrupted,
-            (reason, _) if reason.starts_with("aborted") => {
-                Setback::Crashed { cause: "Claude Code was interrupted by a signal".into() }
+        let [error, detail, code] = self.error.each_ref().map(String::as_str);
+        match result.text("terminal_reason") {
+            "budget_exhausted" => return Setback::Interrupted,
+            reason if reason.starts_with("aborted") => {
+                return Setback::Crashed {
+                    cause: "Claude Code was interrupted by a signal".into(),
+                };
             }
-            (_, "rate_limit") if detail == "usage_limit_reached" => {
-                Setback::UsageLimit { resets_at: self.limit_resets_at }
+            "prompt_too_long" | "blocking_limit" => return Setback::Failed { cause },
+            _ if detail == "usage_limit_reached" => {
+                return Setback::UsageLimit { resets_at: self.limit_resets_at };
             }
-            (_, "rate_limit" | "server_error") => Setback::Outage { cause },
-            (_, "authentication_failed") => Setback::NoAccess { cause, remedy: LOG_IN.into() },
-            (_, "billing_error") => Setback::NoAccess { cause, remedy: ADD_CREDIT.into() },
-            (_, "model_not_found") => Setback::NoAccess { cause, remedy: CHOOSE_MODEL.into() },
-            _ => setback_of_status(result.count("api_error_status"), &cause, LOG_IN),
+            _ => {}
         }
+        let named = [detail, code, error].into_iter().find_map(remedy_for);
+        let passes = matches!(error, "rate_limit" | "server_error" | "overloaded");
+        named
+            .map(|remedy| no_access(&cause, remedy))
+            .or_else(|| account_error(&cause))
+            .or_else(|| passes.then(|| Setback::Outage { cause: cause.clone() }))
+            .or_else(|| setback_of_status(result.count("api_error_status"), &cause, LOG_IN))
+            .unwrap_or_else(|| {
+                // A refusal is the model's reply, although it is dressed as an error.
+                let has_replied = self.spend.model.is_some() || result["stop_reason"] == "refusal";
+                unknown_error(cause, has_replied)
+            })
     }
+}
+
+/// For those of Claude Code's kinds of error that only the user can mend.
+fn remedy_for(kind: &str) -> Option<&'static str> {
+    Some(match kind {
+        "authentication_failed" | "oauth_refresh_store_refused" | "stored_login_refused" => LOG_IN,
+        "model_not_found" => CHOOSE_MODEL,
+        "claude_code_version_too_old" => "run `claude update`",
+        "cloud_credential_error" => {
+            "log in to your cloud again, and add the folder of its credentials to `sandbox.readable`"
+        }
+        "long_context_credits_required" | "model_requires_usage_credits" => {
+            "turn on usage credits, or name a model of your plan, as in `--agent claude:MODEL`"
+        }
+        "oauth_org_not_allowed" | "account_on_hold" | "org_disabled_credential" => {
+            AccountFault::Disabled.remedy()
+        }
+        "verification_required" => "verify the account, as the message says",
+        _ => AccountFault::of_code(kind)?.remedy(),
+    })
 }
 
 impl Protocol for Stream {

@@ -18,7 +18,7 @@ use super::login::{LentLogin, make_private, mirror_home};
 use super::profile::{Account, Profile, read_settings};
 use super::{AgentJob, Billing, Resolved, Unavailable};
 
-const LOG_IN: &str = "run `codex login`, or correct the key that Codex is given";
+pub(super) const LOG_IN: &str = "run `codex login`, or correct the key that Codex is given";
 
 pub(super) const OWN: &[&str] = &["CODEX_HOME", BASE_URL, "OPENAI_ORG*", "OPENAI_PROJECT*"];
 const BASE_URL: &str = "OPENAI_BASE_URL";
@@ -37,6 +37,8 @@ const OVERRIDES: &[&str] = &[
     "analytics.enabled=false",
     // Hides the API key from commands.
     "shell_environment_policy.ignore_default_excludes=false",
+    // A login shell's profile would replace PATH.
+    "allow_login_shell=false",
     "sandbox_workspace_write.network_access=true",
     "features.unbounded_connection_retries=false",
     "features.hooks=false",

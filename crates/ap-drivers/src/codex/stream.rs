@@ -8,12 +8,14 @@ use serde_json::Value;
 
 use super::LOG_IN;
 use crate::protocol::{
-    ADD_CREDIT, AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, setback_of_status,
+    AgentExit, CHOOSE_MODEL, Fields, Protocol, Standing, Step, account_error, no_access,
+    setback_of_status, unknown_error,
 };
 use crate::{Answer, Prices, Progress};
 
 pub(crate) struct Stream {
     standing: Standing,
+    has_replied: bool,
     last_message: String,
     failure: Option<String>,
     usage: Usage,
@@ -32,6 +34,7 @@ impl Stream {
         Self {
             tariff,
             standing: Standing::NotStarted,
+            has_replied: false,
             last_message: String::new(),
             failure: None,
             usage: Usage::default(),
@@ -42,7 +45,7 @@ impl Stream {
         if item.text("type") == "error" {
             return vec![Step::log(format!("[{}]", item.text("message")))];
         }
-        self.standing = Standing::Working;
+        (self.standing, self.has_replied) = (Standing::Working, true);
         match (item.text("type"), started) {
             ("agent_message", false) => {
                 self.last_message = item.text("text").into();
@@ -109,7 +112,7 @@ impl Protocol for Stream {
 
     fn standing(&self, _: &AgentExit, now: &ZonedDateTime) -> Standing {
         match &self.failure {
-            Some(message) => Standing::Settled(Err(setback(message, now))),
+            Some(message) => Standing::Settled(Err(setback(message, self.has_replied, now))),
             None => self.standing.clone(),
         }
     }
@@ -130,7 +133,7 @@ fn unwrap_shell(command: &str) -> String {
 }
 
 /// `turn.failed` has no code, only Codex's own fixed wording. No model's text gets here.
-fn setback(message: &str, now: &ZonedDateTime) -> Setback {
+fn setback(message: &str, has_replied: bool, now: &ZonedDateTime) -> Setback {
     const OUTAGES: [&str; 6] = [
         "rate limit exceeded",
         "experiencing high demand",
@@ -143,18 +146,20 @@ fn setback(message: &str, now: &ZonedDateTime) -> Setback {
     let says = |phrase: &str| message.contains(phrase);
     if says("hit your usage limit") {
         Setback::UsageLimit { resets_at: reset_time(message, now) }
-    } else if says("Quota exceeded") || says("out of credits") {
-        Setback::NoAccess { cause, remedy: ADD_CREDIT.into() }
+    } else if let Some(setback) = account_error(message) {
+        setback
     } else if says("Missing environment variable") || says("access token could not be refreshed") {
-        Setback::NoAccess { cause, remedy: LOG_IN.into() }
+        no_access(message, LOG_IN)
     } else if says("model_not_found") || says("model is not supported") {
-        Setback::NoAccess { cause, remedy: CHOOSE_MODEL.into() }
+        no_access(message, CHOOSE_MODEL)
+    } else if says("ran out of room") {
+        Setback::Failed { cause }
     } else if let Some(status) = http_status(message) {
-        setback_of_status(status, message, LOG_IN)
+        setback_of_status(status, message, LOG_IN).unwrap_or(unknown_error(cause, has_replied))
     } else if OUTAGES.into_iter().any(says) {
         Setback::Outage { cause }
     } else {
-        Setback::Failed { cause }
+        unknown_error(cause, has_replied)
     }
 }
 

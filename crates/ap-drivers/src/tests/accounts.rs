@@ -79,13 +79,17 @@ fn a_gateway_in_claudes_settings_is_used_and_nothing_else_of_them() {
     let show_settings = r#"for a; do [ "$last" = --settings ] && cat "$a" >&2; last=$a; done"#;
     let user = claude_user("", SUBSCRIBED, &format!("{TELLS_ALL}\n{show_settings}"));
     let settings = r#"{"model": "theirs", "apiKeyHelper": "print-key", "hooks": {"Stop": "a-hook"},
+        "awsAuthRefresh": "aws-login", "awsCredentialExport": "aws-keys", "gcpAuthRefresh": "gcp-login",
         "env": {"ANTHROPIC_BASE_URL": "http://u:p@127.0.0.1:9/v", "API_TIMEOUT_MS": 5,
                 "GITHUB_TOKEN": "unrelated", "PATH": "/nowhere"}}"#;
     user.save(".claude/settings.json", &format!("\u{feff}{}", settings.replace('\n', "\r\n")));
     let agent = user.resolve("claude");
     assert_eq!(agent.billing.to_string(), "billed through 127.0.0.1:9");
     let given = given(&user, &agent);
-    for wanted in ["--model theirs", "print-key", "ANTHROPIC_BASE_URL=", "API_TIMEOUT_MS=5"] {
+    let commands = ["print-key", "aws-login", "aws-keys", "gcp-login"];
+    for wanted in
+        [&["--model theirs", "ANTHROPIC_BASE_URL=", "API_TIMEOUT_MS=5"], &commands[..]].concat()
+    {
         assert!(given.contains(wanted), "{wanted} is not in {given}");
     }
     assert!(["a-hook", "unrelated", "/nowhere"].iter().all(|text| !given.contains(text)));
@@ -155,4 +159,15 @@ fn eco_models_are_known_or_configured() {
     assert!(
         user.run(&user.resolve("mine"), |job| job.model = Some("tiny")).1.contains("AP_MODEL=tiny")
     );
+}
+
+#[test]
+fn claude_gets_the_jobs_temporary_folder_and_keeps_the_name_of_its_login() {
+    let user =
+        claude_user("", SUBSCRIBED, r#"env >&2; [ "$CLAUDE_CODE_TMPDIR" = "$TMPDIR" ] || exit"#);
+    user.save(".claude/.credentials.json", "{}");
+    let (outcome, given) = user.run(&user.resolve("claude"), |_| {});
+    assert!(outcome.result.is_ok(), "{given}");
+    // On macOS this variable renames the item in the keychain.
+    assert!(!given.contains("CLAUDE_SECURESTORAGE_CONFIG_DIR"), "{given}");
 }

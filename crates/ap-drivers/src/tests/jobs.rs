@@ -33,7 +33,7 @@ fn exit_75_is_a_usage_limit_until_the_stated_time() {
 #[test]
 fn each_way_of_ending_has_its_own_setback() {
     let failed = |cause: &str| Err(Setback::Failed { cause: cause.into() });
-    let (result, _) = command("echo 'rate limit' >&2; exit 3", |_| {});
+    let (result, _) = command("echo Working; echo 'rate limit' >&2; exit 3", |_| {});
     assert_eq!(result, failed("the agent exited with code 3: rate limit"));
     let (result, _) = command("sleep 600", |job| job.idle_timeout = Duration::from_millis(50));
     assert_eq!(result, failed("the agent was silent for too long (`limits.idle_timeout` is 50ms)"));
@@ -74,4 +74,19 @@ fn a_program_that_has_gone_is_the_users_to_mend() {
     std::fs::remove_file(agent.program().unwrap()).unwrap();
     let result = user.run(&agent, |_| {}).0.result;
     assert!(matches!(result, Err(Setback::NoAccess { cause, .. }) if cause.contains("`mine`")));
+}
+
+#[test]
+fn a_command_needs_its_user_if_it_says_so_or_fails_before_any_output() {
+    let rows = [
+        ("echo Working; echo 'Log in first'; exit 77", "Log in first"),
+        ("echo 'no model' >&2; exit 78", "the agent exited with code 78: no model"),
+        ("echo 'bad key' >&2; exit 1", "the agent exited with code 1: bad key"),
+    ];
+    for (script, expected) in rows {
+        let (result, _) = command(script, |_| {});
+        let Err(Setback::NoAccess { cause, .. }) = result else { panic!("{result:?}") };
+        assert_eq!(cause, expected);
+    }
+    assert!(matches!(command("exit 1", |_| {}).0, Err(Setback::Failed { .. })));
 }

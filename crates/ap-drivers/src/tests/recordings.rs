@@ -169,8 +169,8 @@ fn codex_recordings_are_classified() {
         ("outage", ERROR, "http_429 http_429_retry_after stream_rate_limit http_500"),
         ("outage", ERROR, "http_500_no_retries cut_stream idle_stream server_down_bounded"),
         ("outage", timed_out(), "server_down"),
-        ("no access", ERROR, "http_401 quota missing_key"),
-        ("failed", ERROR, "context_overflow context_overflow_400 schema_rejected_400"),
+        ("no access", ERROR, "http_401 quota missing_key schema_rejected_400"),
+        ("failed", ERROR, "context_overflow context_overflow_400"),
         ("crashed", ERROR, "sigint_shell sigterm_shell sigterm_stream"),
         ("interrupted", AgentExit::Cancelled, "sigint_shell sigterm_shell sigterm_stream"),
     ];
@@ -186,9 +186,11 @@ fn acp_recordings_are_classified() {
         ("answer Done.", OK, "opencode_permission_allow opencode_reject_continue"),
         ("answer Done.", OK, "opencode_under_landlock"),
         ("answer", OK, "opencode_permission_reject"),
-        ("outage", OK, "gemini_cut_stream opencode_cut_stream opencode_http_429 opencode_http_500"),
+        ("outage", OK, "gemini_cut_stream opencode_cut_stream opencode_http_429"),
         ("outage", timed_out(), "gemini_http_429 gemini_http_500 opencode_http_429_long"),
         ("no access", OK, "gemini_http_401 gemini_no_key opencode_http_401"),
+        // It has no status, and its message is not one of an outage.
+        ("no access", OK, "opencode_http_500"),
         ("failed", OK, "opencode_overflow_no_compaction"),
         ("failed", timed_out(), "opencode_context_overflow"),
         (
@@ -337,5 +339,71 @@ fn todo_lists_are_passed_on() {
         let message = json!({"method": "session/update", "params": {"update": update}});
         let (mut session, _) = acp::Session::open(Default::default());
         assert!(session.read(&message.to_string()).contains(&shown));
+    }
+}
+
+fn class_after(protocol: &mut dyn Protocol, events: &[Value]) -> String {
+    let output: String = events.iter().map(|event| format!("{event}\n")).collect();
+    Replay::of(protocol, &output, &ERROR).class()
+}
+
+#[test]
+fn claudes_account_errors_are_the_users_at_any_time_and_unknown_ones_before_the_first_reply() {
+    let reply = json!({"type": "assistant", "message": {"id": "1", "model": "m"}});
+    let rows = [
+        ("server_error", "oauth_refresh_store_refused", ["no access", "no access"]),
+        ("unknown", "stored_login_refused", ["no access", "no access"]),
+        ("rate_limit", "model_requires_usage_credits", ["no access", "no access"]),
+        ("account_on_hold", "", ["no access", "no access"]),
+        ("verification_required", "", ["no access", "no access"]),
+        ("overloaded", "", ["outage", "outage"]),
+        ("unknown", "", ["no access", "failed"]),
+    ];
+    for (error, detail, expected) in rows {
+        let notice = json!({
+            "type": "assistant", "error": error, "api_error": detail,
+            "message": {"model": "<synthetic>"},
+        });
+        let events = [reply.clone(), notice, json!({"type": "result", "is_error": true})];
+        let class = |events| class_after(&mut claude::Stream::new(false), events);
+        assert_eq!([class(&events[1..]), class(&events)], expected, "{error} {detail}");
+    }
+}
+
+#[test]
+fn codexs_account_errors_are_the_users_at_any_time_and_unknown_ones_before_the_first_reply() {
+    let reply = json!({"type": "item.completed", "item": {"type": "agent_message"}});
+    let rows = [
+        ("You hit your spend cap set in your workspace.", "no access"),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus.", "no access"),
+        ("unexpected status 422: no", "failed"),
+        ("Something new.", "failed"),
+    ];
+    for (message, later) in rows {
+        let events = [reply.clone(), json!({"type": "turn.failed", "error": {"message": message}})];
+        let class = |events| class_after(&mut codex::Stream::new(Default::default()), events);
+        assert_eq!([class(&events[1..]), class(&events)], ["no access", later], "{message}");
+    }
+}
+
+#[test]
+fn an_acp_agents_quota_and_overload_are_waits_and_its_account_errors_are_the_users() {
+    let update = json!({"sessionUpdate": "tool_call"});
+    let reply = json!({"method": "session/update", "params": {"update": update}});
+    let of_provider = |message| json!({"message": message, "data": {"errorName": "APIError"}});
+    let rows = [
+        (json!({"code": -32003}), ["limit", "limit"]),
+        (json!({"code": -32004}), ["outage", "outage"]),
+        (json!({"code": -32603}), ["no access", "failed"]),
+        (of_provider("Your credit balance is too low"), ["no access", "no access"]),
+        (of_provider("Internal server error"), ["outage", "outage"]),
+    ];
+    for (error, expected) in rows {
+        let class = |reply: &Value| {
+            let [first, second] = [1, 2].map(|id| json!({"id": id, "result": {}}));
+            let events = [first, second, reply.clone(), json!({"id": 3, "error": error})];
+            class_after(&mut acp::Session::open(Default::default()).0, &events)
+        };
+        assert_eq!([class(&Value::Null), class(&reply)], expected, "{error}");
     }
 }

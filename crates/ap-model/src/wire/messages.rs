@@ -103,7 +103,7 @@ fn turn_blocks(turn: &Turn, model: &str) -> Vec<Value> {
     text_block(turn.text()).into_iter().chain(calls).collect()
 }
 
-pub fn is_thinking(block: &Value) -> bool {
+pub fn is_signed_thinking(block: &Value) -> bool {
     matches!(text(&block["type"]), "thinking" | "redacted_thinking")
 }
 

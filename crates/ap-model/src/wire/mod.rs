@@ -9,6 +9,7 @@ use serde_json::Value;
 
 pub use draft::Draft;
 
+pub use self::messages::is_signed_thinking;
 use crate::endpoint::Host;
 use crate::failure::Failure;
 use crate::{Api, Event, Image, Message, Request, Tool, ToolResult};
@@ -99,7 +100,7 @@ impl Outgoing<'_> {
 
 pub fn strip_thinking(api: Api, blocks: &mut Vec<Value>) {
     match api {
-        Api::Anthropic => blocks.retain(|block| !messages::is_thinking(block)),
+        Api::Anthropic => blocks.retain(|block| !is_signed_thinking(block)),
         Api::OpenaiResponses => responses::strip_thinking(blocks),
         Api::OpenaiChat => blocks.iter_mut().for_each(chat::strip_thinking),
     }

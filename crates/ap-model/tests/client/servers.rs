@@ -102,7 +102,7 @@ async fn openrouters_error_in_a_stream_is_sorted_by_its_code() {
     let stream = ": OPENROUTER PROCESSING\r\n\r\n\
         data: {\"error\":{\"code\":402,\"message\":\"Out of credits\"},\"choices\":[]}\r\n\r\n";
     let outcome = outcome(Api::OpenaiChat, Scripted::raw(200, stream)).await;
-    assert!(matches!(outcome, Err(Error::Billing { .. })), "{outcome:?}");
+    assert!(matches!(outcome, Err(Error::Account { .. })), "{outcome:?}");
 }
 
 #[tokio::test]
