@@ -138,6 +138,7 @@ pub fn terms(state: &State) -> Vec<Line> {
     let merged = if settings.merge { ", then brought into your checkout" } else { "" };
     [
         fact("Agents", Tone::Plain, agents(state)),
+        fact("MCP servers", Tone::Plain, ap_view::mcp_lines(&settings.mcp)),
         fact("Tasks", Tone::Plain, [pace]),
         fact("Cost cap", Tone::Plain, [cost_cap].into_iter().chain(limits_of_cap(state))),
         fact("Time cap", Tone::Plain, time_cap),

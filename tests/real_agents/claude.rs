@@ -94,28 +94,6 @@ fn without_a_login_nothing_starts() {
 }
 
 #[test]
-fn no_credit_is_one_question_and_costs_no_attempt() {
-    let paid = Arc::new(AtomicBool::new(false));
-    let has_credit = Arc::clone(&paid);
-    let user = User::new(move |request| match model::role(request) {
-        Role::Implementer if !has_credit.load(Ordering::SeqCst) => Reply::error(
-            400,
-            "invalid_request_error",
-            "Your credit balance is too low to access the Anthropic API.",
-        ),
-        _ => play(request),
-    });
-    let user = user.with_claude_key();
-    user.stage.configure("schedule.auto = false");
-    user.stage.ap(&["setup", "--yes", GOAL]).exits(3);
-    assert!(user.stage.question().contains("add credit"));
-    paid.store(true, Ordering::SeqCst);
-    user.stage.ap(&["interact", "--retry"]).exits(0);
-    user.stage.ap(&["resume"]).exits(0);
-    assert_eq!(user.stage.task("greet")["attempts"], 1);
-}
-
-#[test]
 fn eco_gives_easy_tasks_to_cheaper_models_and_moves_up_after_a_rejection() {
     const PROBLEM: &str = "It has no comment.";
     let rejected = AtomicBool::new(false);

@@ -58,8 +58,12 @@ pub const TASKS: [&str; 4] = ["a", "b", "c", "d"];
 
 /// A plan whose [`TASKS`] all run side by side.
 pub fn four_tasks() -> Value {
+    side_by_side(&TASKS)
+}
+
+pub fn side_by_side(ids: &[&str]) -> Value {
     let task = |id| json!({"id": id, "title": id, "description": id, "criteria": ["It exists"]});
-    json!({"name": "Four", "tasks": TASKS.map(task)})
+    json!({"name": "Side by side", "tasks": Vec::from_iter(ids.iter().map(task))})
 }
 
 pub const GATE: &str = r#"for test in tests/*.sh; do sh "$test" || exit 1; done"#;
@@ -80,9 +84,9 @@ fn work(task: &str) -> String {
 pub fn shell(request: &Request, command: impl Into<String>) -> Reply {
     let command = command.into();
     match request.api {
-        Api::Messages => Reply::call("Bash", json!({"command": command})),
+        _ if request.offers("Bash") => Reply::call("Bash", json!({"command": command})),
         Api::Responses => Reply::call("exec_command", json!({"cmd": command})),
-        Api::Chat => Reply::call("bash", json!({"command": command, "description": "Do the task"})),
+        _ => Reply::call("bash", json!({"command": command, "description": "Do the task"})),
     }
 }
 

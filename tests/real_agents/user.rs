@@ -79,6 +79,20 @@ impl User {
         self
     }
 
+    pub fn with_codex_alone(self) -> Self {
+        self.stage.configure("agent = 'codex'");
+        self.with_codex()
+    }
+
+    pub fn with_builtin(self) -> Self {
+        let url = self.server.base_url(Api::Chat);
+        self.stage.configure(&format!(
+            "agent = 'own'
+             agents.own = {{ kind = 'builtin', api = 'openai-chat', base_url = '{url}', model = 'm' }}"
+        ));
+        self
+    }
+
     pub fn with_opencode(self) -> Self {
         let model = json!({"limit": {"context": 200_000, "output": 8_000}});
         let provider = json!({

@@ -4,9 +4,9 @@
 //! network, unless the project has MCP servers.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use ap_files::mcp::{FILE_NAME, Servers};
 use ap_model::Client;
 use ap_process::{Access, Environment};
 
@@ -16,7 +16,6 @@ use crate::changes::Changes;
 use crate::gauge::Gauge;
 use crate::instructions::Instructions;
 use crate::journal::{Journal, Saved};
-use crate::mcp::config::Server;
 use crate::permissions::{Permissions, Rules};
 use crate::personas::Personas;
 use crate::sandbox::Sandbox;
@@ -58,9 +57,10 @@ pub enum Duty {
     /// Works with a user, and has every feature.
     Companion,
     /// Does one task under the caller's system prompt, with the tools for files, the shell, todos
-    /// and skills.
-    Worker { system: String },
-    /// Is like a worker, but takes no skills or instructions from the files that it judges.
+    /// and skills, and those of these MCP servers.
+    Worker { system: String, servers: Servers },
+    /// Is like a worker, but has no servers, and takes no skills or instructions from the files
+    /// that it judges.
     Judge { system: String },
     /// Is like a judge, but has no editing tools, and its shell cannot write in the project.
     Reader { system: String },
@@ -91,6 +91,11 @@ pub(crate) async fn first_session(options: &Options, host: Rc<dyn Host>) -> Resu
         found.servers.clear();
     }
     let Found { mut rules, project_rules, mut skills, servers } = found;
+    // Relative paths in `.mcp.json` must mean the same from every subfolder.
+    let (servers, servers_folder) = match duty {
+        Duty::Worker { servers, .. } => (servers.clone(), &places.cwd),
+        _ => (servers, &places.project),
+    };
     rules.extend(project_rules);
     let mode = options.mode.unwrap_or(if saved.notes.planning { Mode::Plan } else { Mode::Ask });
     let permissions = Permissions::new(places.clone(), sandbox.fence.clone(), mode, rules);
@@ -113,7 +118,7 @@ pub(crate) async fn first_session(options: &Options, host: Rc<dyn Host>) -> Resu
             }
             Duty::Worker { .. } | Duty::Judge { .. } | Duty::Reader { .. } => Personas::default(),
         },
-        servers: mcp::Servers::start(servers, &sandbox, &env, &mut warnings).await,
+        servers: mcp::Servers::start(servers, servers_folder, &sandbox, &env, &mut warnings).await,
         skill_store: journal.as_ref().map(|_| Store::new(&places.ap_home)),
         follows_instructions: !matches!(duty, Duty::Judge { .. } | Duty::Reader { .. }),
         api_key: options.model.api_key.clone(),
@@ -133,7 +138,7 @@ pub(crate) async fn first_session(options: &Options, host: Rc<dyn Host>) -> Resu
     let tools = tools(&shared, duty);
     let role = match duty {
         Duty::Companion => COMPANION,
-        Duty::Worker { system } | Duty::Judge { system } | Duty::Reader { system } => system,
+        Duty::Worker { system, .. } | Duty::Judge { system } | Duty::Reader { system } => system,
     };
     Ok(Session {
         max_turns: options.max_turns,
@@ -156,7 +161,7 @@ struct Found {
     rules: Rules,
     project_rules: Rules,
     skills: Skills,
-    servers: BTreeMap<String, Server>,
+    servers: Servers,
 }
 
 impl Found {
@@ -167,7 +172,7 @@ impl Found {
                 .map_err(Error::BadInput)?,
             project_rules: Rules::of_project(places)?,
             skills: Skills::default(),
-            servers: BTreeMap::new(),
+            servers: Servers::new(),
         };
         found.rules.extend(Rules::of_user(places)?);
         if !matches!(options.duty, Duty::Judge { .. } | Duty::Reader { .. }) {
@@ -175,7 +180,7 @@ impl Found {
         }
         if matches!(options.duty, Duty::Companion) {
             warnings.extend(hooks::warning(places, &found.skills));
-            match mcp::config::read(places) {
+            match ap_files::mcp::read(&places.project.join(FILE_NAME)) {
                 Ok(servers) => found.servers = servers,
                 Err(error) => warnings.push(error.to_string()),
             }
@@ -233,7 +238,7 @@ fn tools(shared: &Shared, duty: &Duty) -> Vec<ap_model::Tool> {
     if matches!(duty, Duty::Companion) {
         tools.extend(specs::leading(&shared.personas.catalogue()));
         tools.extend(shared.host.has_user().then(specs::ask_user_question));
-        tools.extend(shared.servers.tools());
     }
+    tools.extend(shared.servers.tools());
     tools
 }

@@ -33,6 +33,8 @@ pub struct Settings {
     pub max_cost_usd: Option<f64>,
     pub max_seconds: Option<u64>,
     pub quota_reserve: f64,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub mcp: crate::McpServers,
     /// From flags and configuration; they override the plan's.
     pub chosen: CommandChoice,
     /// From the project's files; used where the plan has none.
@@ -60,6 +62,7 @@ impl Settings {
             max_cost_usd: None,
             max_seconds: None,
             quota_reserve: 0.0,
+            mcp: Default::default(),
             chosen: CommandChoice::default(),
             detected: CommandChoice::default(),
         }

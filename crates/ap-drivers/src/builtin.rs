@@ -29,6 +29,7 @@ pub struct Order {
     pub policy: Policy,
     /// Commands are confined once more, which shuts them out of the agent's own process.
     pub confined: bool,
+    pub servers: ap_files::mcp::Servers,
 }
 
 /// One line of `ap agent --output-format stream-json`.
@@ -110,6 +111,7 @@ pub(super) fn launch(
         role: job.role,
         policy: job.policy.clone().unwrap_or_else(usual).build(),
         confined: job.policy.is_some(),
+        servers: job.mcp_servers.clone(),
     };
     let order = serde_json::to_string(&order).map_err(|error| cannot_prepare(error.into()))?;
     let mut launch = Launch::new(Stream::new(), order + "\n");

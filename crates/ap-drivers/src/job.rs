@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use ap_core::{Role, Setback, Spend, Todo};
+use ap_files::mcp::Servers;
 use ap_process::{Cancel, Environment, Lock, PolicyBuilder, Scratch};
 use serde_json::Value;
 
@@ -19,6 +20,8 @@ pub struct AgentJob<'a> {
     pub prompt: &'a str,
     /// A strict JSON schema of the answer, for agents that can be held to one.
     pub schema: Option<&'a Value>,
+    /// With their variables filled in. ACP and `command` agents get none.
+    pub mcp_servers: Servers,
     pub folder: &'a Path,
     /// The job's own temporary folder, which `policy` makes writable.
     pub scratch: &'a Scratch,
@@ -39,6 +42,13 @@ pub struct AgentJob<'a> {
 }
 
 impl AgentJob<'_> {
+    /// Under names that can be part of a tool's.
+    pub(super) fn servers_for_tools(&self) -> Servers {
+        let is_unfit = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+        let servers = self.mcp_servers.iter();
+        servers.map(|(name, server)| (name.replace(is_unfit, "_"), server.clone())).collect()
+    }
+
     /// For agents that take no system prompt.
     pub(super) fn whole_prompt(&self) -> String {
         match self.instructions.trim_end() {

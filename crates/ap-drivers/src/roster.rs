@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ap_core::{AgentRef, Setback};
+use ap_files::mcp::Server;
 use ap_process::{Environment, PACKAGE_FOLDERS, looks_secret};
 use serde::{Deserialize, Serialize};
 
@@ -198,6 +199,31 @@ impl Roster {
         distinct.into_iter().collect()
     }
 
+    /// The user's own definition of an MCP server in the settings of Claude Code or Codex, and the
+    /// file that holds it.
+    pub fn mcp_server(
+        &self,
+        name: &str,
+        project: &Path,
+    ) -> Result<Option<(PathBuf, Server)>, Unavailable> {
+        for profile in self.names().into_iter().flat_map(|agent| self.profile(agent, None)) {
+            let found = match profile.definition.kind {
+                Kind::Claude => claude::mcp::find(&profile, name, project)?,
+                Kind::Codex => codex::mcp::find(&profile, name)?,
+                Kind::Acp | Kind::Command | Kind::Builtin => None,
+            };
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The user's configuration of `ap`.
+    pub fn config_file(&self) -> PathBuf {
+        self.home.join("config.toml")
+    }
+
     fn profile(&self, name: &str, recorded: Option<&Resolved>) -> Result<Profile, Unavailable> {
         let definition = self.definition(name)?;
         let mut env: Environment = recorded.iter().flat_map(|agent| &agent.variables).collect();
@@ -244,7 +270,7 @@ impl Roster {
     }
 
     fn table_of(&self, name: &str) -> String {
-        format!("`[agents.{name}]` in {}", self.home.join("config.toml").display())
+        format!("`[agents.{name}]` in {}", self.config_file().display())
     }
 }
 

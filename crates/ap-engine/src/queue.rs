@@ -75,7 +75,9 @@ fn enqueue(home: &Home, project: &Project, start: Start) -> Result<Submitted> {
     let config::Loaded { config, warnings: notices } =
         config::load(home.path(), Some(project.root()))?;
     let (cast, launch) = start::find_agents(home, &config, &start)?;
-    let repo = start::open_repository(&Environment::inherited(), project.root(), false)?;
+    let env = Environment::inherited();
+    ap_store::mcp::choose(home, project, &config, &env, &cast, start.approve)?;
+    let repo = start::open_repository(&env, project.root(), false)?;
     let (branch, title) = (repo.head()?.branch, title(project, &start));
     home.register(project)?;
     let id = project.change_queue(|queue, run| {

@@ -112,6 +112,10 @@ pub(crate) fn begin(
     settings.merge |= unborn && was_empty;
     settings.began_on = Some(head.branch.unwrap_or("HEAD".into()));
     settings.folder = Some(repo.prefix().to_string_lossy().into());
+    let choice =
+        ap_store::mcp::choose(home, project, &config, &env, &settings.cast, start.approve)?;
+    settings.mcp = choice.servers;
+    notices.extend(choice.notices);
     settings.new_project = !files.hold_code();
     settings.detected = detected(&files, &repo);
 
@@ -232,6 +236,7 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
         max_cost_usd: start.max_cost_usd.or(config.limits.cost_cap(per_token)),
         max_seconds: start.max_time.or(config.limits.max_time).map(|time| time.as_secs()),
         quota_reserve: config.limits.quota_reserve,
+        mcp: Default::default(),
         chosen: CommandChoice {
             setup: config.setup.clone(),
             gates: start.gates.clone().or(config.gates.clone()),

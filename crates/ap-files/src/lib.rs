@@ -5,6 +5,7 @@ pub mod durable;
 pub mod front_matter;
 pub mod json;
 pub mod links;
+pub mod mcp;
 pub mod outline;
 pub mod suggest;
 pub mod text;

@@ -40,7 +40,7 @@ pub fn of_neighbours(project: &Path) -> Vec<PathBuf> {
     within(parent, 1).chain(neighbours.take(MOST_NEIGHBOURS).flat_map(search)).collect()
 }
 
-fn top_of(project: &Path) -> &Path {
+pub(crate) fn top_of(project: &Path) -> &Path {
     project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project)
 }
 

@@ -104,13 +104,16 @@ impl Home {
         Some(stored::read::<Dashboard>(&path, String::new).ok()??.url)
     }
 
-    fn read<T: stored::Stored + DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+    pub(crate) fn read<T: stored::Stored + DeserializeOwned + Default>(
+        &self,
+        name: &str,
+    ) -> Result<T> {
         let way_out = || "Delete it; each project adds itself again on `ap resume`".into();
         Ok(stored::read(&self.path.join(name), way_out)?.unwrap_or_default())
     }
 
     /// `change` says whether it changed anything.
-    fn update<T>(&self, name: &str, change: impl FnOnce(&mut T) -> bool) -> Result<()>
+    pub(crate) fn update<T>(&self, name: &str, change: impl FnOnce(&mut T) -> bool) -> Result<()>
     where
         T: Serialize + stored::Stored + DeserializeOwned + Default,
     {

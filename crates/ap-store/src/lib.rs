@@ -13,6 +13,7 @@ mod home;
 mod landed;
 mod launch;
 pub mod logs;
+pub mod mcp;
 pub mod notes;
 mod overview;
 mod project;

@@ -7,7 +7,7 @@ use ap_guard::Secrets;
 use ap_process::{Environment, looks_secret};
 
 use crate::config::{self, Config};
-use crate::{Home, Project, copies, env_files};
+use crate::{Home, Project, copies, env_files, mcp};
 
 /// A larger file is data, not a list of secrets.
 const LARGEST_ENV_FILE: usize = 256 << 10;
@@ -34,6 +34,7 @@ pub fn known(project: &Project, config: &Config, env: &Environment) -> Secrets {
     // A path to a secret is not itself one.
     let is_secret = |&(name, value): &(&str, &str)| looks_secret(name) && !value.starts_with('/');
     variables.filter(is_secret).for_each(|(_, value)| secrets.add_value(value));
+    mcp::add_secrets(&mut secrets, project, config, env);
     secrets
 }
 

@@ -6,3 +6,6 @@ pub mod stage;
 
 pub use scratch::Scratch;
 pub use stage::{Call, CommandOutput, Running, Stage, wait_until};
+
+/// The text of an MCP server for `sh`.
+pub const MCP_SERVER: &str = include_str!("mcp_server.sh");

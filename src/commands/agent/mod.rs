@@ -161,7 +161,7 @@ fn options_of_user(context: &Context, args: &Args) -> Result<(Options, Option<Ag
 
 fn options_of_order(places: Places) -> Result<(Options, String)> {
     let line = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    let Order { endpoint, system, prompt, role, policy, confined } =
+    let Order { endpoint, system, prompt, role, policy, confined, servers } =
         serde_json::from_str(&line).context("cannot read the job")?;
     let options = Options {
         model: endpoint.into(),
@@ -170,7 +170,7 @@ fn options_of_order(places: Places) -> Result<(Options, String)> {
         env: Environment::inherited(),
         confinement: Confinement::Given { policy, enforced: confined },
         duty: match role {
-            ap_core::Role::Implementer => Duty::Worker { system },
+            ap_core::Role::Implementer => Duty::Worker { system, servers },
             ap_core::Role::Reviewer | ap_core::Role::Auditor => Duty::Judge { system },
             ap_core::Role::Surveyor | ap_core::Role::Architect => Duty::Reader { system },
         },

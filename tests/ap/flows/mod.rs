@@ -21,6 +21,7 @@ mod repositories;
 mod review;
 mod running_ahead;
 mod steering;
+mod team_tools;
 mod text;
 mod trouble;
 

@@ -1,12 +1,13 @@
 //! The tools of MCP servers, offered as `mcp__SERVER__TOOL`.
 
-pub(crate) mod config;
 mod pipe;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
+use ap_files::mcp::Server;
 use ap_model::{Image, Tool};
 use ap_process::{Access, Environment};
 use futures_util::future::join_all;
@@ -18,7 +19,6 @@ use rmcp::{RoleClient, ServiceExt};
 use serde_json::Value;
 use tokio::time::timeout;
 
-use self::config::Server;
 use self::pipe::Pipe;
 use crate::calls::{Output, name_char};
 use crate::images::image_from_base64;
@@ -42,16 +42,21 @@ pub(crate) struct Remote {
 }
 
 impl Servers {
-    /// Starts the servers side by side. One that fails becomes a warning.
+    /// Starts the servers side by side, in `folder`. One that fails becomes a warning.
     pub async fn start(
         configured: BTreeMap<String, Server>,
+        folder: &Path,
         sandbox: &Sandbox,
         env: &Environment,
         warnings: &mut Vec<String>,
     ) -> Self {
         let starting = configured.into_iter().map(async |(name, server)| {
             let listed = timeout(START_TIMEOUT, async {
-                let connection = connect(server.expand(env)?, sandbox).await?;
+                let value_of = |name: &str| Some(env.get(name)?.to_string_lossy().into_owned());
+                let server = server
+                    .expand(value_of)
+                    .map_err(|name| format!("{name} is not set, or holds the model's key"))?;
+                let connection = connect(server, folder, sandbox).await?;
                 let tools = connection.list_all_tools().await.map_err(|error| error.to_string())?;
                 Ok((Rc::new(connection), tools))
             });
@@ -92,14 +97,12 @@ fn full_name(server: &str, tool: &str) -> String {
     format!("mcp__{server}__{tool}").chars().map(name_char).take(LONGEST_TOOL_NAME).collect()
 }
 
-async fn connect(server: Server, sandbox: &Sandbox) -> Result<Connection, String> {
+async fn connect(server: Server, folder: &Path, sandbox: &Sandbox) -> Result<Connection, String> {
     match (server.kind.as_deref(), &server.command, &server.url) {
         (None | Some("stdio"), Some(program), _) => {
             let env: Vec<_> = server.env.into_iter().collect();
             let spec = sandbox.spec(program, Access::Write, &env).args(&server.args);
-            // Relative paths in `.mcp.json` must mean the same from every subfolder.
-            let pipe = Pipe::start(spec.cwd(&sandbox.places.project))
-                .map_err(|error| error.to_string())?;
+            let pipe = Pipe::start(spec.cwd(folder)).map_err(|error| error.to_string())?;
             let complaint = pipe.complaint.clone();
             ().serve(pipe).await.map_err(|error| match complaint.lock() {
                 Ok(complaint) if !complaint.is_empty() => text::shorten(&complaint, 100),

@@ -35,18 +35,13 @@ impl Skills {
         skills.sort_by_key(|skill| {
             (!skill.from_project, Reverse(uses.get(&skill.name).map_or(0, |used| used.count)))
         });
-        let mut lines = Vec::new();
-        for size in DESCRIPTION_SIZES {
-            let mut left = budget;
-            let all = skills.iter().map(|skill| skill.line(places, size));
-            lines = all.take_while(|line| text::afford(&mut left, line)).collect();
-            if lines.len() == skills.len() {
-                return lines.join("\n");
-            }
-        }
-        let more = skills.len() - lines.len();
-        lines.push(format!("{more} more: call Skill with keywords as the name to search them."));
-        lines.join("\n")
+        fit(&skills, places, budget, "call Skill with keywords as the name to search them")
+    }
+
+    /// For an agent without the Skill tool, which has to read each skill's file itself.
+    pub fn listing(&self, places: &Places, budget: u64) -> String {
+        let skills = Vec::from_iter(self.for_model());
+        fit(&skills, places, budget, "look for them in the same folders")
     }
 
     /// Catalogue lines of the skills that mention most of these words.
@@ -63,4 +58,19 @@ impl Skills {
         let best = found.iter().take(MOST_SUGGESTIONS);
         best.map(|skill| format!("\n{}", skill.line(places, DESCRIPTION_SIZES[2]))).collect()
     }
+}
+
+/// A line for each skill, in at most `budget` tokens. `advice` says how to find any that do not fit.
+fn fit(skills: &[&Skill], places: &Places, budget: u64, advice: &str) -> String {
+    let mut lines = Vec::new();
+    for size in DESCRIPTION_SIZES {
+        let mut left = budget;
+        let all = skills.iter().map(|skill| skill.line(places, size));
+        lines = all.take_while(|line| text::afford(&mut left, line)).collect();
+        if lines.len() == skills.len() {
+            return lines.join("\n");
+        }
+    }
+    lines.push(format!("{} more: {advice}.", skills.len() - lines.len()));
+    lines.join("\n")
 }

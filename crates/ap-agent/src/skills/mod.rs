@@ -101,14 +101,28 @@ impl Skills {
     /// If two skills share a name, the project's wins. A skill that cannot be read becomes a
     /// warning.
     pub fn load(places: &Places, warnings: &mut Vec<String>) -> Self {
-        let in_project = places.project_folders().filter(|top| *top != places.home);
-        let tops = in_project.map(|top| (top, true)).chain([(places.home.as_path(), false)]);
-        let found = tops.flat_map(|(top, from_project)| {
-            let skills = FOLDERS.iter().flat_map(move |it| skills_in(&top.join(it), from_project));
-            skills.chain(commands_in(&top.join(COMMANDS_FOLDER), from_project))
+        let stored = skills_in(&Store::new(&places.ap_home).folder, false);
+        let users = all_below(&places.home, false).chain(stored);
+        Self::gather(all_of_project(places).chain(users), warnings)
+    }
+
+    /// Those whose files lie in the project itself, without any that cannot be read.
+    pub fn of_project(places: &Places) -> Self {
+        let mut skills = Self::gather(all_of_project(places), &mut Vec::new());
+        skills.retain(|skill| {
+            // A link could pass a copied secret or a file of the user's off as a skill.
+            let real = ap_process::real_path(&skill.path);
+            real.starts_with(&places.project) && real.extension() == Some("md".as_ref())
         });
+        skills
+    }
+
+    fn gather(
+        found: impl Iterator<Item = Result<Skill, Error>>,
+        warnings: &mut Vec<String>,
+    ) -> Self {
         let mut skills = BTreeMap::new();
-        for skill in found.chain(skills_in(&Store::new(&places.ap_home).folder, false)) {
+        for skill in found {
             match skill {
                 Ok(skill) => drop(skills.entry(skill.name.clone()).or_insert(skill)),
                 Err(error) => warnings.push(error.to_string()),
@@ -137,6 +151,16 @@ impl Skills {
     pub(crate) fn about(&self, file: &Path) -> impl Iterator<Item = &Skill> {
         self.for_model().filter(move |skill| skill.paths.is_match(file))
     }
+}
+
+fn all_of_project(places: &Places) -> impl Iterator<Item = Result<Skill, Error>> {
+    let tops = places.project_folders().filter(|top| *top != places.home);
+    tops.flat_map(|top| all_below(top, true))
+}
+
+fn all_below(top: &Path, from_project: bool) -> impl Iterator<Item = Result<Skill, Error>> {
+    let skills = FOLDERS.iter().flat_map(move |it| skills_in(&top.join(it), from_project));
+    skills.chain(commands_in(&top.join(COMMANDS_FOLDER), from_project))
 }
 
 fn skills_in(folder: &Path, from_project: bool) -> Vec<Result<Skill, Error>> {

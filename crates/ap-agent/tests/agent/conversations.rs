@@ -70,8 +70,10 @@ fn instructions_come_from_the_project_and_its_imports_but_from_nowhere_else() {
 #[test]
 fn an_unsaved_conversation_leaves_nothing_behind() {
     let mut fixture = Fixture::new(Mode::Auto);
-    (fixture.conversation, fixture.duty) =
-        (Conversation::Unsaved, Duty::Worker { system: "Work.".into() });
+    (fixture.conversation, fixture.duty) = (
+        Conversation::Unsaved,
+        Duty::Worker { system: "Work.".into(), servers: Default::default() },
+    );
     assert!(fixture.result(bash("seq 100000")).text.contains("lines are in"));
     assert!(!fixture.scratch.home().join(".ap").exists());
 }

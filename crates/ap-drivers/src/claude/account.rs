@@ -16,6 +16,7 @@ use crate::{Billing, Unavailable};
 const API_KEY: &str = "ANTHROPIC_API_KEY";
 const GATEWAY_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
 pub(super) const SUBSCRIPTION_TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
+pub(super) const KEYS: [&str; 3] = [API_KEY, GATEWAY_TOKEN, SUBSCRIPTION_TOKEN];
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A switch, the cloud's name, and the variables of its login.

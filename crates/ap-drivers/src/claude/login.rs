@@ -99,6 +99,7 @@ impl StoredLogin {
         Command::new(program)
             .args(args)
             .args(UNATTENDED.split_whitespace())
+            .arg("--safe-mode")
             .args(["--setting-sources", "", "--tools", "", "--input-format", "stream-json"])
             .current_dir("/")
             .env_clear()

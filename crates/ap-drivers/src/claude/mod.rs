@@ -2,6 +2,7 @@
 
 mod account;
 mod login;
+pub(super) mod mcp;
 mod stream;
 
 use std::path::{Path, PathBuf};
@@ -34,9 +35,8 @@ pub(super) const OWN: &[&str] = &[
     "CLAUDE_CODE_CLIENT_*",
 ];
 
-/// None of the user's or the project's hooks, skills, servers or settings.
 const UNATTENDED: &str = "-p --output-format stream-json --verbose --no-session-persistence \
-    --safe-mode --strict-mcp-config --disable-slash-commands --permission-prompts none";
+    --strict-mcp-config --disable-slash-commands --permission-prompts none";
 const READING: &str = "--restricted --tools Read,Grep,Glob --permission-mode dontAsk";
 /// `bypassPermissions` would be refused for root.
 const WRITING: &str = "--tools Bash,Read,Edit,Write --permission-mode acceptEdits";
@@ -55,6 +55,7 @@ pub(super) fn launch(
     if let Some(settings) = connection.apply(&mut job.env, with_key) {
         launch.option_file("--settings", &settings.to_string(), job)?;
     }
+    mcp::pass_on(&mut launch, job)?;
     permit(&mut launch, job);
     let model = profile.model(job).or(connection.model()).unwrap_or(CLAUDE_CODE.strong);
     launch.option("--model", model);
@@ -96,7 +97,8 @@ fn permit(launch: &mut Launch, job: &AgentJob) {
     launch.args(WRITING.split_whitespace());
     // Under confinement the kernel decides, so that `sandbox.writable` holds for every tool.
     let allowed = if job.policy.is_some() { "Bash,Read,Edit,Write" } else { "Bash,Read" };
-    launch.option("--allowedTools", allowed);
+    let servers = job.servers_for_tools().into_keys().map(|name| format!(",mcp__{name}"));
+    launch.option("--allowedTools", allowed.to_owned() + &String::from_iter(servers));
 }
 
 /// No second turn from a background task, no `@path` inlined, and waiting is left to the run.
@@ -127,12 +129,16 @@ fn login_folder(profile: &Profile) -> PathBuf {
     profile.variable(LOGIN_FOLDER).map_or_else(|| config_folder(profile), Into::into)
 }
 
+fn state_file(profile: &Profile) -> PathBuf {
+    profile.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+}
+
 /// Its settings count too, since they may hold an API key.
 pub(super) fn login_files(profile: &Profile) -> Vec<PathBuf> {
     vec![
         login_folder(profile).join(login::FILE),
         config_folder(profile).join("settings.json"),
-        profile.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+        state_file(profile),
     ]
 }
 

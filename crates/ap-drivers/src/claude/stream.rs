@@ -62,7 +62,12 @@ impl Stream {
         match event.text("subtype") {
             "init" => {
                 self.advance(Standing::AwaitingModel);
-                vec![]
+                let servers = event.list("mcp_servers").iter();
+                let note = |server: &Value| {
+                    let (name, status) = (server.text("name"), server.text("status"));
+                    Step::log(format!("[MCP server {name}: {status}]"))
+                };
+                servers.filter(|server| server["status"] != "connected").map(note).collect()
             }
             "api_retry" => {
                 self.advance(Standing::AwaitingModel);

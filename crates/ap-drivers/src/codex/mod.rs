@@ -1,5 +1,6 @@
 //! Kind `codex`: `codex exec`, on the user's own login and provider.
 
+pub(super) mod mcp;
 mod stream;
 
 use std::collections::BTreeMap;
@@ -7,7 +8,6 @@ use std::path::PathBuf;
 
 use ap_core::Setback;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 pub(super) use self::stream::Stream;
@@ -21,6 +21,7 @@ use super::{AgentJob, Billing, Resolved, Unavailable};
 pub(super) const LOG_IN: &str = "run `codex login`, or correct the key that Codex is given";
 
 pub(super) const OWN: &[&str] = &["CODEX_HOME", BASE_URL, "OPENAI_ORG*", "OPENAI_PROJECT*"];
+const CONFIG: &str = "config.toml";
 const BASE_URL: &str = "OPENAI_BASE_URL";
 /// `codex exec` reads only the first.
 const KEYS: [&str; 2] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
@@ -57,7 +58,7 @@ struct Settings {
     model_provider: Option<String>,
     openai_base_url: Option<String>,
     model_providers: BTreeMap<String, Provider>,
-    mcp_servers: BTreeMap<String, IgnoredAny>,
+    mcp_servers: BTreeMap<String, toml::Value>,
     cli_auth_credentials_store: Option<String>,
 }
 
@@ -71,7 +72,7 @@ struct Provider {
 
 impl Settings {
     fn read(profile: &Profile) -> Result<Self, Unavailable> {
-        read_settings(&home(profile).join("config.toml"), |text| toml::from_str(text))
+        read_settings(&home(profile).join(CONFIG), |text| toml::from_str(text))
     }
 
     /// The name of the provider, if it is not OpenAI.
@@ -147,24 +148,26 @@ pub(super) fn launch(
         ("model", chosen),
         ("openai_base_url", server),
     ];
-    configure(&mut launch, &settings, &texts);
+    configure(&mut launch, &texts);
+    if job.mcp_servers.is_empty() {
+        for server in settings.mcp_servers.keys() {
+            launch.option("-c", format!("mcp_servers.{server}.enabled=false"));
+        }
+    }
     if let Some(schema) = job.schema {
         launch.option_file("--output-schema", &schema.to_string(), job)?;
     }
     launch.option("--sandbox", sandbox(job));
     launch.args(["-"]);
     pass_keys(profile, &settings, key, job);
-    if job.policy.is_some() {
+    if job.policy.is_some() || !job.mcp_servers.is_empty() {
         lend_home(&mut launch, profile, job).map_err(cannot_prepare)?;
     }
     Ok(launch)
 }
 
-fn configure(launch: &mut Launch, settings: &Settings, texts: &[(&str, Option<&str>)]) {
+fn configure(launch: &mut Launch, texts: &[(&str, Option<&str>)]) {
     OVERRIDES.iter().for_each(|setting| launch.option("-c", setting));
-    for server in settings.mcp_servers.keys() {
-        launch.option("-c", format!("mcp_servers.{server}.enabled=false"));
-    }
     for (name, text) in texts.iter().filter_map(|(name, text)| Some((name, (*text)?))) {
         launch.option("-c", format!("{name}={}", toml::Value::from(text)));
     }
@@ -194,12 +197,14 @@ fn lend_home(launch: &mut Launch, profile: &Profile, job: &mut AgentJob) -> std:
     let (real, stand_in) = (home(profile), job.scratch.path().join("codex"));
     let names = std::fs::read_dir(&real).into_iter().flatten().flatten();
     let names: Vec<_> = names.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    let settings =
-        names.iter().filter(|name| name.ends_with("config.toml") || *name == "AGENTS.md");
+    let settings = names.iter().filter(|name| name.ends_with(CONFIG) || *name == "AGENTS.md");
     let settings = Vec::from_iter(settings.map(String::as_str));
     let login = LentLogin::lend(&real.join("auth.json"), &profile.logins)?;
     mirror_home(&real, &stand_in, &settings, login.as_ref())?;
     launch.lend(login);
+    if !job.mcp_servers.is_empty() {
+        mcp::pass_on(&stand_in, job)?;
+    }
     job.env.set("CODEX_HOME", stand_in);
     // It refuses to put its helper programs into a home that lies inside TMPDIR.
     let temporary = job.scratch.path().join("tmp");

@@ -58,6 +58,14 @@ impl Stream {
                 let verb = if item.text("status") == "failed" { "Could not edit" } else { "Edit" };
                 Step::announce(&format!("{verb} {}", paths.join(", ")))
             }
+            ("mcp_tool_call", true) => {
+                Step::announce(&format!("mcp__{}__{}", item.text("server"), item.text("tool")))
+            }
+            ("mcp_tool_call", false) => {
+                let parts = item["result"].list("content").iter().map(|part| part.text("text"));
+                let output = parts.chain([item["error"].text("message")]).collect::<String>();
+                vec![Step::log_output(&output)]
+            }
             ("todo_list", _) => {
                 vec![Step::Show(Progress::Todos(item.list("items").iter().map(todo).collect()))]
             }

@@ -64,6 +64,7 @@ impl User {
             instructions: "You implement.",
             prompt: "Add a route.",
             schema: None,
+            mcp_servers: BTreeMap::new(),
             folder,
             scratch: &scratch,
             policy: Some(policy.private(self.roster().login_files([agent]))),

@@ -46,6 +46,7 @@ impl Context {
             instructions: &prompt.standing,
             prompt: &prompt.request,
             schema: prompts::schema(role),
+            mcp_servers: self.mcp_servers(role, &folder)?,
             folder: &folder,
             scratch: &room.scratch,
             env: room.env,

@@ -44,6 +44,7 @@ pub(super) fn body(shared: &SharedResources, run: &Run, task: &Task) -> Option<J
         let conflicts = carried.map(|carried| carried.conflicts).unwrap_or_default();
         let prompt = briefing
             .with("conflicts", conflicts)
+            .with("skills", cx.skills(&lease))
             .with("set_aside", last_pin.map(|pin| set_aside(&shared, &pin)).transpose()?)
             .render(&shared.notes, &lease.workspace)?;
 

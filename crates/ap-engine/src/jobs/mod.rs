@@ -21,6 +21,7 @@ mod rewrites;
 mod setup;
 mod shared;
 mod survey;
+mod team_tools;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

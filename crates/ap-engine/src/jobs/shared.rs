@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ap_core::{JobId, Run, Setback};
+use ap_core::{JobId, McpServer, Run, Setback};
 use ap_drivers::{Resolved, Roster};
 use ap_git::{Git, Repository, RunBranch};
 use ap_guard::{Secrets, printable};
@@ -29,6 +29,7 @@ pub(crate) struct SharedResources {
     pub(crate) repo: Repository,
     pub(super) roster: Roster,
     pub(super) agents: BTreeMap<String, Resolved>,
+    pub(super) mcp_servers: Vec<McpServer>,
     pub(super) secrets: Secrets,
     pub(crate) notes: Notes,
     pub(super) pool: Arc<Pool>,
@@ -55,6 +56,7 @@ impl SharedResources {
             missing_variables: state.launch.missing(&env, &config.sandbox.pass_env),
             notes: Notes::new(project.root()),
             agents: state.launch.agents.clone(),
+            mcp_servers: state.run.settings.mcp.on.clone(),
             run_id: state.run.id.clone(),
             home: home.clone(),
             project: project.clone(),

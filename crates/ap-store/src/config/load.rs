@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue, Deserializer};
 use super::Config;
 
 /// A project's file may come from a stranger, and these run programs or open the machine up.
-const USER_ONLY: [&str; 4] = ["agents", "sandbox", "notify", "serve"];
+const USER_ONLY: [&str; 5] = ["agents", "mcp_servers", "sandbox", "notify", "serve"];
 const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq)]

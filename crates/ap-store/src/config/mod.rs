@@ -36,6 +36,8 @@ pub struct Config {
     /// Relative to the project, without `.` or `..`. Whoever copies must not follow links out.
     #[serde(deserialize_with = "values::inner_paths")]
     pub copy: Vec<String>,
+    /// The names of the MCP servers that Implementers get.
+    pub mcp: Vec<String>,
     pub roles: Roles,
     pub limits: Limits,
     pub sandbox: Sandbox,
@@ -44,6 +46,8 @@ pub struct Config {
     pub serve: Serve,
     #[serde(deserialize_with = "values::definitions")]
     pub agents: BTreeMap<String, Definition>,
+    #[serde(deserialize_with = "values::mcp_servers")]
+    pub mcp_servers: ap_files::mcp::Servers,
 }
 
 impl Default for Config {
@@ -58,6 +62,7 @@ impl Default for Config {
             final_gates: None,
             setup: None,
             copy: Vec::new(),
+            mcp: Vec::new(),
             roles: Roles::default(),
             limits: Limits::default(),
             sandbox: Sandbox::default(),
@@ -65,6 +70,7 @@ impl Default for Config {
             notify: Notify::default(),
             serve: Serve::default(),
             agents: BTreeMap::new(),
+            mcp_servers: BTreeMap::new(),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use ap_core::{AgentRef, limits};
 use ap_drivers::Definition;
+use ap_files::mcp::Servers;
 use jiff::{Span, SpanRelativeTo};
 use serde::de::{Deserialize, Deserializer, Error};
 
@@ -176,4 +177,13 @@ pub fn some_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Durat
 pub fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
     let text = String::deserialize(input).map_err(|_| D::Error::custom(DURATION_HINT))?;
     parse_duration(&text).map_err(D::Error::custom)
+}
+
+pub fn mcp_servers<'de, D: Deserializer<'de>>(input: D) -> Result<Servers, D::Error> {
+    const KEYS: &[&str] = &["type", "command", "args", "env", "url", "headers"];
+    let servers = Servers::deserialize(input)?;
+    match servers.values().find_map(|server| server.other_keys.keys().next()) {
+        Some(key) => Err(serde::de::Error::unknown_field(key, KEYS)),
+        None => Ok(servers),
+    }
 }

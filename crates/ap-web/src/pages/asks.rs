@@ -114,6 +114,7 @@ fn plan(view: &View) -> Markup {
                 (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
             }
         }
+        (listed("MCP servers", ap_view::mcp_lines(&run.settings.mcp).iter().map(|text| with_commands(text))))
         (listed("Weak points", &run.plan_weaknesses))
         @if !brief.architecture.is_empty() {
             details.action #architecture {
