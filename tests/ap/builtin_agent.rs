@@ -277,3 +277,22 @@ fn a_saved_skill_is_listed_archived_and_restored() {
     stage.ap(&["skills", "restore", "release"]).exits(0);
     assert_eq!(stage.ap(&["skills", "list", "--json"]).json(), listed);
 }
+
+#[test]
+fn a_job_obeys_the_users_rules_although_its_tools_cannot_read_their_file() {
+    let server = ModelServer::replying([
+        write("forbidden"),
+        bash("cat ~/.claude/settings.json"),
+        Reply::call("Read", json!({"file_path": "~/.claude/settings.json"})),
+        write("a.txt"),
+        Reply::text("Done."),
+    ]);
+    let stage = with_model(&server, Api::Chat);
+    stage.configure("roles.implementer = 'api'");
+    let settings =
+        json!({"env": {"A": "in the settings"}, "permissions": {"deny": ["Edit(forbidden)"]}});
+    stage.write(stage.home().join(".claude/settings.json"), settings.to_string());
+    stage.run_plan(&plan("a"), &[]).exits(0);
+    assert_eq!(stage.branch_files(), ["README.md", "a.txt"]);
+    assert!(!server.requests().last().expect("a request").mentions("in the settings"));
+}

@@ -113,6 +113,10 @@ pub(super) fn launch(
         confined: job.policy.is_some(),
         servers: job.mcp_servers.clone(),
     };
+    // The agent obeys the user's rules in this file. The order's policy keeps it from the agent's
+    // tools and commands, since it may hold a key too.
+    let rules = profile.home().join(".claude/settings.json");
+    job.policy = job.policy.take().map(|policy| policy.readable([rules]));
     let order = serde_json::to_string(&order).map_err(|error| cannot_prepare(error.into()))?;
     let mut launch = Launch::new(Stream::new(), order + "\n");
     launch.converses = true;
