@@ -33,6 +33,12 @@ pub struct Args {
     /// Make the goal the one task, without an Architect
     #[arg(long, conflicts_with = "plan")]
     no_plan: bool,
+    /// Make your uncommitted work the run's first commit; your checkout stays as it is
+    #[arg(long)]
+    with_changes: bool,
+    /// A design, screenshot or log for every role to read; never committed. Repeat it for up to 20 files of 20 MiB each
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
     /// Approve the plan without asking
     #[arg(long, short)]
     yes: bool,
@@ -89,6 +95,8 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         plan_file,
         issue: args.issue,
         input_files: args.file.into_iter().chain(args.plan).collect(),
+        attach: args.attach,
+        with_changes: args.with_changes,
         approve: args.yes,
         merge: args.merge,
         no_review: args.no_review,

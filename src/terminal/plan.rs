@@ -137,6 +137,8 @@ pub fn terms(state: &State) -> Vec<Line> {
     let time_cap = settings.max_seconds.map(Duration::from_secs).map(words::duration);
     let merged = if settings.merge { ", then brought into your checkout" } else { "" };
     [
+        fact("Your changes", Tone::Plain, ap_view::users_changes_lines(&state.run)),
+        fact("Attached", Tone::Plain, ap_view::attachment_names(&state.run)),
         fact("Agents", Tone::Plain, agents(state)),
         fact("MCP servers", Tone::Plain, ap_view::mcp_lines(&settings.mcp)),
         fact("Tasks", Tone::Plain, [pace]),

@@ -9,6 +9,7 @@ mod dashboard;
 mod demo;
 mod doctor;
 mod flows;
+mod inputs;
 mod notifications;
 mod queued_goals;
 mod results;

@@ -5,6 +5,8 @@ use std::time::Duration;
 pub const TASKS: usize = 2_000;
 pub const GOAL_BYTES: usize = 1 << 20;
 pub const PLAN_BYTES: usize = 16 << 20;
+pub const ATTACHMENTS: usize = 20;
+pub const ATTACHMENT_BYTES: u64 = 20 << 20;
 pub const JOBS: usize = 32;
 pub const TASK_ID_CHARS: usize = 64;
 /// The questions that a plan may carry.

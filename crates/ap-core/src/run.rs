@@ -26,6 +26,8 @@ pub struct Run {
     /// Its id in the queue of goals, if it waited there.
     #[serde(default, skip_serializing_if = "is_default")]
     pub queued_as: Option<crate::GoalId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs: crate::Inputs,
     pub created_at: Timestamp,
     pub ended_at: Option<Timestamp>,
     /// Time with at least one job running, sleep excluded.
@@ -176,6 +178,7 @@ impl Run {
             phase: Phase::Survey,
             goal,
             queued_as: None,
+            inputs: crate::Inputs::default(),
             created_at: now,
             ended_at: None,
             worked_millis: 0,

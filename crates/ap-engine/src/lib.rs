@@ -4,6 +4,7 @@
 //! the whole of it for a goal that nobody watches.
 
 mod answers;
+mod inputs;
 mod jobs;
 mod merge;
 mod prompts;

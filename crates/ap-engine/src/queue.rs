@@ -1,6 +1,6 @@
 //! Queueing a goal, and starting it when `ap-core` says that its turn has come.
 
-use ap_core::{Cast, GoalId, QueueTurn, limits};
+use ap_core::{Cast, GoalId, Inputs, QueueTurn, limits};
 use ap_files::text::shortened;
 use ap_git::{Head, Repository};
 use ap_guard::printable;
@@ -9,6 +9,7 @@ use ap_process::Environment;
 use ap_store::{Home, Launch, Project, Result, config, stored};
 use serde::{Deserialize, Serialize};
 
+use crate::inputs;
 use crate::start::{self, Start, refusal};
 
 /// What became of a goal.
@@ -28,6 +29,8 @@ pub(crate) struct Queued {
     branch: Option<String>,
     pub(crate) cast: Cast,
     pub(crate) launch: Launch,
+    #[serde(default)]
+    pub(crate) inputs: Inputs,
 }
 
 impl stored::Stored for Queued {}
@@ -79,10 +82,17 @@ fn enqueue(home: &Home, project: &Project, start: Start) -> Result<Submitted> {
     ap_store::mcp::choose(home, project, &config, &env, &cast, start.approve)?;
     let repo = start::open_repository(&env, project.root(), false)?;
     let (branch, title) = (repo.head()?.branch, title(project, &start));
+    let inputs = inputs::take(project, &repo, &config, &start, &repo.starting_commit()?)?;
+    if let Some(commit) = inputs.changes.as_ref().map(|changes| &changes.snapshot.commit) {
+        repo.pin(&format!("queued/{commit}"), commit)?;
+    }
     home.register(project)?;
     let id = project.change_queue(|queue, run| {
         let id = queue.add(run, title);
-        stored::write(&project.queued_goal_path(id), &Queued { id, start, branch, cast, launch })?;
+        stored::write(
+            &project.queued_goal_path(id),
+            &Queued { id, start, branch, cast, launch, inputs },
+        )?;
         Ok(id)
     })?;
     Ok(Submitted { notices, queued_as: Some(id) })

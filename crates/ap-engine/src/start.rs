@@ -19,12 +19,14 @@ use ap_store::{At, Error, Home, Launch, Project, Result, State, Store};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::inputs;
 use crate::queue::Queued;
 
-const UNCOMMITTED_WORK: &str =
-    "The run begins from HEAD, without your uncommitted work, which stays as it is";
+const UNCOMMITTED_WORK: &str = "The run begins from HEAD, without your uncommitted work, which stays as it is; \
+    --with-changes would take it along";
 const NOTHING_COMMITTED: &str = "Nothing is committed yet, so agents see none of your files. To \
-    build on them, end this run with `ap interact --abort`, commit them and start again";
+    build on them, end this run with `ap interact --abort`, and start again with --with-changes";
+const NOTHING_TO_TAKE: &str = "You have no uncommitted work, so the run begins from HEAD";
 
 /// What the user asked for. An option that is not set comes from the configuration.
 /// A queued goal is stored with these fields, so give a new one `#[serde(default)]`.
@@ -39,6 +41,12 @@ pub struct Start {
     /// The files that the goal and the plan came from. A folder with only these counts as empty.
     #[serde(skip)]
     pub input_files: Vec<PathBuf>,
+    /// Files for every role to read. These and the uncommitted work are copied at once.
+    #[serde(skip)]
+    pub attach: Vec<PathBuf>,
+    /// Make the user's uncommitted work the run's first commit.
+    #[serde(skip)]
+    pub with_changes: bool,
     pub approve: bool,
     pub merge: bool,
     pub no_review: bool,
@@ -59,6 +67,8 @@ impl Start {
             plan_file: None,
             issue: None,
             input_files: Vec::new(),
+            attach: Vec::new(),
+            with_changes: false,
             approve: false,
             merge: false,
             no_review: false,
@@ -98,12 +108,21 @@ pub(crate) fn begin(
         ap_process::probe().map_err(refusal)?;
     }
 
-    let was_empty = is_empty(project.root(), &start.input_files)?;
+    let was_empty = is_empty(project.root(), &[&start.input_files[..], &start.attach].concat())?;
     let repo = open_repository(&env, project.root(), was_empty)?;
     let head = queued.map_or_else(|| Ok(repo.head()?), |queued| queued.head(&repo))?;
     let unborn = head.commit.is_none();
     let base = head.commit.clone().map_or_else(|| repo.starting_commit(), Ok)?;
-    if !(unborn && was_empty) && repo.is_dirty()? {
+    let mut inputs = match queued {
+        Some(queued) => queued.inputs.clone(),
+        None => inputs::take(project, &repo, &config, &start, &base)?,
+    };
+    let now = Timestamp::now();
+    let id = format!("{}-{:04x}", now.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
+    let base = inputs::commit_changes(&repo, &mut inputs, base, &id)?;
+    if start.with_changes {
+        notices.extend(inputs.changes.is_none().then(|| NOTHING_TO_TAKE.into()));
+    } else if !(unborn && was_empty) && repo.is_dirty()? {
         notices.push(if unborn { NOTHING_COMMITTED } else { UNCOMMITTED_WORK }.into());
     }
     let files = CommitFiles::new(&repo, &base)?;
@@ -127,9 +146,8 @@ pub(crate) fn begin(
     }
     let branch = |plan: &Plan| branch_for(&repo, plan, &start.goal);
     let plan = start.plan.map(|plan| branch(&plan).map(|branch| (plan, branch))).transpose()?;
-    let now = Timestamp::now();
-    let id = format!("{}-{:04x}", now.strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
     let mut run = Run::new(id, start.goal, base, settings, now);
+    run.inputs = inputs;
     run.queued_as = queued.map(|queued| queued.id);
     apply(&mut run, Event::Began { surveys, plan }, now);
 

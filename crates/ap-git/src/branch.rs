@@ -14,6 +14,7 @@ use crate::command::records;
 use crate::error::{Error, Result};
 use crate::refs::{Edit, NAMESPACE};
 use crate::repository::Repository;
+use crate::workspace::Snapshot;
 
 /// Files of a git folder that name a branch which is checked out or being worked on.
 const BRANCH_HOLDERS: &[&str] = &[
@@ -31,6 +32,8 @@ pub struct RunBranch {
     hidden: String,
     last_seen: String,
     pub(crate) visible: String,
+    /// The user's uncommitted work, if the branch holds a copy of it.
+    pub(crate) users_changes: Option<Snapshot>,
 }
 
 /// Where the three refs point. A run of format 1 has no `seen` until its branch next moves.
@@ -49,6 +52,7 @@ impl Repository {
             hidden: format!("{NAMESPACE}{run}/tip"),
             last_seen: format!("{NAMESPACE}{run}/seen"),
             visible: format!("refs/heads/{name}"),
+            users_changes: None,
         }
     }
 }
@@ -56,6 +60,11 @@ impl Repository {
 impl RunBranch {
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Lets a merge know that the branch holds a copy of this uncommitted work of the user's.
+    pub fn holding(self, users_changes: Option<Snapshot>) -> Self {
+        Self { users_changes, ..self }
     }
 
     /// The full name of the hidden tip.

@@ -9,6 +9,7 @@ use crate::command::{records, text};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::repository::Repository;
+use crate::workspace::Snapshot;
 
 /// What git leaves in its folder during an operation that the user has yet to finish.
 const UNFINISHED: &[(&str, &str)] = &[
@@ -50,12 +51,15 @@ impl RunBranch {
         let (tip, head) = (self.adopt()?, self.repo.resolve("HEAD")?);
         let Some(ours) = &head else { return Ok(PlannedMerge { head, target: tip.clone(), tip }) };
         let message = format!("Merge branch '{}'", self.name());
-        let target =
-            self.repo.join(ours, &tip, &message)?.map_err(|paths| Error::MergeConflict {
-                branch: self.name().to_owned(),
-                tip: self.tip_ref().to_owned(),
-                paths,
-            })?;
+        let joined = match self.unmerged_changes(Some(ours))? {
+            Some(work) => self.repo.join_over(work, [ours, &tip], &message)?,
+            None => self.repo.join(ours, &tip, &message)?,
+        };
+        let target = joined.map_err(|paths| Error::MergeConflict {
+            branch: self.name().to_owned(),
+            tip: self.tip_ref().to_owned(),
+            paths,
+        })?;
         Ok(PlannedMerge { head, tip, target })
     }
 
@@ -68,13 +72,29 @@ impl RunBranch {
         match &head {
             _ if self.repo.resolve("HEAD")? != head => return Err(Error::CheckoutMoved),
             Some(head) if *head == target => return Ok(Merged::AlreadyThere(target)),
-            Some(_) => {}
-            None => self.repo.refuse_to_overwrite_on_unborn_branch(&tip)?,
+            None if self.users_changes.is_none() => {
+                self.repo.refuse_to_overwrite_on_unborn_branch(&tip)?
+            }
+            _ => {}
         }
-        self.fast_forward(&target)?;
+        match self.unmerged_changes(head.as_deref())? {
+            Some(work) => {
+                let backup = format!("{}/before-merge", self.tip_ref().trim_end_matches("/tip"));
+                self.repo.move_checkout_over(work, head.as_deref(), &target, &backup)?
+            }
+            None => self.fast_forward(&target)?,
+        }
         // The checkout may have the run's own branch, which has then just moved.
         self.adopt()?;
         Ok(if target == tip { Merged::FastForward(target) } else { Merged::MergeCommit(target) })
+    }
+
+    /// The copy of the user's uncommitted work, unless an earlier merge has brought it to `head`.
+    fn unmerged_changes(&self, head: Option<&str>) -> Result<Option<&Snapshot>> {
+        match (&self.users_changes, head) {
+            (Some(work), Some(head)) if self.repo.is_ancestor(&work.commit, head)? => Ok(None),
+            (work, _) => Ok(work.as_ref()),
+        }
     }
 
     /// A fast-forward checks every file before it writes any, so it happens whole or not at all.
@@ -97,7 +117,7 @@ impl RunBranch {
 }
 
 impl Repository {
-    fn refuse_busy_checkout(&self) -> Result<()> {
+    pub(crate) fn refuse_busy_checkout(&self) -> Result<()> {
         let unfinished = UNFINISHED.iter().find(|(file, _)| self.git_dir().join(file).exists());
         unfinished.map_or(Ok(()), |(_, what)| Err(Error::CheckoutBusy(what)))
     }

@@ -103,6 +103,11 @@ impl Git {
         Self { time_limit, ..self }
     }
 
+    pub(crate) fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Arc::make_mut(&mut self.env).insert(name.into(), value.as_ref().into());
+        self
+    }
+
     /// Git's version, or an error if it is missing or too old.
     pub fn version(&self) -> Result<String> {
         let line = self.bare_call(Path::new("/"), &[], &["version"]).line()?;

@@ -72,7 +72,7 @@ pub enum Error {
          or move it away, then merge again", .paths.join(", ")
     )]
     LocalChanges { paths: Vec<String> },
-    #[error("a {0} is in progress in your checkout; finish or abort it, then merge again")]
+    #[error("a {0} is in progress in your checkout; finish or abort it, then try again")]
     CheckoutBusy(&'static str),
     #[error(
         "there is no clear remote to push to; run `git remote add origin URL`, or name one with \

@@ -26,6 +26,8 @@ mod objects;
 mod push;
 mod refs;
 mod repository;
+mod uncommitted;
+mod users_changes;
 mod workspace;
 
 pub use branch::RunBranch;
@@ -40,4 +42,4 @@ pub use objects::{Blob, TreeEntry};
 pub use push::Remote;
 pub use refs::Pin;
 pub use repository::{Head, Repository};
-pub use workspace::{Snapshot, Workspace};
+pub use workspace::{ATTACHMENTS, Snapshot, Workspace};

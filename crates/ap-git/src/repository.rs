@@ -119,10 +119,20 @@ impl Repository {
         self.peel(revision, "commit")
     }
 
-    /// Whether the checkout has staged, unstaged or untracked work.
+    /// Whether the checkout has staged, unstaged or untracked work, other than ap's own settings.
     pub fn is_dirty(&self) -> Result<bool> {
-        let status = self.call(&["status", "--porcelain", "--untracked-files=normal"]).bytes()?;
-        Ok(!status.is_empty())
+        let status = ["status", "--porcelain", "--untracked-files=normal", "--"];
+        Ok(!self.call(&status).args([":(exclude,glob)**/.ap/**"]).bytes()?.is_empty())
+    }
+
+    /// This repository, except that new objects go to `folder`, and so vanish with it.
+    pub fn writing_objects_to(&self, folder: &Path) -> Self {
+        let git = self.git.clone().with("GIT_OBJECT_DIRECTORY", folder);
+        // The quotes keep a colon from parting the path in two.
+        let own = self.common_dir().join("objects").to_string_lossy().into_owned();
+        let own = format!("\"{}\"", own.replace('\\', "\\\\").replace('"', "\\\""));
+        let git = git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", own);
+        Self { git, memory: Arc::default(), ..self.clone() }
     }
 
     /// Whether `commit` is `ancestor` or descends from it.

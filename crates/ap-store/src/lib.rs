@@ -3,6 +3,7 @@
 //! [`Project::state`] reads a run and [`Project::post`] steers it, from any process. Only a
 //! [`Store`] writes the state, and it holds the project's lock for as long as it lives.
 
+mod attachments;
 pub mod config;
 pub mod copies;
 pub mod crash;
@@ -22,6 +23,7 @@ pub mod secrets;
 mod state;
 pub mod stored;
 
+pub use attachments::NewAttachment;
 pub use error::{At, Error, Result, if_present};
 pub use home::Home;
 pub use landed::branch_with_work;

@@ -6,6 +6,7 @@
 mod amendments;
 mod consequences;
 mod events;
+mod inputs;
 pub mod jobs;
 mod mcp;
 mod news;
@@ -24,6 +25,7 @@ pub use amendments::{amendment_text, assumption_text};
 pub use consequences::consequence;
 pub use events::{event_kind, event_text, latest_news};
 pub use mcp::{mcp_lines, mcp_server_text};
+pub use inputs::{attachment_names, users_changes_lines};
 pub use news::{News, is_noteworthy};
 pub use next_steps::NextStep;
 pub use outcome::TaskOutcome;

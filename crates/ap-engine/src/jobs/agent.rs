@@ -37,6 +37,7 @@ impl Context {
         if role.may_write() {
             lease.admit_agent()?;
         }
+        let _attachments = self.lend_attachments(&folder)?;
         let limits = &shared.config.limits;
         let job = ap_drivers::AgentJob {
             role,

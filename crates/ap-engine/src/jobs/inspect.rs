@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use ap_core::{ChangedFile, Command, Inspection, Snapshot};
+use ap_core::{ChangedFile, Command, Flag, Inspection, Snapshot};
 use ap_files::digest;
 use ap_git::{Blob, Mode, Repository, Version};
-use ap_guard::{Base, Content, FileChange, MAX_FILE_BYTES, dependency_folder};
+use ap_guard::{Base, Content, FileChange, MAX_FILE_BYTES, Secrets, dependency_folder};
 use ap_import::{CommitFiles, read_text};
+use ap_store::Result;
 
 use super::diff_parts::PART_BYTES;
 use super::{Done, SharedResources, review};
@@ -23,32 +24,8 @@ pub(super) fn snapshot(
     last_reviewed: Option<&Snapshot>,
     commands: &[Command],
 ) -> Done<Inspection> {
-    let changes = shared.repo.changes(&snapshot.base, &snapshot.commit)?;
-    let base = BaseCommit { repo: &shared.repo, commit: &snapshot.base, files: OnceCell::new() };
-    let worth_reading =
-        |path: &str| dependency_folder(path).is_none_or(|folder| base.tracks(folder));
-    let versions = changes.iter().filter(|change| worth_reading(&change.path));
-    let versions = versions.flat_map(|change| change.old.iter().chain(&change.new));
-    let ids: Vec<&str> = versions.filter(|v| v.mode != Mode::Submodule).map(|v| &*v.id).collect();
-    let blobs = shared.repo.read_blobs(&ids, MAX_FILE_BYTES)?;
-    let blobs: HashMap<&str, Blob> =
-        ids.into_iter().zip(blobs).filter_map(|(id, blob)| Some((id, blob?))).collect();
-
-    let content = |version: &Version| content(version.mode, blobs.get(&*version.id));
-    let describe = |change: &ap_git::Change| FileChange {
-        path: change.path.clone(),
-        old_path: change.renamed_from.clone(),
-        old: change.old.as_ref().map(content),
-        new: change.new.as_ref().map(content),
-    };
-    let found = ap_guard::inspect(&ap_guard::Change {
-        files: &changes.iter().map(describe).collect::<Vec<_>>(),
-        commands: &commands.iter().map(|command| command.line.clone()).collect::<Vec<_>>(),
-        prefix: &shared.prefix(),
-        secrets: &shared.secrets,
-        base: &base,
-    });
-
+    let Guarded { changes, bytes, found } =
+        guard(&shared.repo, &shared.secrets, snapshot, commands)?;
     let listed =
         changes.iter().take(if found.violations.is_empty() { usize::MAX } else { LISTED_FILES });
     let file = |change: &ap_git::Change| ChangedFile {
@@ -61,7 +38,6 @@ pub(super) fn snapshot(
         format!("{} {:?} {new:?}", change.path, change.renamed_from)
     });
     // Most changes are small, and their sizes show that without a diff.
-    let bytes: u64 = blobs.values().map(|blob| blob.size).sum();
     let is_small = bytes * 2 + changes.len() as u64 * HEADER_BYTES < PART_BYTES as u64;
     let diff_parts = if is_small || !found.violations.is_empty() {
         1
@@ -78,6 +54,57 @@ pub(super) fn snapshot(
         mend_is_small: mend.transpose()?.is_some_and(|mend| mend.len() <= PART_BYTES),
         ..found
     })
+}
+
+/// What in the snapshot may never be committed.
+pub(crate) fn violations(
+    repo: &Repository,
+    secrets: &Secrets,
+    snapshot: &Snapshot,
+) -> Result<Vec<Flag>> {
+    Ok(guard(repo, secrets, snapshot, &[])?.found.violations)
+}
+
+struct Guarded {
+    changes: Vec<ap_git::Change>,
+    /// The size of the changed files, old and new.
+    bytes: u64,
+    found: Inspection,
+}
+
+fn guard(
+    repo: &Repository,
+    secrets: &Secrets,
+    snapshot: &Snapshot,
+    commands: &[Command],
+) -> Result<Guarded> {
+    let changes = repo.changes(&snapshot.base, &snapshot.commit)?;
+    let base = BaseCommit { repo: repo, commit: &snapshot.base, files: OnceCell::new() };
+    let worth_reading =
+        |path: &str| dependency_folder(path).is_none_or(|folder| base.tracks(folder));
+    let versions = changes.iter().filter(|change| worth_reading(&change.path));
+    let versions = versions.flat_map(|change| change.old.iter().chain(&change.new));
+    let ids: Vec<&str> = versions.filter(|v| v.mode != Mode::Submodule).map(|v| &*v.id).collect();
+    let blobs = repo.read_blobs(&ids, MAX_FILE_BYTES)?;
+    let blobs: HashMap<&str, Blob> =
+        ids.into_iter().zip(blobs).filter_map(|(id, blob)| Some((id, blob?))).collect();
+
+    let content = |version: &Version| content(version.mode, blobs.get(&*version.id));
+    let describe = |change: &ap_git::Change| FileChange {
+        path: change.path.clone(),
+        old_path: change.renamed_from.clone(),
+        old: change.old.as_ref().map(content),
+        new: change.new.as_ref().map(content),
+    };
+    let found = ap_guard::inspect(&ap_guard::Change {
+        files: &changes.iter().map(describe).collect::<Vec<_>>(),
+        commands: &commands.iter().map(|command| command.line.clone()).collect::<Vec<_>>(),
+        prefix: &repo.prefix().to_string_lossy(),
+        secrets,
+        base: &base,
+    });
+    let bytes = blobs.values().map(|blob| blob.size).sum();
+    Ok(Guarded { changes, bytes, found })
 }
 
 fn content(mode: Mode, blob: Option<&Blob>) -> Content {

@@ -113,7 +113,12 @@ pub(super) fn commit_message(run: &Run, task: &Task) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-pub(super) fn in_git(snapshot: &Snapshot) -> ap_git::Snapshot {
+pub(crate) fn in_core(snapshot: &ap_git::Snapshot) -> Snapshot {
+    let ap_git::Snapshot { base, commit, tree } = snapshot.clone();
+    Snapshot { base, commit, tree }
+}
+
+pub(crate) fn in_git(snapshot: &Snapshot) -> ap_git::Snapshot {
     let Snapshot { base, commit, tree } = snapshot.clone();
     ap_git::Snapshot { base, commit, tree }
 }

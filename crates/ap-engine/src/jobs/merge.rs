@@ -73,6 +73,8 @@ fn merge(
     may_merge: &dyn Fn(&Context) -> Done<()>,
 ) -> Done<Merged> {
     may_merge(cx)?;
+    let users_changes = run.inputs.changes.as_ref().map(|changes| super::in_git(&changes.snapshot));
+    let branch = branch.clone().holding(users_changes);
     let (planned, commands) = (branch.plan_merge()?, run.commands_for(&Work::Deliver));
     if let Some(commit) = planned.new_commit().filter(|_| !commands.is_empty()) {
         cx.keep(commit)?;

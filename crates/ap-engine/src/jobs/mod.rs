@@ -3,6 +3,7 @@
 //! A job copies what it needs from the run before it starts, and never sees the run again.
 
 mod agent;
+mod attachments;
 mod audit;
 mod commands;
 mod diff_parts;
@@ -29,12 +30,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ap_core::{
-    Job, JobResult, Outcome, Run, Setback, Setup, Snapshot, Spend, StartingPoint, TaskId, Work,
+    Attachment, Job, JobResult, Outcome, Run, Setback, Setup, Snapshot, Spend, StartingPoint,
+    TaskId, Work,
 };
 use ap_process::Cancel;
 use ap_workspaces::{Lease, Reservation};
 
 pub(crate) use implement::salvage;
+pub(crate) use inspect::violations;
+pub(crate) use landing::{in_core, in_git};
 pub(crate) use merge::merge_now;
 pub(crate) use shared::SharedResources;
 
@@ -47,6 +51,7 @@ struct Context {
     cancel: Cancel,
     start: StartingPoint,
     setup: Setup,
+    attachments: Vec<Attachment>,
     /// After how long each of its commands counts as hung, where that is known.
     gate_times: HashMap<String, Duration>,
     budget_usd: Option<f64>,
@@ -102,6 +107,7 @@ impl Context {
                 .filter_map(|it| Some((it.line.clone(), run.gate_time(&it.line)?)))
                 .collect(),
             setup: run.setup_for(&job.assignment),
+            attachments: run.inputs.attachments.clone(),
             budget_usd: run.budget_left(),
             may_go_on: Box::new(|| true),
             spend: Spend::default(),

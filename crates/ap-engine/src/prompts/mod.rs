@@ -51,6 +51,8 @@ impl Briefing {
                 "assumptions",
                 Vec::from_iter(run.brief.questions.iter().map(ap_view::assumption_text)),
             )
+            .with("attachments", attachment_paths(run))
+            .with("users_changes", run.inputs.changes.is_some())
             .with("constraints", &run.brief.constraints)
             .with("gates", &run.brief.gates)
             .with(
@@ -96,6 +98,11 @@ impl Briefing {
 
 pub(crate) fn instructions(workspace: &Workspace, trusted: &dyn Fn(&Path) -> bool) -> String {
     notes::instructions(workspace.files(), &workspace.project_dir(), INSTRUCTIONS_BYTES, trusted)
+}
+
+fn attachment_paths(run: &Run) -> Vec<String> {
+    let path = |file: &ap_core::Attachment| format!("{}/{}", ap_git::ATTACHMENTS, file.name);
+    run.inputs.attachments.iter().map(path).collect()
 }
 
 /// Compiled on first use. A fact that a template names and a briefing lacks is an error.

@@ -19,11 +19,15 @@ use crate::command::side_by_side;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::repository::Repository;
+pub(crate) use private_git::copy_index;
 use site::{Site, Target, literal_pattern};
 
 /// Its presence marks a folder as a workspace. What it holds can be rebuilt, and an index carries
 /// its own format version.
 const METADATA: &str = ".ap-git";
+
+/// The folder of the project in which an agent finds the user's attachments. No snapshot holds it.
+pub const ATTACHMENTS: &str = ".ap-attachments";
 
 /// A workspace's files at one moment, as a commit whose only parent is `base`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,10 +100,7 @@ impl Workspace {
     /// which are relative to the project folder, and `.ap` stay as they are in `base`, and so do
     /// the commits that submodules point to. A nested repository becomes plain files.
     pub fn snapshot(&self, base: &str, never: &[impl AsRef<Path>]) -> Result<Snapshot> {
-        let never = never.iter().map(AsRef::as_ref).chain([Path::new(".ap")]);
-        let never =
-            never.map(|path| self.repo.prefix().join(path.strip_prefix(".").unwrap_or(path)));
-        let never: Vec<_> = never.chain([".ap".into()]).collect();
+        let never = self.repo.never_recorded(never);
         let base = self.commit_id(base)?;
         let (mut indexed, site) = self.lock()?;
         let at_base = indexed.take().is_some_and(|held| held == base);
@@ -189,5 +190,17 @@ impl Workspace {
             return pattern.to_owned();
         }
         literal_pattern(&self.repo.prefix().join("")) + pattern.trim_start_matches('/')
+    }
+}
+
+impl Repository {
+    /// `paths`, which are absolute or relative to the project folder, and ap's own folders, from the top level.
+    pub(crate) fn never_recorded(&self, paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+        let paths = paths.iter().map(AsRef::as_ref).chain([".ap", ATTACHMENTS].map(Path::new));
+        let from_top = |path: &Path| match path.strip_prefix(self.top()) {
+            Ok(from_top) => from_top.to_owned(),
+            Err(_) => self.prefix().join(path.strip_prefix(".").unwrap_or(path)),
+        };
+        paths.map(from_top).chain([".ap".into()]).collect()
     }
 }

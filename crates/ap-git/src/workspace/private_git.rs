@@ -96,7 +96,7 @@ fn entry(section: &str, key: &str, value: &str) -> String {
 }
 
 /// An index's own time tells git which files may have changed too soon after it to show.
-fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+pub(crate) fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
     let mut source = File::open(from)?;
     let mut copy = File::create_new(to)?;
     std::io::copy(&mut source, &mut copy)?;

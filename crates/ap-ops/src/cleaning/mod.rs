@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use ap_git::{Git, Repository};
 use ap_process::{Environment, Scratch};
-use ap_store::{Error, Home, Project, Result};
+use ap_store::{At, Error, Home, Project, Result};
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -59,6 +59,7 @@ impl Clean {
         let mut items = self.workspaces(&home.workspaces(project), repo.as_ref());
         let Ok(state) = state else { return items };
         items.extend(self.logs(project));
+        items.extend(state.iter().flat_map(|state| self.attachments(project, &state.run)));
         if let Some(repo) = repo {
             let mut over = project.past_runs();
             match state.map(|state| state.run) {
@@ -99,6 +100,22 @@ impl Clean {
             home.forget(project)?;
         }
         Ok(items)
+    }
+
+    /// Those that only earlier runs have used. A queued goal may need any of them.
+    fn attachments(self, project: &Project, run: &ap_core::Run) -> Vec<Item> {
+        if !project.queue(run).is_ok_and(|queue| queue.goals.is_empty()) {
+            return Vec::new();
+        }
+        let used =
+            Vec::from_iter(run.inputs.attachments.iter().map(|it| project.attachment_path(it)));
+        let unused =
+            files_under(&project.attachments_dir()).filter(|(path, _)| !used.contains(path));
+        let free = |(path, _): (PathBuf, _)| {
+            let item = Item::of("an earlier run's attachment", &path);
+            self.free(item, || std::fs::remove_file(&path).at(&path))
+        };
+        unused.map(free).collect()
     }
 
     fn attempts(self, repo: &Repository, runs: &[String]) -> Option<Item> {

@@ -189,6 +189,13 @@ pub(super) fn not_checked(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
 }
 
 fn gaps_of_the_run(run: &Run, remarks: &mut Remarks) {
+    if let Some(changes) = &run.inputs.changes {
+        let files = counted(changes.files.len(), "file");
+        remarks.say(
+            None,
+            format!("Your own uncommitted work in {files} is on the branch, and was not reviewed"),
+        );
+    }
     if run.brief.gates.is_empty() {
         remarks
             .say(None, "There are no gates, so no test suite stood between a task and the branch");

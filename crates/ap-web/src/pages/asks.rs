@@ -115,6 +115,8 @@ fn plan(view: &View) -> Markup {
             }
         }
         (listed("MCP servers", ap_view::mcp_lines(&run.settings.mcp).iter().map(|text| with_commands(text))))
+        (listed("Your changes", ap_view::users_changes_lines(run)))
+        (listed("Attached", ap_view::attachment_names(run)))
         (listed("Weak points", &run.plan_weaknesses))
         @if !brief.architecture.is_empty() {
             details.action #architecture {
