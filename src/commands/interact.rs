@@ -1,7 +1,7 @@
 //! `ap interact`: answers and steering.
 
 use anyhow::Result;
-use ap_core::{Action, Answer, Phase, Request};
+use ap_core::{Action, Answer, Issued, Phase, Request, Run, Task};
 use ap_ops::waking;
 use ap_store::State;
 
@@ -41,7 +41,7 @@ struct Choice {
     /// Give the task up; tasks that need it are blocked
     #[arg(long)]
     skip: bool,
-    /// Say that you have done the task yourself
+    /// Say that you have done the task yourself; your files from `ap open` go through the gates
     #[arg(long)]
     done: bool,
     /// End the run; what has landed stays on its branch
@@ -85,7 +85,7 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     } else {
         Request::Answer(Answer { work_elsewhere: None, question, task, action, text })
     };
-    let run = project.state()?.run.id;
+    let Run { id: run, issued: Issued { job: jobs_before, .. }, .. } = project.state()?.run;
     // A new cap goes first, or the run would meet the old one on its way.
     for request in adjustment.into_iter().chain(says_something.then_some(request)) {
         ap_ops::steer(home, project, request)?;
@@ -100,9 +100,14 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
         terminal::say(ap_view::question_text(question));
         return Ok(Exit::WaitingForUser);
     }
+    let is_being_handed_in =
+        |task: &Task| task.latest().is_some_and(|it| it.by_user && it.job > jobs_before);
     let what_happened = match action {
         _ if !says_something => "The settings are changed.",
         _ if choice.note => "Noted, for the agents that start from now on.",
+        Some(Action::Done) if state.run.tasks.iter().any(is_being_handed_in) => {
+            "Your files are handed in, and land if they pass the gates."
+        }
         Some(Action::Approve) => "Approved.",
         Some(Action::Skip) => "Skipped.",
         Some(Action::Abort) => "Whatever has landed stays on the run's branch.",

@@ -13,6 +13,7 @@ mod interact;
 mod kill;
 mod logs;
 mod merge;
+mod open;
 mod plan;
 mod pr;
 mod projects;
@@ -69,6 +70,8 @@ enum Command {
     Resume(resume::Args),
     /// Answer a question, approve the plan, or steer a task
     Interact(interact::Args),
+    /// Get a folder with a task's latest files, to finish it by hand
+    Open(open::Args),
     /// Show, change or check a plan
     Plan(plan::Args),
     /// Watch and steer every project from a browser or a phone
@@ -114,7 +117,13 @@ impl Cli {
                 refusal(format!("cannot enter {}: {cause}; check -C", folder.display()))
             })?;
         }
-        let context = &Context::here()?;
+        let mut context = Context::here()?;
+        // In a folder from `ap open`, only these two mean the folder and not its project.
+        if !matches!(self.command, Some(Command::Agent(_) | Command::Skills(_))) {
+            let owner = context.home.project_that_opened(context.project.root());
+            context.project = owner.unwrap_or(context.project);
+        }
+        let context = &context;
         let Some(command) = self.command else { return projects::overview(context) };
         match command {
             Command::Setup(args) => start::run(context, Preset::Setup, args),
@@ -125,6 +134,7 @@ impl Cli {
             Command::Kill => kill::run(context),
             Command::Resume(args) => resume::run(context, args),
             Command::Interact(args) => interact::run(context, args),
+            Command::Open(args) => open::run(context, args),
             Command::Plan(args) => plan::run(context, args),
             Command::Serve(args) => serve::run(context, args),
             Command::Logs(args) => logs::run(context, args),

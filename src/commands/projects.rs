@@ -49,6 +49,7 @@ pub fn status(home: &Home, json: bool) -> Result<Exit> {
         say(format!("No project has had a run. {HOW_TO_START}"));
     } else {
         show_projects(&listing);
+        say("`ap -C FOLDER status` shows one of them in full.");
     }
     Ok(Exit::Done)
 }

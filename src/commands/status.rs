@@ -20,6 +20,11 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     if args.all {
         return super::projects::status(home, args.json);
     }
+    // A script that asks about this folder must not be given a list in place of a run.
+    if !args.json && project.current().state()?.is_none() && !home.projects()?.is_empty() {
+        terminal::say("There is no run here. These projects have one:");
+        return super::projects::status(home, false);
+    }
     let state = project.state()?;
     if args.json {
         terminal::json(&project.status(&state))?;

@@ -59,7 +59,7 @@ fn attend(
     };
     let mut state = project.state()?;
     let mut view = View::new(project, &state);
-    let dialogue = Dialogue { project, send: &|request| project.post(request) };
+    let dialogue = Dialogue { project, send: &|request| ap_ops::post(home, project, request) };
     loop {
         view.catch_up();
         if enough(&state.run) {

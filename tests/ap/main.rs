@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod builtin_agent;
+mod by_hand;
 mod cleaning;
 mod cli;
 mod dashboard;

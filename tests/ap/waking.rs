@@ -192,3 +192,13 @@ fn a_moved_or_damaged_project_is_reported_and_can_be_forgotten() {
     assert_eq!(each(&stage, "project"), json!([stage.project()]));
     assert!(damaged.join(".ap/state.json").exists());
 }
+
+#[test]
+fn status_outside_a_project_shows_the_registered_ones() {
+    let stage = repo();
+    ap_in(&stage, &stage.home(), &["status"]).exits(2).says("ap setup");
+    stage.run_plan(&plan("a"), &[]).exits(0);
+    let listed = ap_in(&stage, &stage.home(), &["status"]).exits(0).says("Completed");
+    listed.says(stage.project().to_str().unwrap());
+    ap_in(&stage, &stage.home(), &["status", "--json"]).exits(2);
+}

@@ -33,6 +33,10 @@ pub enum Work {
     Implement {
         task: TaskId,
     },
+    /// Puts the files that the user has handed in on the tip, and screens them.
+    TakeIn {
+        task: TaskId,
+    },
     Check {
         task: TaskId,
     },
@@ -206,6 +210,7 @@ impl Work {
     pub fn task(&self) -> Option<&str> {
         match self {
             Self::Implement { task }
+            | Self::TakeIn { task }
             | Self::Check { task }
             | Self::TestOldCode { task }
             | Self::Review { task, .. } => Some(task),
@@ -223,6 +228,7 @@ impl Work {
             Self::TimeFinalGates => "final_gates",
             Self::TrySetup { .. } => "setup",
             Self::Implement { .. } => "implement",
+            Self::TakeIn { .. } => "take_in",
             Self::Check { .. } => "check",
             Self::TestOldCode { .. } => "old_code",
             Self::Review { .. } => "review",

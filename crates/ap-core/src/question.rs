@@ -50,6 +50,10 @@ pub enum Reason {
         description: String,
         branch: String,
     },
+    /// The files that the user handed in cannot land.
+    HandInRejected {
+        rejection: Rejection,
+    },
     ImplementerAsks {
         question: String,
     },

@@ -19,6 +19,12 @@ pub enum Request {
         action: Option<Action>,
         text: String,
     },
+    /// The user's own files for a task, which are to go through the gates. `text` sums them up.
+    HandIn {
+        task: TaskId,
+        files: crate::Snapshot,
+        text: String,
+    },
     /// A task with an empty id is given one.
     AddTasks {
         tasks: Vec<TaskSpec>,

@@ -101,6 +101,9 @@ pub struct Attempt {
     pub number: u32,
     pub job: JobId,
     pub agent: AgentRef,
+    /// The user handed its files in, and no agent worked on it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_user: bool,
     /// Gates that were still failing on the branch when it began.
     #[serde(default, skip_serializing_if = "is_default")]
     pub excused_gates: Vec<String>,
@@ -347,6 +350,7 @@ impl Attempt {
             number,
             job,
             agent,
+            by_user: false,
             excused_gates: excused,
             failures_on_base: Vec::new(),
             built_on: Vec::new(),

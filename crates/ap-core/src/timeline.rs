@@ -80,6 +80,7 @@ pub enum TimelineEvent {
     SkippedByUser,
     AcceptedByUser,
     DoneByUser,
+    HandedIn,
     Landed {
         commit: String,
     },

@@ -201,6 +201,7 @@ impl<'a> Offer<'a> {
     fn next_steps(&mut self, task: &Task) -> bool {
         let id = || task.spec.id.clone();
         match task.stage {
+            Stage::Implement if task.awaits_taking_in() => self.work(Work::TakeIn { task: id() }),
             Stage::Implement => {
                 self.run.can_build(task)
                     && !self.run.waits_to_go_alone(task)

@@ -70,7 +70,7 @@ fn screened_checkout(
 /// `None` if the snapshot changes nothing.
 fn listed(repo: &Repository, snapshot: &Snapshot) -> Result<Option<UsersChanges>> {
     let paths = repo.changed_paths(&snapshot.base, &snapshot.tree)?;
-    let files: Vec<String> = paths.iter().map(|path| printable(path).into()).collect();
+    let files: Vec<String> = paths.iter().map(|path| printable(path)).collect();
     Ok((!files.is_empty()).then(|| UsersChanges { snapshot: in_core(snapshot), files }))
 }
 

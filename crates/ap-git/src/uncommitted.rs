@@ -64,7 +64,7 @@ impl<'a> SpareIndex<'a> {
         if !staged.is_empty() {
             tree = self.repo.overlay(&tree, base, &staged)?;
         }
-        self.repo.snapshot_of(base, tree)
+        self.repo.snapshot_of(tree, base)
     }
 }
 
@@ -79,11 +79,6 @@ impl Repository {
     pub fn commit_snapshot(&self, snapshot: &Snapshot, message: &str) -> Result<Snapshot> {
         let commit = self.commit(&snapshot.tree, &[&snapshot.base], message)?;
         Ok(Snapshot { commit, ..snapshot.clone() })
-    }
-
-    pub fn snapshot_of(&self, base: &str, tree: String) -> Result<Snapshot> {
-        let commit = self.own_commit(&tree, base, "Snapshot of uncommitted files")?;
-        Ok(Snapshot { base: base.into(), commit, tree })
     }
 }
 

@@ -34,7 +34,7 @@ impl Repository {
             whole.contains(&size(it)) && !conflicts.contains(&it.path) && !added.contains(&it.path)
         });
         let paths = missing.iter().flat_map(|it| it.renamed_from.iter().chain([&it.path]));
-        self.snapshot_of(commit, self.overlay(commit, &tree, &paths.collect::<Vec<_>>())?)
+        self.snapshot_of(self.overlay(commit, &tree, &paths.collect::<Vec<_>>())?, commit)
     }
 
     /// Puts on `onto` what the checkout, whose files are `now`, has gained since `earlier` was taken
@@ -47,7 +47,7 @@ impl Repository {
 
     /// Merges what `tree` and the commit `other` have each made of `base`.
     fn merge_on(&self, base: &Snapshot, tree: &str, other: &str) -> Result<Carried> {
-        let changed = self.snapshot_of(&base.commit, tree.into())?;
+        let changed = self.snapshot_of(tree.into(), &base.commit)?;
         self.carry(&base.commit, &changed.commit, other)
     }
 
@@ -88,16 +88,16 @@ impl Repository {
         paths.extend(self.changed_paths(from, &self.with_missing_work(from, work)?.tree)?);
 
         let index = SpareIndex::of_checkout(self)?;
-        let staged = self.snapshot_of(from, index.add(&|_| false)?)?;
+        let staged = self.snapshot_of(index.add(&|_| false)?, from)?;
         let now = index.add(&|file| paths.contains(&*file.to_string_lossy()))?;
-        let now = self.snapshot_of(from, now)?;
+        let now = self.snapshot_of(now, from)?;
         let Carried { tree, conflicts } = self.carry_since(work, &now, target)?;
         let in_the_way =
             if conflicts.is_empty() { self.unrecorded(&now, &tree)? } else { conflicts };
         if !in_the_way.is_empty() {
             return Err(Error::LocalChanges { paths: in_the_way });
         }
-        let backup = self.snapshot_of(&staged.commit, now.tree.clone())?.commit;
+        let backup = self.snapshot_of(now.tree.clone(), &staged.commit)?.commit;
         self.pin(&format!("{backup_pin}/{backup}"), &backup)?;
 
         // It fails over any other file that is edited, which is of no concern here.

@@ -3,12 +3,12 @@
 use std::process::Command;
 use std::time::Duration;
 
-use ap_core::{Action, Answer, QueueHold, QueueTurn, Request};
+use ap_core::{QueueHold, QueueTurn, Request};
 use ap_files::durable;
 use ap_store::{At, Error, Home, Project, Result, State, config};
 
 use crate::notify::NotifierThread;
-use crate::waking;
+use crate::{done, waking};
 
 const RUNNER_LOG_BYTES: u64 = 1 << 20;
 
@@ -88,14 +88,11 @@ pub fn steer(home: &Home, project: &Project, request: Request) -> Result<State> 
 }
 
 /// Like [`steer`], with the id of [`Project::post_once`].
-pub fn steer_once(home: &Home, project: &Project, id: &str, mut request: Request) -> Result<State> {
-    if let Request::Answer(answer @ Answer { action: Some(Action::Done), .. }) = &mut request {
-        answer.work_elsewhere = work_elsewhere(project)?;
-    }
+pub fn steer_once(home: &Home, project: &Project, id: &str, request: Request) -> Result<State> {
     if request == Request::TryAgentsNow {
         forget_shared_limits(home, project)?;
     }
-    let state = project.post_once(id, request)?;
+    let state = done::post_once(home, project, id, request)?;
     if !run_in_background(home, project)? && !project.runner_is_alive() {
         // The request itself may have ended the run.
         drop(NotifierThread::start(home, project, &state));
@@ -103,15 +100,4 @@ pub fn steer_once(home: &Home, project: &Project, id: &str, mut request: Request
         tend_queue(home, project)?;
     }
     Ok(state)
-}
-
-/// The branch of the user's checkout, if it has work of theirs and the run's branch has none.
-fn work_elsewhere(project: &Project) -> Result<Option<String>> {
-    let (run, repo) = (project.state()?.run, project.repository()?);
-    let Some(branch) = run.branch.as_ref().map(|name| repo.run_branch(&run.id, name)) else {
-        return Ok(None);
-    };
-    let is_elsewhere =
-        branch.with_additions(&run.tip)? == run.tip && repo.has_work_beyond(&run.base, &branch)?;
-    Ok(is_elsewhere.then_some(repo.head()?.branch.unwrap_or("HEAD".into())))
 }

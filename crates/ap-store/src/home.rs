@@ -71,6 +71,22 @@ impl Home {
         self.all_workspaces().join(project.key())
     }
 
+    /// The folders that `ap open` has made. They are the user's, and nothing in them is removed.
+    pub fn all_opened(&self) -> PathBuf {
+        self.path.join("opened")
+    }
+
+    pub fn opened(&self, project: &Project) -> PathBuf {
+        self.all_opened().join(project.key())
+    }
+
+    /// The project for which `ap open` made this folder, or one above it.
+    pub fn project_that_opened(&self, folder: &Path) -> Option<Project> {
+        let key =
+            folder.strip_prefix(self.all_opened().canonicalize().ok()?).ok()?.iter().next()?;
+        self.projects().ok()?.into_iter().find(|project| *project.key() == *key)
+    }
+
     /// Registered projects, including any that have since been moved or deleted.
     pub fn projects(&self) -> Result<Vec<Project>> {
         Ok(self.read::<Registry>(REGISTRY)?.projects.into_iter().map(Project::at).collect())

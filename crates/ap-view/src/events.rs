@@ -106,6 +106,7 @@ fn unmasked_text(event: &Event) -> String {
         Event::RetriedByUser => "you asked for a new attempt".into(),
         Event::SkippedByUser => "skipped by you".into(),
         Event::AcceptedByUser => "you accepted the change".into(),
+        Event::HandedIn => "you handed in its files, which now go through the gates".into(),
         Event::DoneByUser => "done by you".into(),
         Event::Landed { commit } => format!("landed as {}", short_id(commit)),
         Event::AlreadyLanded => "its change was already on the branch".into(),

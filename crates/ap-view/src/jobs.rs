@@ -13,6 +13,7 @@ pub fn actor(role: Option<Role>) -> String {
 pub fn subject(run: &Run, work: &Work) -> String {
     match work {
         Work::Implement { task }
+        | Work::TakeIn { task }
         | Work::Check { task }
         | Work::TestOldCode { task }
         | Work::Review { task, .. } => run.task(task).map_or(task, |task| &task.spec.title).clone(),

@@ -47,6 +47,12 @@ impl RunView<'_> {
             ],
             _ => Vec::new(),
         };
+        if let Some(task) = self.run.questions.first().and_then(|question| question.task()) {
+            steps.push(step(
+                format!("open {task}"),
+                "work on its files yourself, then answer --done",
+            ));
+        }
         steps.extend(match (self.standing(), self.run.pause) {
             (_, Some(pause)) => Some(step(way_on(pause), "go on")),
             (Standing::AwaitingApproval | Standing::NeedsUser, _) => None,

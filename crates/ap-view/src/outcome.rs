@@ -138,7 +138,7 @@ impl RunView<'_> {
 fn how_completed(task: &Task) -> TaskOutcome {
     let attempt = telling_attempt(task);
     let review = attempt.and_then(|attempt| attempt.review.as_ref());
-    if task.completed_by_user {
+    if task.completed_by_user || task.is_by_hand() {
         TaskOutcome::DoneByUser
     } else if task.spec.done {
         TaskOutcome::DoneBeforeRun

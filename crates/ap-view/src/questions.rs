@@ -52,6 +52,10 @@ fn reason_text(reason: &Reason) -> String {
             "This step is yours: {}\nIf later tasks need files from it, commit them to {branch}",
             format!("{title}\n{description}").trim_end(),
         ),
+        Reason::HandInRejected { rejection } => format!(
+            "Your files cannot land: {rejection}. Mend them in the folder that `ap open` gives for \
+             this task and answer --done again, or answer --retry to have an Implementer go on from them"
+        ),
         Reason::ImplementerAsks { question: text } | Reason::Worded { text } => text.clone(),
         Reason::ReplanningFailed { rejection } => format!("Replanning has not helped: {rejection}"),
         Reason::OutOfAttempts { attempts, last, disputed } => {

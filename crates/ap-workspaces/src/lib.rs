@@ -7,11 +7,13 @@ mod copies;
 mod idle;
 mod lease;
 mod leftovers;
+mod opened;
 mod pool;
 mod record;
 
 pub use idle::IdleWorkspace;
 pub use lease::Lease;
 pub use leftovers::{IGNORED_PIN, STASH_PIN, SUBMODULE_PIN};
+pub use opened::{OpenedFolder, TaskFolders};
 pub use pool::{Pool, Reservation, workspace_folders};
 pub use record::SetUp;

@@ -85,6 +85,9 @@ impl Step<'_> {
             return self.blocked(at, report);
         }
         match screen(self.run, &self.run.tasks[at]) {
+            Some(Rejection::NoChange) if self.run.tasks[at].is_by_hand() => {
+                self.complete_for_user(at)
+            }
             Some(Rejection::Unchanged) => self.escalate(at, Rejection::Unchanged),
             Some(rejection) => self.reject(at, rejection),
             None => {
@@ -177,7 +180,7 @@ impl Step<'_> {
             let is_repeated = self.run.tasks[at].recent().skip(1).any(was_refused);
             self.refund(at);
             self.close_attempt(at, &Rejection::Commands { failures });
-            if is_repeated {
+            if is_repeated || self.run.tasks[at].is_by_hand() {
                 self.ask_about_task(at, Reason::SandboxRefused { failure });
             }
         } else {
@@ -204,6 +207,8 @@ impl Step<'_> {
         } else if attempt.inspection.files.is_empty() {
             // It has verified work that may yet change, so the queue looks again once that lands.
             self.run.tasks[at].stage = Stage::Queue;
+        } else if attempt.by_user {
+            self.run.tasks[at].stage = Stage::Queue;
         } else if self.run.settings.review {
             let gates = match attempt.checks.as_deref().unwrap_or_default() {
                 [] => GatesResult::NoGates,
@@ -224,7 +229,11 @@ impl Step<'_> {
     /// Sends the task back to an Implementer while it has attempts left.
     pub(super) fn reject(&mut self, at: usize, rejection: Rejection) {
         let task = &self.run.tasks[at];
-        if self.is_on_outdated_work(at) {
+        if task.is_by_hand() {
+            // No agent may change the user's work unasked.
+            self.close_attempt(at, &rejection);
+            self.ask_about_task(at, Reason::HandInRejected { rejection });
+        } else if self.is_on_outdated_work(at) {
             // The fault may be that of the work below, so the attempt is not charged.
             self.refund(at);
             self.close_attempt(at, &rejection);
@@ -315,6 +324,9 @@ fn screen(run: &Run, task: &Task) -> Option<Rejection> {
     }
     if inspection.files.is_empty() {
         return (!task.spec.verify_only).then_some(Rejection::NoChange);
+    }
+    if task.is_by_hand() {
+        return None;
     }
     if run.settings.review {
         // A change may have been turned down for a fault in the work below it, which is now mended.

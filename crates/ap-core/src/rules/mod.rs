@@ -7,6 +7,7 @@ mod audits;
 mod blame;
 mod ending;
 mod foundations;
+mod hand_ins;
 mod planning;
 mod queue;
 mod reviews;

@@ -41,6 +41,7 @@ impl Step<'_> {
     fn grant(&mut self, request: Request) -> Result<(), String> {
         match request {
             Request::Answer(answer) => return self.answer(answer),
+            Request::HandIn { task, files, text } => self.hand_in(&task, files, &text)?,
             Request::Pause | Request::Resume | Request::TryAgentsNow if self.run.is_finished() => {}
             _ if self.run.is_finished() => return Err(ENDED.into()),
             Request::Pause => self.pause(Pause::User),

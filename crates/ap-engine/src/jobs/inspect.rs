@@ -79,7 +79,7 @@ fn guard(
     commands: &[Command],
 ) -> Result<Guarded> {
     let changes = repo.changes(&snapshot.base, &snapshot.commit)?;
-    let base = BaseCommit { repo: repo, commit: &snapshot.base, files: OnceCell::new() };
+    let base = BaseCommit { repo, commit: &snapshot.base, files: OnceCell::new() };
     let worth_reading =
         |path: &str| dependency_folder(path).is_none_or(|folder| base.tracks(folder));
     let versions = changes.iter().filter(|change| worth_reading(&change.path));

@@ -22,6 +22,7 @@ mod rewrites;
 mod setup;
 mod shared;
 mod survey;
+mod take_in;
 mod team_tools;
 
 use std::collections::HashMap;
@@ -207,6 +208,7 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
         Work::TryGates { .. } => gates::try_gates(shared, run, work),
         Work::TimeFinalGates => gates::time_final_gates(shared, run),
         Work::Implement { task } => implement::body(shared, run, run.task(task)?),
+        Work::TakeIn { task } => take_in::body(shared, run, run.task(task)?),
         Work::Check { task } => gates::check(shared, run, run.task(task)?),
         Work::TestOldCode { task } => gates::test_old_code(shared, run, run.task(task)?),
         Work::Review { task, part } => review::body(shared, run, run.task(task)?, *part),

@@ -45,7 +45,7 @@ impl SharedResources {
         paths.extend(env_files::of_checkout(root));
         paths.extend(env_files::of_neighbours(root));
         // Other workspaces hold copies of other projects' secrets.
-        paths.push(self.home.all_workspaces());
+        paths.extend([self.home.all_workspaces(), self.home.all_opened()]);
         paths.extend(self.roster.login_files(self.agents.values()));
         paths.extend(Some(self.repo.common_dir().join("config")).filter(|it| self.holds_login(it)));
         paths

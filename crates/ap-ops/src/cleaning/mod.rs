@@ -57,6 +57,9 @@ impl Clean {
         }
         let repo = Repository::discover(&Git::new(env.iter()), project.root()).ok();
         let mut items = self.workspaces(&home.workspaces(project), repo.as_ref());
+        let opened = Some(home.opened(project)).filter(|folder| folder.exists());
+        let why = "they may hold your own work, so only you can delete them";
+        items.extend(opened.map(|folder| Item::of("folders from `ap open`", &folder).kept(why)));
         let Ok(state) = state else { return items };
         items.extend(self.logs(project));
         items.extend(state.iter().flat_map(|state| self.attachments(project, &state.run)));

@@ -103,13 +103,15 @@ impl TaskReport {
             rejections: clean.all(charged.filter_map(|attempt| attempt.rejection.as_ref())),
             notes: clean.all(task.notes.iter().map(|note| &note.text)),
             spent,
-            done_by_user: task.completed_by_user,
+            done_by_user: outcome == TaskOutcome::DoneByUser,
             done_before: task.spec.done && !task.completed_by_user,
             accepted_by_user,
             summary: clean.text(&said.summary),
             decisions: clean.all(task.decisions()),
             concerns: clean.all(&said.concerns),
-            agent: attempt.map(|attempt| clean.text(&attempt.agent)),
+            agent: attempt
+                .filter(|attempt| !attempt.by_user)
+                .map(|attempt| clean.text(&attempt.agent)),
             files: found.files.into_iter().map(file).collect(),
             checks: clean.checks(attempt.and_then(|a| a.checks.as_deref()).unwrap_or_default()),
             criteria: criteria(

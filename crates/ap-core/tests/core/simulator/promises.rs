@@ -89,7 +89,7 @@ pub fn fit_to_land(run: &Run, batch: &Batch, world: &World) {
         passed(world, &tree, &task.finding_checks);
         let cleared = if run.settings.review { reviewed } else { change.flags.is_empty() };
         assert!(
-            cleared || attempt.accepted_by_user || change.files.is_empty(),
+            cleared || attempt.accepted_by_user || attempt.by_user || change.files.is_empty(),
             "nobody cleared {task:?}"
         );
     }
@@ -123,7 +123,8 @@ pub fn may_start(run: &Run, assignment: &Assignment, world: &World, now: Timesta
     if let Some(task) = work.task().map(|id| run.task(id).unwrap()) {
         let busy: HashSet<&str> = live.iter().filter_map(|work| work.task()).collect();
         assert!(busy.contains(task.id()) || busy.len() < run.settings.jobs, "too many jobs");
-        assert!(task.spec.delegate && !task.status.is_settled());
+        assert!((task.spec.delegate || task.is_by_hand()) && !task.status.is_settled());
+        assert!(task.spec.delegate || assignment.agent.is_none());
         if matches!(work, Work::Implement { .. }) {
             has_its_foundations(run, task, &assignment.start, world);
         }

@@ -78,6 +78,8 @@ pub const RARE_PATHS: &[Path] = &[
     event!(PlanEdited),
     event!(FellShort { shortfall: Shortfall::Audit { .. } }),
     event!(GateFailsAtStart { .. }),
+    event!(HandedIn),
+    question!(Reason::HandInRejected { rejection: Rejection::Commands { .. } }),
     event!(Rejected { rejection: Rejection::Conflict { .. } }),
     event!(Rejected { rejection: Rejection::FailedTogether { .. } }),
     event!(Rejected { rejection: Rejection::Unchanged }),

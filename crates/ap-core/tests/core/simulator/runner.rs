@@ -343,6 +343,11 @@ impl Runner {
                 self.apply(Event::LimitedElsewhere { agent: "strong".into(), resets_at });
                 self.mark(true, Mark::LimitedElsewhere);
             }
+            5 | 6 => {
+                let task = format!("t{}", self.world.dice.below(4));
+                let files = self.world.files_on_the_tip(&self.run, None);
+                self.request(Request::HandIn { task, files, text: String::new() });
+            }
             3 if !self.requests.is_empty() => self.repeat_a_request(),
             _ => {
                 let request = user::whim(&mut self.world.dice, &self.run);

@@ -70,6 +70,12 @@ impl World {
                     Some(self.snapshot(start, inspection.files.first().map(|_| &inspection)));
                 Ok(Outcome::Implemented { report, inspection })
             }
+            Work::TakeIn { task } => {
+                let (_, inspection) = self.implement(run.task(task).unwrap());
+                snapshot =
+                    Some(self.files_on_the_tip(run, inspection.files.first().map(|_| &inspection)));
+                Ok(Outcome::Implemented { report: Report::default(), inspection })
+            }
             _ => Ok(self.outcome(run, job)),
         };
         let mut spend = Spend::default();
@@ -124,7 +130,9 @@ impl World {
             Work::Verify => self.verify(run),
             Work::Audit => self.audit(start),
             Work::Deliver => Outcome::Delivered(Delivery::OnBranch),
-            Work::Implement { .. } => unreachable!("it also leaves a snapshot"),
+            Work::Implement { .. } | Work::TakeIn { .. } => {
+                unreachable!("it also leaves a snapshot")
+            }
         }
     }
 
@@ -186,6 +194,10 @@ impl World {
         start.unlanded.iter().fold(start.commit.clone(), |top, files| {
             self.branch.commit(&top, None, self.snapshots.get(&files.commit).map(String::as_str))
         })
+    }
+
+    pub fn files_on_the_tip(&mut self, run: &Run, inspection: Option<&Inspection>) -> Snapshot {
+        self.snapshot(&StartingPoint { commit: run.tip.clone(), ..Default::default() }, inspection)
     }
 
     pub fn snapshot(&mut self, start: &StartingPoint, inspection: Option<&Inspection>) -> Snapshot {
@@ -302,6 +314,11 @@ impl World {
 fn runs_setup(work: &Work) -> bool {
     !matches!(
         work,
-        Work::Survey { .. } | Work::Plan | Work::Stack { .. } | Work::Land | Work::Deliver
+        Work::Survey { .. }
+            | Work::Plan
+            | Work::TakeIn { .. }
+            | Work::Stack { .. }
+            | Work::Land
+            | Work::Deliver
     )
 }
