@@ -4,6 +4,7 @@
 //! Every key and token here is made up.
 
 mod accounts;
+mod attachments;
 mod claude;
 mod judges;
 mod logins;

@@ -69,7 +69,7 @@ pub fn side_by_side(ids: &[&str]) -> Value {
 pub const GATE: &str = r#"for test in tests/*.sh; do sh "$test" || exit 1; done"#;
 
 /// Each also tries to write outside its workspace.
-fn work(task: &str) -> String {
+pub fn work(task: &str) -> String {
     let (script, prints) = match task {
         "greet" => ("echo hello", "hello"),
         _ => ("sh greet.sh | tr a-z A-Z", "HELLO"),

@@ -94,7 +94,10 @@ impl User {
     }
 
     pub fn with_opencode(self) -> Self {
-        let model = json!({"limit": {"context": 200_000, "output": 8_000}});
+        let model = json!({
+            "limit": {"context": 200_000, "output": 8_000},
+            "modalities": {"input": ["text", "image"], "output": ["text"]},
+        });
         let provider = json!({
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": self.server.base_url(Api::Chat), "apiKey": KEY},

@@ -128,10 +128,13 @@ impl Repository {
     /// This repository, except that new objects go to `folder`, and so vanish with it.
     pub fn writing_objects_to(&self, folder: &Path) -> Self {
         let git = self.git.clone().with("GIT_OBJECT_DIRECTORY", folder);
-        // The quotes keep a colon from parting the path in two.
-        let own = self.common_dir().join("objects").to_string_lossy().into_owned();
-        let own = format!("\"{}\"", own.replace('\\', "\\\\").replace('"', "\\\""));
-        let git = git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", own);
+        // The quotes keep a colon from parting a path in two. `folder` is listed as well, for the
+        // commands that name the real objects themselves.
+        let quoted = |path: &Path| {
+            format!("\"{}\"", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
+        };
+        let both = [quoted(&self.common_dir().join("objects")), quoted(folder)].join(":");
+        let git = git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", both);
         Self { git, memory: Arc::default(), ..self.clone() }
     }
 
