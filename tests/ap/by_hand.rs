@@ -93,7 +93,7 @@ fn nothing_in_the_folder_is_ever_lost() {
     stage.ap(&["interact", "--retry"]).exits(0);
     stage.ap(&["resume"]).exits(0);
     assert_eq!(open(&stage), folder);
-    stage.ap(DONE).exits(2).says("is completed");
+    stage.ap(DONE).exits(2).says("has ended");
     stage.ap(&["clean", "--all", "--attempts"]).exits(0).says("only you can delete them");
     stage.ap(&["clean", "--forget", "."]).exits(0);
     written.iter().for_each(|(name, text)| assert_eq!(stage.read(folder.join(name)), *text));
