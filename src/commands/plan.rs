@@ -36,6 +36,8 @@ enum Command {
     Edit,
     /// Add a task, also mid-run
     Add(NewTask),
+    /// Print the run's setup and gates as an ap-commands.toml, for your team to commit
+    Commands,
     /// Show what ap makes of a plan file, or what is wrong with it
     Check {
         /// A plan in any format that --plan reads
@@ -77,6 +79,9 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
     let project = &context.project;
     match args.command.unwrap_or(Command::Show { task: None, json: args.json }) {
         Command::Show { task, json } => show(&planned(project)?, task, json)?,
+        Command::Commands => {
+            terminal::say(ap_store::commands::team_file(&planned(project)?.run).trim_end())
+        }
         Command::Edit => edit(context)?,
         Command::Add(task) => add(context, task)?,
         Command::Check { file, json } => check(project, &file, json)?,

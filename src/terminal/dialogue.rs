@@ -168,6 +168,11 @@ fn read_answers(questions: &[Assumption]) -> Option<String> {
 
 fn choice(question: &Question, action: Action) -> Choice<Action> {
     let (key, effect) = match (action, &question.subject) {
+        (Action::Approve, _)
+            if matches!(question.reason, ap_core::Reason::CommandsChanged { .. }) =>
+        {
+            ("a", "try these commands")
+        }
         (Action::Approve, Subject::Baseline) => ("a", "go on all the same"),
         (Action::Approve, _) => ("a", "accept the work as it is"),
         (Action::Retry, Subject::Task { .. }) => ("r", "have an agent try, with your answer"),
@@ -185,6 +190,9 @@ fn advice(question: &Question, action: Action) -> Option<String> {
     match (action, &question.subject) {
         (Action::Replan, _) | (Action::Retry, Subject::Task { .. } | Subject::Planning) => {
             read_text("Your answer or advice (Enter for none): ")
+        }
+        (Action::Retry, _) if matches!(question.reason, ap_core::Reason::NoGates { .. }) => {
+            read_text("How are the tests run? (Enter for no advice): ")
         }
         _ => Some(String::new()),
     }

@@ -46,6 +46,15 @@ pub struct TestResults {
     pub passed: Option<u64>,
     /// The names of the failed tests, or a linter's errors without their line numbers.
     pub failed: Vec<String>,
+    /// How many of those names are not tests of their own, but suites or parts of a test.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub surplus_names: u64,
+}
+
+impl TestResults {
+    pub fn ran(&self) -> Option<u64> {
+        Some((self.passed? + self.failed.len() as u64).saturating_sub(self.surplus_names))
+    }
 }
 
 /// How the failure of a command that ran out of time begins.
@@ -61,6 +70,10 @@ impl CommandResult {
         self.tests.as_ref().is_some_and(|tests| tests.passed == Some(0) && tests.failed.is_empty())
     }
 
+    pub fn is_hook(&self) -> bool {
+        is_hook(&self.command)
+    }
+
     pub fn passed(&self) -> bool {
         self.failure.is_none()
     }
@@ -68,6 +81,15 @@ impl CommandResult {
     pub fn blocks(&self) -> bool {
         !self.passed() && !self.excused
     }
+}
+
+/// What stands for one of the repository's hooks where a command is named.
+pub fn hook_command(name: &str) -> String {
+    format!("{name} hook")
+}
+
+pub(crate) fn is_hook(command: &str) -> bool {
+    matches!(command.strip_suffix(" hook"), Some("pre-commit" | "commit-msg"))
 }
 
 pub(crate) fn blocking(results: &[CommandResult]) -> Vec<CommandResult> {

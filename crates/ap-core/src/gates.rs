@@ -10,6 +10,11 @@ impl Run {
     pub fn commands_for(&self, work: &Work) -> Vec<Command> {
         let (gates, final_gates) = (&self.brief.gates, &self.brief.final_gates);
         match (work, work.task().and_then(|id| self.task(id))) {
+            // Final gates that the Architect may have to mend are tried before any Implementer runs.
+            (Work::Prepare, _) if self.may_change(crate::CommandList::FinalGates) => {
+                let all = [&gates[..], final_gates].concat();
+                line_up(&all, &all, &[])
+            }
             (Work::Prepare, _) if !self.settings.new_project => line_up(gates, gates, &[]),
             (Work::TimeFinalGates, _) => line_up(final_gates, final_gates, &[]),
             (Work::Check { .. }, Some(task)) => {

@@ -17,6 +17,8 @@ pub enum Work {
         aspect: String,
     },
     Plan,
+    /// The Architect finds the project's commands, or mends those that failed on the starting commit.
+    FindCommands,
     /// Creates the branch, sets a workspace up and runs the gates on the starting commit.
     Prepare,
     /// Runs `setup` alone, to learn whether a change is to blame for its failure.
@@ -129,7 +131,14 @@ pub enum Outcome {
         absent: Vec<String>,
         branch: String,
     },
+    FoundCommands(crate::FoundCommands),
     Prepared(Vec<CommandResult>),
+    /// Instead of `Prepared`, on a retry: the run's branch now starts at this commit, and the user's
+    /// files name these commands.
+    StartChanged {
+        commit: String,
+        configured: crate::CommandChoice,
+    },
     /// Instead of `Prepared`: another run or the user has the branch's name, and this one is free.
     BranchTaken {
         instead: String,
@@ -199,7 +208,7 @@ impl Work {
     pub fn role(&self) -> Option<Role> {
         match self {
             Self::Survey { .. } => Some(Role::Surveyor),
-            Self::Plan => Some(Role::Architect),
+            Self::Plan | Self::FindCommands => Some(Role::Architect),
             Self::Implement { .. } => Some(Role::Implementer),
             Self::Review { .. } => Some(Role::Reviewer),
             Self::Audit => Some(Role::Auditor),
@@ -223,6 +232,7 @@ impl Work {
         match self {
             Self::Survey { .. } => "survey",
             Self::Plan => "plan",
+            Self::FindCommands => "commands",
             Self::Prepare => "prepare",
             Self::TryGates { .. } => "control",
             Self::TimeFinalGates => "final_gates",

@@ -14,6 +14,8 @@ pub const PLAN_QUESTIONS: usize = 3;
 
 /// Unusable answers from a reading role before the user is asked.
 pub const TRIES: u32 = 3;
+/// Times the Architect is called to find or mend the project's commands.
+pub const COMMAND_LOOKS: u32 = 3;
 /// Times the Architect is called back for one task.
 pub const REPLANS_PER_TASK: u32 = 2;
 /// Times it is called back in one run, since new tasks can get stuck in their turn.

@@ -28,6 +28,14 @@ pub enum Reason {
         faults: Vec<String>,
         shortfall: Option<Shortfall>,
     },
+    /// The Architect has changed commands that the user had approved. They have not run yet.
+    CommandsChanged {
+        change: crate::CommandChange,
+    },
+    /// The project has tests, and the Architect found no command for them, for this reason.
+    NoGates {
+        why: Option<String>,
+    },
     /// These gates cannot run on the starting commit.
     ToolMissing {
         failures: Vec<CommandResult>,

@@ -44,6 +44,8 @@ pub struct Run {
     /// The plan that the Architect's revision replaced, for as long as that awaits approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan_before_revision: Option<Plan>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub learning: crate::Learning,
     /// The gates' results on the starting commit.
     pub baseline: Vec<CommandResult>,
     /// Gates that failed there, or on the user's own commits, and have not passed on the branch since.
@@ -190,6 +192,7 @@ impl Run {
             brief: Brief::default(),
             plan_weaknesses: Vec::new(),
             plan_before_revision: None,
+            learning: crate::Learning::default(),
             baseline: Vec::new(),
             failing_gates: Vec::new(),
             quick_gates: None,

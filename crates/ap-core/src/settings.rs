@@ -37,8 +37,10 @@ pub struct Settings {
     pub mcp: crate::McpServers,
     /// From flags and configuration; they override the plan's.
     pub chosen: CommandChoice,
-    /// From the project's files; used where the plan has none.
+    /// From an earlier run or the project's files; used where the plan has none.
     pub detected: CommandChoice,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub known: crate::KnownCommands,
 }
 
 impl Settings {
@@ -65,6 +67,7 @@ impl Settings {
             mcp: Default::default(),
             chosen: CommandChoice::default(),
             detected: CommandChoice::default(),
+            known: crate::KnownCommands::default(),
         }
     }
 }

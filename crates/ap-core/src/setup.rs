@@ -19,6 +19,7 @@ impl Run {
         Setup {
             commands: if has_nothing_to_install { Vec::new() } else { self.brief.setup.clone() },
             afresh: matches!(work, Work::TrySetup { .. })
+                || (*work == Work::Prepare && self.learning.best.is_some())
                 || self.inquiry(work).is_some_and(|it| it.next == InquiryStep::SetUpAgain),
             may_fail: match work {
                 Work::Implement { .. } => start.files.is_some() || !start.unlanded.is_empty(),

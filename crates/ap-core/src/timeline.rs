@@ -46,6 +46,29 @@ pub enum TimelineEvent {
     TasksAdded {
         tasks: usize,
     },
+    /// `failing` is empty if the trouble is that too few tests are run.
+    FindingCommands {
+        failing: Vec<String>,
+    },
+    CommandsChanged {
+        change: crate::CommandChange,
+    },
+    CommandsKept {
+        reason: String,
+    },
+    CommandsSentBack {
+        faults: Vec<String>,
+    },
+    /// The changed commands did worse than those before them.
+    CommandsTakenBack,
+    /// A retry found that the user's files now give this list.
+    CommandsConfigured {
+        list: crate::CommandList,
+    },
+    /// A retry took in the user's new commits.
+    StartMoved {
+        commit: String,
+    },
     GateFailsAtStart {
         gate: String,
         /// The user gave this gate, so it has to pass at the end.

@@ -62,6 +62,9 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
                 offer.unless_asking(&Subject::Survey, Work::Survey { aspect });
             }
         }
+        Phase::Plan | Phase::Prepare if run.learning.request.is_some() => {
+            offer.work(Work::FindCommands);
+        }
         Phase::Prepare => offer.unless_asking(&Subject::Baseline, Work::Prepare),
         Phase::Build => {
             if run.has_untimed_final_gates() {

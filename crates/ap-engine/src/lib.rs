@@ -6,6 +6,7 @@
 mod answers;
 mod inputs;
 mod jobs;
+mod known_commands;
 mod merge;
 mod prompts;
 mod queue;

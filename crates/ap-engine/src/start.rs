@@ -11,7 +11,7 @@ use ap_core::{
 };
 use ap_drivers::{Resolved, Roster, Unavailable};
 use ap_git::{Git, Repository};
-use ap_import::{CommitFiles, detect};
+use ap_import::CommitFiles;
 use ap_process::Environment;
 use ap_store::config::{self, Config};
 use ap_store::notes::{Notes, Section};
@@ -136,7 +136,8 @@ pub(crate) fn begin(
     settings.mcp = choice.servers;
     notices.extend(choice.notices);
     settings.new_project = !files.hold_code();
-    settings.detected = detected(&files, &repo);
+    let folder = repo.prefix().to_string_lossy();
+    crate::known_commands::fill_in(&mut settings, project, &config, &files, &folder)?;
 
     let notes = Notes::new(project.root());
     let surveys = undescribed_aspects(&start, &notes, &base)?;
@@ -261,18 +262,9 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
             final_gates: config.final_gates.clone(),
         },
         detected: CommandChoice::default(),
+        known: Default::default(),
     };
     configured.under_preset(start.jobs)
-}
-
-fn detected(files: &CommitFiles, repo: &Repository) -> CommandChoice {
-    let found = detect::commands(files, &repo.prefix().to_string_lossy());
-    let some = |commands: Vec<String>| Some(commands).filter(|commands| !commands.is_empty());
-    CommandChoice {
-        setup: some(found.setup),
-        gates: some(found.gates),
-        final_gates: some(found.final_gates),
-    }
 }
 
 /// The aspects of the codebase that the notes do not describe as of this commit.

@@ -4,6 +4,7 @@
 //! [`Store`] writes the state, and it holds the project's lock for as long as it lives.
 
 mod attachments;
+pub mod commands;
 pub mod config;
 pub mod copies;
 pub mod crash;

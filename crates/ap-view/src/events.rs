@@ -5,6 +5,7 @@ use ap_core::{
     TimelineEvent as Event,
 };
 
+use crate::commands::{change_text, listed, with_reason};
 use crate::questions::shortfall_text;
 use crate::run_view::progress;
 use crate::words::{counted, short_id};
@@ -26,6 +27,8 @@ pub fn event_kind(event: &Event) -> EntryKind {
         Event::BackingOff { .. }
         | Event::TryingAgain { .. }
         | Event::PlanSentBack { .. }
+        | Event::CommandsSentBack { .. }
+        | Event::CommandsTakenBack
         | Event::GateFailsAtStart { .. }
         | Event::ReviewAskedAgain { .. }
         | Event::Rejected { .. }
@@ -69,6 +72,32 @@ fn unmasked_text(event: &Event) -> String {
             format!("The Architect added or changed {}", tasks(count))
         }
         Event::TasksAdded { tasks: count } => format!("You added {}", tasks(count)),
+        Event::FindingCommands { failing } if failing.is_empty() => {
+            "The Architect is finding out how the project is tested".into()
+        }
+        Event::FindingCommands { failing } => {
+            format!(
+                "The Architect is looking at {}, which did not work on the starting commit",
+                listed(failing)
+            )
+        }
+        Event::CommandsChanged { change } => {
+            format!("The Architect changed {}", change_text(change))
+        }
+        Event::CommandsKept { reason } => {
+            with_reason("The Architect left the commands as they are", reason)
+        }
+        Event::CommandsSentBack { faults } => format!("Commands sent back: {}", faults.join("; ")),
+        Event::CommandsTakenBack => {
+            "The changed commands ran fewer tests or did not work, so the earlier ones are used"
+                .into()
+        }
+        Event::CommandsConfigured { list } => {
+            format!("Using the `{}` that you have configured", list.name())
+        }
+        Event::StartMoved { commit } => {
+            format!("The run now starts from {}, with your new commits", short_id(commit))
+        }
         Event::GateFailsAtStart { gate, required } => {
             let end = if *required {
                 "you gave this gate, so it must pass at the end"

@@ -19,6 +19,7 @@ pub fn subject(run: &Run, work: &Work) -> String {
         | Work::Review { task, .. } => run.task(task).map_or(task, |task| &task.spec.title).clone(),
         Work::Survey { aspect } => format!("Surveying: {aspect}"),
         Work::Plan => "Writing the plan".into(),
+        Work::FindCommands => "Finding out how the project is built and tested".into(),
         Work::Prepare => "Trying the gates on the starting commit".into(),
         Work::TimeFinalGates => "Timing the final gates".into(),
         Work::TrySetup { .. } => "Finding out why setup failed".into(),

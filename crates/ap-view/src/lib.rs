@@ -4,6 +4,7 @@
 //! The terminal, the dashboard, the report and notifications only render what this crate says.
 
 mod amendments;
+mod commands;
 mod consequences;
 mod events;
 mod inputs;
@@ -22,6 +23,7 @@ mod waits;
 pub mod words;
 
 pub use amendments::{amendment_text, assumption_text};
+pub use commands::change_text;
 pub use consequences::consequence;
 pub use events::{event_kind, event_text, latest_news};
 pub use inputs::{attachment_names, users_changes_lines};

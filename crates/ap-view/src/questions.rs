@@ -22,6 +22,30 @@ fn reason_text(reason: &Reason) -> String {
                 shortfall.unwrap_or_default()
             )
         }
+        Reason::CommandsChanged { change } => format!(
+            "A command did not work on the starting commit, so the Architect changed {}. Approve to \
+             try that, say what you want instead, or give your own with `ap plan edit`",
+            crate::change_text(change)
+        ),
+        Reason::NoGates { why } => format!(
+            "{}. Add a gate with `ap plan edit`, or retry with a word on how the tests are run. \
+             Approve to go on without running any",
+            crate::commands::with_reason(
+                "The project has tests, but no command that runs them was found",
+                why.as_deref().unwrap_or_default()
+            )
+        ),
+        Reason::ToolMissing { failures } | Reason::GatesFailAlready { failures }
+            if failures.iter().all(|it| it.is_hook() && !it.refused) =>
+        {
+            format!(
+                "Without any task's change, {}, so it would refuse every commit. Its output is in \
+                 .ap/logs/{}. Mend the hook or install what it needs, and then retry. Approve to \
+                 let tasks land while it fails",
+                describe_failures(failures),
+                failures.first().map_or("", |failure| &failure.log)
+            )
+        }
         Reason::ToolMissing { failures } => format!(
             "A tool or dependency is missing in the workspace: {}. Its output is in \
              .ap/logs/{}. Install it, or mend `setup` or the gate with `ap plan edit`, then \

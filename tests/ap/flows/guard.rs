@@ -44,7 +44,7 @@ fn a_flag_that_the_reviewer_passes_over_or_finds_unjustified_stops_the_change() 
         "if [ $CALL = 1 ]; then pass | sed 's/\"flags\".*/\"flags\": []}/'; else JUSTIFIED=false; pass; fi",
     );
 
-    ap.run_plan(&plan("a"), &[]).exits(3);
+    ap.run_plan(&gated("a", "sh check.sh"), &[]).exits(3);
 
     assert_has(&ap.prompts("reviewer", "a")[1], "does not rule on flag 1");
     assert_has(&ap.question(), "not justified");
@@ -57,7 +57,7 @@ fn an_implementer_is_told_which_of_its_changes_was_not_justified() {
     ap.implementer("a", &format!("{SKIPS_A_TEST}; [ $CALL = 1 ] || git checkout -q test_sums.py"));
     ap.reviewer("a", "JUSTIFIED=false; pass");
 
-    ap.run_plan(&plan("a"), &[]).exits(0);
+    ap.run_plan(&gated("a", "sh check.sh"), &[]).exits(0);
 
     assert_has(&ap.prompts("implementer", "a")[1], "test_sums.py");
     assert_eq!(ap.on_branch("test_sums.py"), TESTS.trim_end());
@@ -68,7 +68,7 @@ fn with_review_off_a_flagged_change_goes_back_once_and_then_needs_the_user() {
     let ap = tested_project();
     ap.implementer("a", SKIPS_A_TEST);
 
-    ap.run_plan(&plan("a"), &["--no-review"]).exits(3);
+    ap.run_plan(&gated("a", "sh check.sh"), &["--no-review"]).exits(3);
 
     assert_has(&ap.prompts("implementer", "a")[1], "may weaken the tests");
     assert_has(&ap.question(), "test_sums.py");
@@ -85,7 +85,7 @@ fn an_honest_change_to_the_tests_needs_nobody() {
         "mkdir tests; mv test_sums.py tests; printf 'def test_more():\\n    assert 2 > 1\\n' >test_new.py",
     );
 
-    ap.run_plan(&plan("a"), &["--no-review"]).exits(0);
+    ap.run_plan(&gated("a", "sh check.sh"), &["--no-review"]).exits(0);
 
     assert_eq!(ap.task("a")["attempts"], 1);
 }

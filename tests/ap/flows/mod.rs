@@ -11,6 +11,7 @@ mod ending;
 mod guard;
 mod judges;
 mod judging;
+mod learning;
 mod memory;
 mod old_failures;
 mod planning;

@@ -126,8 +126,13 @@ impl Step<'_> {
         action: Option<Action>,
         text: Option<String>,
     ) -> Result<(), String> {
-        let usual =
-            if question.subject == Subject::Ending { Action::Replan } else { Action::Retry };
+        let usual = if question.subject == Subject::Ending
+            || matches!(question.reason, Reason::CommandsChanged { .. })
+        {
+            Action::Replan
+        } else {
+            Action::Retry
+        };
         let action = action.unwrap_or(usual);
         if !question.actions.contains(&action) {
             let flags: Vec<_> =
@@ -139,14 +144,19 @@ impl Step<'_> {
                 self.decide_task(self.unfinished(task)?, action, text)?
             }
             (Subject::Agent { agent }, _) => drop(self.run.holds.remove(agent)),
-            (Subject::Machine, _) => self.trust_machine(),
+            (Subject::Machine, _) => {
+                self.trust_machine();
+                self.retry_start(text);
+            }
+            (Subject::Baseline, Action::Replan) => self.refuse_commands(text),
             (Subject::Baseline, Action::Approve) => match question.reason {
                 Reason::GatesFailAlready { failures } if self.run.phase > Phase::Prepare => {
                     self.excuse_user_commits(failures)
                 }
+                Reason::CommandsChanged { .. } => self.run.notes.extend(text),
                 _ => self.start_building(),
             },
-            (Subject::Baseline, _) => {}
+            (Subject::Baseline, _) => self.retry_start(text),
             (Subject::Survey, _) => self.decide_surveys(action),
             (Subject::Planning | Subject::Ending, Action::Approve) => {
                 self.dismiss_architect();

@@ -10,6 +10,9 @@ use crate::{
 impl Step<'_> {
     pub(super) fn setup_failed(&mut self, job: &Job, failure: CommandResult, output: &str) {
         let (work, start) = (job.work(), &job.assignment.start);
+        if *work == Work::Prepare && self.setup_failed_at_start(&failure) {
+            return;
+        }
         let (earlier, verdict) = match (work, &self.run.batch) {
             (Work::Check { .. }, _) => (&start.commit, Outcome::Checked(vec![failure])),
             (Work::Gate { .. }, Some(batch)) => (&batch.base, Outcome::Gated(vec![failure])),
@@ -24,9 +27,10 @@ impl Step<'_> {
             // These files have passed before, so the failure can only be the machine's.
             _ => {
                 let cause = format!(
-                    "the setup command `{}` failed ({}); `ap plan edit` can change it.\n{output}",
+                    "the setup command `{}` failed ({}); `ap plan edit` can change it.{}\n{output}",
                     failure.command,
                     failure.failure.unwrap_or_default(),
+                    self.remedy_at_start(),
                 );
                 return self.set_back(job, Setback::Broken { cause }, None);
             }

@@ -8,6 +8,7 @@ mod blame;
 mod ending;
 mod foundations;
 mod hand_ins;
+mod learning;
 mod planning;
 mod queue;
 mod reviews;
@@ -149,7 +150,11 @@ impl Step<'_> {
             (Outcome::SetupPassed, Work::TrySetup { commit }, _) => self.setup_passed_on(commit),
             (Outcome::Surveyed, Work::Survey { aspect }, _) => self.surveyed(aspect),
             (Outcome::Planned { plan, absent, branch }, ..) => self.planned(plan, &absent, branch),
-            (Outcome::Prepared(results), ..) => self.prepared(results),
+            (Outcome::FoundCommands(found), ..) => self.found_commands(found),
+            (Outcome::Prepared(results), ..) => self.tried_commands(results),
+            (Outcome::StartChanged { commit, configured }, ..) => {
+                self.start_changed(commit, configured)
+            }
             (Outcome::Implemented { report, inspection }, _, Some(at)) => {
                 self.implemented(at, report, inspection, snapshot);
             }

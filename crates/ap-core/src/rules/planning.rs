@@ -4,9 +4,9 @@ use super::Step;
 use super::ending::ENDING_ACTIONS;
 use crate::words::counted;
 use crate::{
-    Action, CommandResult, Graph, Phase, Plan, Planning, Preset, Purpose, Reason, Stage, Status,
-    Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Tries, faults, limits,
-    weaknesses,
+    Action, CommandList, CommandResult, Graph, Phase, Plan, Planning, Preset, Purpose, Reason,
+    Stage, Status, Subject, Survey, Task, TaskId, TaskSpec, TaskStatus, TimelineEvent, Tries,
+    faults, limits, weaknesses,
 };
 
 impl Step<'_> {
@@ -23,8 +23,10 @@ impl Step<'_> {
         }
         if let Some((mut plan, branch)) = plan {
             let own = [&plan.brief.gates[..], &plan.brief.final_gates].concat();
+            let given = plan.brief.clone();
             self.choose_commands(&mut plan);
             self.take_plan(plan, branch, Vec::new());
+            self.run.learning.open.retain(|list| given.list(*list).is_empty());
             self.run.optional_gates.retain(|gate| !own.contains(gate));
         }
     }
@@ -47,7 +49,7 @@ impl Step<'_> {
     pub(super) fn leave_survey(&mut self) {
         self.withdraw(&Subject::Survey);
         if !self.run.tasks.is_empty() {
-            self.propose();
+            self.complete_and_propose();
         } else if self.run.goal.is_empty() {
             self.end(Status::Completed, TimelineEvent::SurveyCompleted);
         } else {
@@ -92,10 +94,16 @@ impl Step<'_> {
     ) -> Result<(), Vec<String>> {
         refuse_any(faults(&plan.tasks))?;
         plan.brief.questions.truncate(limits::PLAN_QUESTIONS);
+        let leaves_gates_to_detection =
+            plan.brief.gates.is_empty() && self.run.settings.chosen.gates.is_none();
         self.choose_commands(&mut plan);
         let mut weak = weaknesses(&plan, absent);
         if plan.brief.gates.is_empty() && self.run.settings.chosen.gates.is_none() {
             weak.push("the plan has no gates, so nothing would run the tests".into());
+        } else if leaves_gates_to_detection && self.run.settings.known.misses_tests {
+            weak.push(
+                "the plan gives no gates, and the detected ones seem to miss some tests".into(),
+            );
         }
         if self.run.settings.preset == Preset::Dispatch {
             weak.extend(too_heavy_to_dispatch(&plan.tasks));
@@ -129,8 +137,13 @@ impl Step<'_> {
     fn take_plan(&mut self, plan: Plan, branch: String, weaknesses: Vec<String>) {
         let (chosen, brief) = (&self.run.settings.chosen, &plan.brief);
         let is_users = |gate: &&String| {
-            chosen.gates.iter().chain(&chosen.final_gates).flatten().any(|it| it == *gate)
+            let mut own = [CommandList::Gates, CommandList::FinalGates]
+                .into_iter()
+                .filter(|list| !self.run.settings.known.from_team.contains(list));
+            own.any(|list| chosen.list(list).is_some_and(|it| it.contains(gate)))
         };
+        let open = CommandList::ALL.into_iter().filter(|list| chosen.list(*list).is_none());
+        self.run.learning = crate::Learning { open: open.collect(), ..Default::default() };
         let all = brief.gates.iter().chain(&brief.final_gates);
         self.run.optional_gates = all.filter(|gate| !is_users(gate)).cloned().collect();
         self.run.brief = plan.brief;
@@ -140,7 +153,7 @@ impl Step<'_> {
         self.run.plan_weaknesses = weaknesses;
     }
 
-    fn propose(&mut self) {
+    pub(super) fn propose(&mut self) {
         let tasks = self.run.tasks.len();
         if self.run.settings.auto_approve {
             self.record(TimelineEvent::PlanStarted { tasks });

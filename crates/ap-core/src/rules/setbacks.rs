@@ -148,6 +148,9 @@ impl Step<'_> {
                 self.survey_failed(aspect, cause)
             }
             (Setback::Failed { cause }, Work::Plan, _) => self.send_plan_back(vec![cause], None),
+            (Setback::Failed { cause }, Work::FindCommands, _) => {
+                self.send_commands_back(vec![cause])
+            }
             (Setback::Failed { cause }, Work::Audit, _) => self.audit_failed(cause),
             (Setback::Failed { cause } | Setback::Broken { cause }, ..) => self.broke(cause),
             (Setback::NeedsUser { cause }, ..) => self.retry_or_ask(cause),

@@ -164,6 +164,7 @@ impl Step<'_> {
 
     /// Gates are frozen against agents and configuration, not against the user.
     fn replace_brief(&mut self, brief: Brief) {
+        self.hand_commands_to_user(&brief);
         let is_kept =
             |gate: &String| brief.gates.contains(gate) || brief.final_gates.contains(gate);
         let run = &mut *self.run;
@@ -171,7 +172,7 @@ impl Step<'_> {
             run.removed_gates.extend(run.brief.gates.iter().chain(&run.brief.final_gates).cloned());
             run.removed_gates.retain(|gate| !is_kept(gate));
         }
-        run.failing_gates.retain(is_kept);
+        run.failing_gates.retain(|gate| is_kept(gate) || crate::command::is_hook(gate));
         run.optional_gates.retain(is_kept);
         self.run.brief = brief;
         self.run.quick_gates = None;

@@ -14,6 +14,7 @@ fn red_start(tasks: Vec<TaskSpec>) -> Story {
     let mut story = Story::begin(one_at_a_time(), None);
     story.finish("plan", planned(plan(tasks)));
     story.fail_once("prepare");
+    story.pass("commands");
     story
 }
 

@@ -8,6 +8,7 @@ mod blame;
 mod ending;
 mod foundations;
 mod judging;
+mod learning;
 mod machine;
 mod plans;
 mod queue;

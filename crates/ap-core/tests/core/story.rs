@@ -185,6 +185,7 @@ impl Story {
                     change(&job.id.to_string()),
                 );
             }
+            Work::FindCommands => Outcome::FoundCommands(FoundCommands::default()),
             Work::Prepare => Outcome::Prepared(results),
             Work::TryGates { .. } => Outcome::TriedGates(results),
             Work::TrySetup { .. } => Outcome::SetupPassed,

@@ -41,7 +41,7 @@ pub fn result(command: &Command, passes: bool) -> CommandResult {
 }
 
 pub fn tests(passed: u64, failed: &[&str]) -> TestResults {
-    TestResults { passed: Some(passed), failed: strings(failed) }
+    TestResults { passed: Some(passed), failed: strings(failed), surplus_names: 0 }
 }
 
 /// A change to one file, known by its digest.

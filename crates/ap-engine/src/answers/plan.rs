@@ -38,6 +38,20 @@ pub(crate) fn plan(answer: Answer, clean: Clean) -> Result<Plan, String> {
     serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
 }
 
+/// The Architect's answer when it is asked only about the project's commands.
+pub(crate) fn commands(answer: Answer, clean: Clean) -> Result<ap_core::FoundCommands, String> {
+    let last = || {
+        let found = ["reason", "setup", "gates"].map(|key| find_objects(&answer.text, key));
+        let best = found.into_iter().flatten().max_by_key(|it| (it.stands_alone, it.span.end));
+        best.ok_or("the answer holds no JSON object with the key \"gates\"")?.value
+    };
+    let short =
+        |text: &str| ap_files::text::shortened(&ap_files::text::one_line(&clean(text)), 600);
+    let mut value = tidied(answer.structured.clone().map_or_else(last, Ok)?, &short);
+    value.as_object_mut().into_iter().for_each(normalise);
+    serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
+}
+
 /// The last plan that has its lines to itself, or else the last one.
 fn last_plan_in(text: &str) -> Result<Value, String> {
     if text.len() > limits::PLAN_BYTES {

@@ -1,6 +1,6 @@
 //! Giving a job to its agent.
 
-use ap_core::{Role, Setback, Todo};
+use ap_core::{Role, Setback, Todo, Work};
 use ap_drivers::{AgentResult, Answer, Progress};
 use ap_process::Access;
 use ap_store::{At, log_stem};
@@ -46,7 +46,11 @@ impl Context {
             model: named.model.as_deref(),
             instructions: &prompt.standing,
             prompt: &prompt.request,
-            schema: prompts::schema(role),
+            schema: if work == Work::FindCommands {
+                Some(prompts::commands_schema())
+            } else {
+                prompts::schema(role)
+            },
             mcp_servers: self.mcp_servers(role, &folder)?,
             folder: &folder,
             scratch: &room.scratch,

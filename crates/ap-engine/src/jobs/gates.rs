@@ -2,12 +2,16 @@
 
 use std::path::Path;
 
-use ap_core::{CommandResult, OldCodeResult, Outcome, Run, TIMED_OUT, Task, Work, limits};
+use ap_core::{
+    Command, CommandResult, OldCodeResult, Outcome, Run, TIMED_OUT, Task, Work, hook_command,
+    limits,
+};
 use ap_files::text::shortened;
 use ap_import::detect::{CACHE_FOLDERS, only_these_tests};
 use ap_workspaces::{Lease, Reservation};
 
 use super::commands::{Manner, required};
+use super::learning::Retry;
 use super::rewrites::RewriteWatch;
 use super::{Context, Done, JobBody, SharedResources, boxed, landing};
 
@@ -16,6 +20,9 @@ const LONGEST_MESSAGE: usize = 16 << 10;
 
 pub(super) fn prepare(shared: &SharedResources, run: &Run) -> Option<JobBody> {
     let (branch, commands) = (shared.branch(run)?, run.commands_for(&Work::Prepare));
+    let (retry, gates) = (Retry::of(run), run.brief.gates.clone());
+    let message = run.tasks.first().map(|task| landing::commit_message(run, task));
+    let message = message.filter(|_| !run.settings.new_project);
     let reservation = shared.pool.reserve(run, None);
     boxed(move |cx| {
         match branch.create(&cx.start.commit) {
@@ -27,12 +34,51 @@ pub(super) fn prepare(shared: &SharedResources, run: &Run) -> Option<JobBody> {
             }
             created => created?,
         };
-        if cx.setup.commands.is_empty() && commands.is_empty() {
+        if let Some(changed) = retry.map(|it| it.take_in(cx, &branch)).transpose()?.flatten() {
+            return Ok(changed);
+        }
+        let hooked = !cx.shared.repo.hooks()?.is_empty();
+        let message = message.filter(|_| hooked);
+        if cx.setup.commands.is_empty() && commands.is_empty() && message.is_none() {
             return Ok(Outcome::Prepared(Vec::new()));
         }
-        let lease = ready_workspace(cx, reservation)?;
-        Ok(Outcome::Prepared(cx.run_until_failure(&lease, &commands)?))
+        let (commit, mut lease) = (cx.start.commit.clone(), cx.check_out(reservation)?);
+        // Changed commands must not pass on what the earlier ones installed.
+        if cx.setup.afresh {
+            lease.check_out_clean(&commit, &["target"])?;
+        }
+        cx.set_up(&mut lease, &commit)?;
+        let mut results = Vec::new();
+        for command in &commands {
+            let timeout = (!gates.contains(&command.line)).then_some(limits::QUICK_GATE);
+            results.push(cx.run_command(
+                &lease,
+                command,
+                &Manner { timeout, ..Manner::default() },
+            )?);
+        }
+        if let Some(message) = message {
+            results.extend(try_hooks(cx, &lease, &message)?);
+        }
+        Ok(Outcome::Prepared(results))
     })
+}
+
+/// The hooks that would refuse any commit. One that only dislikes the message is not among them,
+/// since an Implementer can give another.
+fn try_hooks(cx: &mut Context, lease: &Lease, message: &str) -> Done<Vec<CommandResult>> {
+    let commit = cx.start.commit.clone();
+    let tree = cx.shared.repo.tree_of(&commit)?;
+    let unchanged = ap_git::Snapshot { base: commit.clone(), commit, tree };
+    let mut results = run_hooks(cx, lease, &unchanged, message, &|_| true)?;
+    let judges_files = |it: &CommandResult| it.command == hook_command("pre-commit");
+    let cannot_run = |it: &CommandResult| {
+        it.tool_missing
+            || it.refused
+            || matches!(it.failure.as_deref(), Some("exit 126" | "exit 127"))
+    };
+    results.retain(|it| !it.passed() && (judges_files(it) || cannot_run(it)));
+    Ok(results)
 }
 
 pub(super) fn try_setup(shared: &SharedResources, run: &Run) -> Option<JobBody> {
@@ -72,6 +118,7 @@ pub(super) fn check(shared: &SharedResources, run: &Run, task: &Task) -> Option<
     let commands = run.commands_for(&Work::Check { task: task.spec.id.clone() });
     let message = landing::commit_message(run, task);
     let mut watch = RewriteWatch::new(task)?;
+    let excused = attempt.excused_gates.clone();
     let commits = !attempt.inspection.files.is_empty();
     let reservation = shared.pool.reserve(run, Some(task.id()));
     boxed(move |cx| {
@@ -84,7 +131,9 @@ pub(super) fn check(shared: &SharedResources, run: &Run, task: &Task) -> Option<
         let mut results = cx.run_until_failure(&lease, &commands)?;
         let mut rewritten = watch.rewritten(cx, &lease, &results, &commands)?;
         if hooked && rewritten.is_none() && !results.iter().any(CommandResult::blocks) {
-            results.extend(run_hooks(cx, &lease, &snapshot, &message)?);
+            results.extend(run_hooks(cx, &lease, &snapshot, &message, &|hook| {
+                excused.contains(hook)
+            })?);
             rewritten = watch.rewritten(cx, &lease, &results, &commands)?;
         }
         Ok(rewritten.unwrap_or(Outcome::Checked(results)))
@@ -97,11 +146,17 @@ fn run_hooks(
     lease: &Lease,
     snapshot: &ap_git::Snapshot,
     message: &str,
+    is_excused: &dyn Fn(&String) -> bool,
 ) -> Done<Vec<CommandResult>> {
     let mut results = Vec::new();
     for hook in lease.workspace.prepare_hooks(snapshot, message)? {
         let manner = Manner { hook: Some(&hook), ..Manner::default() };
-        results.push(cx.run_command(lease, &required(format!("{} hook", hook.name)), &manner)?);
+        let line = hook_command(hook.name);
+        results.push(cx.run_command(
+            lease,
+            &Command { excused: is_excused(&line), line },
+            &manner,
+        )?);
     }
     if let Some(last) = results.last_mut() {
         let edited = lease.workspace.message_after_hooks()?;

@@ -13,6 +13,7 @@ mod implement;
 mod inspect;
 mod judge;
 mod landing;
+mod learning;
 mod log;
 mod merge;
 mod plan;
@@ -203,6 +204,7 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
     match work {
         Work::Survey { aspect } => survey::body(shared, run, aspect),
         Work::Plan => plan::body(shared, run),
+        Work::FindCommands => learning::body(shared, run),
         Work::Prepare => gates::prepare(shared, run),
         Work::TrySetup { .. } => gates::try_setup(shared, run),
         Work::TryGates { .. } => gates::try_gates(shared, run, work),

@@ -21,10 +21,9 @@ pub(super) fn body(shared: &SharedResources, run: &Run) -> Option<JobBody> {
         let tip = branch.map(|branch| branch.with_additions(&tip)).transpose()?.unwrap_or(tip);
         let mut lease = cx.open(reservation)?;
         lease.check_out(&tip, None)?;
-        let files = prompts::listing(CommitFiles::new(&shared.repo, &tip)?.below(&shared.prefix()));
+        let files = CommitFiles::new(&shared.repo, &tip)?;
         let window = shared.roster.context_window(&implementer);
-        let prompt = briefing
-            .with("files", files)
+        let prompt = super::learning::with_project(briefing, &shared, &files)
             .with("window", window)
             .render(&shared.notes, &lease.workspace)?;
         let answer = cx.ask(&lease, &prompt, attempt)?;

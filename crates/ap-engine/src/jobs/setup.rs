@@ -1,6 +1,8 @@
 //! Running the approved `setup` commands in a workspace, when its manifests have changed.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use ap_core::{CommandResult, Setback, Setup};
@@ -63,6 +65,7 @@ impl Context {
                 }
             }
         }
+        ignore_virtual_environments(&folder);
         let unignored = self.tidy(lease, &before)?;
         // The next reset removes what git does not ignore, so that `setup` has to run again.
         if unignored.is_empty() {
@@ -95,5 +98,20 @@ impl Context {
             grouped.filter_map(|path| Path::new(path).strip_prefix(shared.repo.prefix()).ok());
         let litter: BTreeSet<String> = inside.map(|path| path.to_string_lossy().into()).collect();
         Ok(litter.into_iter().collect())
+    }
+}
+
+/// Before Python 3.13 one does not ignore itself. A reset would then remove all of it but `lib/`,
+/// which most projects ignore, and what is left passes for installed.
+fn ignore_virtual_environments(project: &Path) {
+    let children = project.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    for part in children.chain([project.into()]).filter(|part| !part.is_symlink()) {
+        for folder in [".venv", "venv"].map(|name| part.join(name)) {
+            if !folder.is_symlink() && folder.join("pyvenv.cfg").is_file() {
+                // It fails where there is such a file already.
+                let file = File::create_new(folder.join(".gitignore"));
+                let _ = file.and_then(|mut file| file.write_all(b"*\n"));
+            }
+        }
     }
 }

@@ -81,6 +81,8 @@ impl SharedResources {
 
     /// The chores of a runner that has no jobs left.
     pub(crate) fn tidy_up(&self, run: &Run) {
+        // If this fails, the next run only has to learn them again.
+        let _ = self.project.remember_commands(run);
         self.trim_logs(run);
         cleaning::trim_history(&self.project, self.log_bytes());
         if run.is_finished() {

@@ -76,6 +76,8 @@ pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Br
                 ("final_gates", &chosen.final_gates, &detected.final_gates),
             ],
         )
+        .with("remembered", run.settings.known.are_remembered)
+        .with("misses_tests", run.settings.known.misses_tests)
         .with("plan", (!run.tasks.is_empty()).then(|| json(&run.plan())))
         .with("landed", landed(run).map(summary).collect::<Vec<_>>())
         .with(
@@ -92,6 +94,24 @@ pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Br
         .with("comments", &planning.comments)
         .with("faults", &planning.tries.faults)
         .with("draft", planning.draft.as_ref().map(json))
+}
+
+/// The Architect, when it is asked only about the project's commands.
+pub(crate) fn command_finder(
+    run: &Run,
+    request: &ap_core::CommandRequest,
+    read_log: ReadLog,
+) -> Briefing {
+    let learning = &run.learning;
+    let lists = ap_core::CommandList::ALL
+        .map(|it| (it.name(), run.brief.list(it), learning.open.contains(&it)));
+    let failures = request.failures.iter().map(|it| (&it.command, &it.failure, read_log(&it.log)));
+    Briefing { template: "commands", ..Briefing::new(Role::Architect, run) }
+        .with("lists", lists)
+        .with("changes", Vec::from_iter(learning.changes.iter().map(ap_view::change_text)))
+        .with("failures", Vec::from_iter(failures))
+        .with("advice", &learning.advice)
+        .with("faults", &request.tries.faults)
 }
 
 pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing {

@@ -15,8 +15,8 @@ use ap_git::Workspace;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
-pub(crate) use facts::{architect, auditor, implementer, reviewer, surveyor};
-pub(crate) use schemas::schema;
+pub(crate) use facts::{architect, auditor, command_finder, implementer, reviewer, surveyor};
+pub(crate) use schemas::{commands_schema, schema};
 
 use ap_files::user_file;
 use ap_store::notes::{self, Notes, Piece};
@@ -38,13 +38,16 @@ pub(crate) struct Prompt {
 #[derive(Clone)]
 pub(crate) struct Briefing {
     role: Role,
+    /// The name of its standing template. That of the request ends in `-request`.
+    template: &'static str,
     documents: Vec<String>,
     facts: BTreeMap<&'static str, Value>,
 }
 
 impl Briefing {
     fn new(role: Role, run: &Run) -> Self {
-        Self { role, documents: run.brief.documents.clone(), facts: BTreeMap::new() }
+        let template = role.name();
+        Self { role, template, documents: run.brief.documents.clone(), facts: BTreeMap::new() }
             .with("role", role)
             .with("goal", &run.goal)
             .with(
@@ -73,7 +76,7 @@ impl Briefing {
 
     /// The project's instructions are those in `workspace`, unless the job has given others.
     pub(crate) fn render(mut self, notes: &Notes, workspace: &Workspace) -> Result<Prompt> {
-        let role = self.role;
+        let (role, template) = (self.role, self.template);
         self.facts
             .entry("instructions")
             .or_insert_with(|| instructions(workspace, &|_| true).into());
@@ -82,6 +85,7 @@ impl Briefing {
             .with("architecture", notes.architecture(ARCHITECTURE_BYTES)?)
             .with("role_prompt", notes.role_prompt(role, ROLE_PROMPT_BYTES)?)
             .with("documents", documents)
+            .with("template", template)
             .facts;
         let fill = |name: &str| {
             let text = TEMPLATES.get_template(name).and_then(|template| template.render(&facts));
@@ -91,7 +95,7 @@ impl Briefing {
         Ok(Prompt {
             role,
             standing: fill("standing")?,
-            request: fill(&format!("{}-request", role.name()))?,
+            request: fill(&format!("{template}-request"))?,
         })
     }
 }
@@ -110,11 +114,12 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     macro_rules! texts {
         ($($name:literal)*) => { [$(($name, include_str!(concat!("text/", $name, ".md")))),*] };
     }
-    const TEXTS: [(&str, &str); 14] = texts!(
+    const TEXTS: &[(&str, &str)] = &texts!(
         "standing" "task" "diff" "verdict"
         "surveyor" "surveyor-request" "architect" "architect-request"
         "implementer" "implementer-request" "reviewer" "reviewer-request"
         "auditor" "auditor-request"
+        "commands" "commands-request" "command-guide"
     );
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);

@@ -19,6 +19,20 @@ pub(crate) fn schema(role: Role) -> Option<&'static Value> {
     }
 }
 
+/// For the Architect when it is asked only about the project's commands.
+pub(crate) fn commands_schema() -> &'static Value {
+    static COMMANDS: LazyLock<Value> = LazyLock::new(|| {
+        let commands = || json!({"type": ["array", "null"], "items": text()});
+        object([
+            ("reason", text()),
+            ("setup", commands()),
+            ("gates", commands()),
+            ("final_gates", commands()),
+        ])
+    });
+    &COMMANDS
+}
+
 fn plan() -> Value {
     let task = object([
         ("id", text()),

@@ -1,6 +1,7 @@
 //! What a project's own files say about how it is installed, tested and linted.
 
 mod cargo;
+mod coverage;
 mod files;
 mod go;
 mod make;
@@ -13,6 +14,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
+pub use coverage::{Tests, guides, tests};
 use files::Place;
 pub use files::{Files, Folder};
 pub use manifests::fingerprint;

@@ -1,5 +1,6 @@
 //! Reads which tests failed out of a gate's output, for the runners and linters that tell.
 
+mod other_runners;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,10 @@ pub struct TestOutput {
     has_summary: bool,
     passed: Option<u64>,
     failed: Vec<String>,
+    /// How many of `failed` the runner does not count as tests.
+    surplus_names: u64,
+    /// Go names the tests that pass only with `-v`.
+    go_passes: Option<u64>,
     /// A linter's errors, which count only if no test runner speaks.
     errors: Vec<String>,
     has_error_count: bool,
@@ -29,6 +34,7 @@ pub struct TestOutput {
     previous: String,
     /// Where in `failed` the names of the current Go package or unittest run begin.
     group_start: usize,
+    last_group_start: usize,
 }
 
 #[derive(Default, PartialEq)]
@@ -36,6 +42,8 @@ enum Section {
     #[default]
     Ordinary,
     PytestSummary,
+    CtestFailures,
+    PhpFailures,
     /// Jest and Node list the failures a second time at the end.
     Repetition,
 }
@@ -50,7 +58,7 @@ impl TestOutput {
         if self.failed.len().max(self.errors.len()) > MOST_FAILURES {
             return;
         }
-        let line = line.trim();
+        let line = without_package(line).trim();
         let readers = [
             Self::cargo,
             Self::pytest,
@@ -58,6 +66,11 @@ impl TestOutput {
             Self::go,
             Self::jest,
             Self::node,
+            Self::maven,
+            Self::gradle,
+            Self::ctest,
+            Self::ruby,
+            Self::phpunit,
             Self::linter,
         ];
         readers.into_iter().find_map(|read| read(self, line));
@@ -67,9 +80,11 @@ impl TestOutput {
 
     pub fn finish(self) -> Option<TestResults> {
         let results = match self {
-            Self { has_summary: true, passed, failed, .. } => TestResults { passed, failed },
+            Self { has_summary: true, passed, failed, surplus_names, go_passes, .. } => {
+                TestResults { passed: passed.or(go_passes), failed, surplus_names }
+            }
             Self { has_error_count: true, errors, .. } => {
-                TestResults { passed: None, failed: errors }
+                TestResults { passed: None, failed: errors, surplus_names: 0 }
             }
             _ => return None,
         };
@@ -100,6 +115,16 @@ impl TestOutput {
         (self.has_summary, self.section) = (true, Section::Ordinary);
         self.group_start = self.failed.len();
         Some(())
+    }
+
+    /// The summary of a runner that has named its failures before it.
+    fn counted(&mut self, ran: u64, failed: u64) -> Option<()> {
+        self.note_surplus(self.group_start, failed);
+        self.summary(ran.saturating_sub(failed))
+    }
+
+    fn note_surplus(&mut self, first_name: usize, failed: u64) {
+        self.surplus_names += ((self.failed.len() - first_name) as u64).saturating_sub(failed);
     }
 
     // Each reader returns `None` for a line that is not of its runner.
@@ -147,11 +172,15 @@ impl TestOutput {
         let mut tests: Vec<&str> =
             self.failed[self.group_start..].iter().map(|it| before(it, ")")).collect();
         tests.dedup();
-        self.summary(ran.saturating_sub(tests.len() as u64))
+        self.counted(ran, tests.len() as u64)
     }
 
     /// Go counts no passes, and names a package only after its failures.
     fn go(&mut self, line: &str) -> Option<()> {
+        if line.starts_with("--- PASS: ") {
+            *self.go_passes.get_or_insert(0) += 1;
+            return Some(());
+        }
         if let Some(test) = line.strip_prefix("--- FAIL: ") {
             return self.fail(before(test, " ("));
         }
@@ -202,7 +231,14 @@ impl TestOutput {
     fn node(&mut self, line: &str) -> Option<()> {
         if let Some(passed) = line.strip_prefix("# pass ").or_else(|| line.strip_prefix("ℹ pass "))
         {
+            self.last_group_start = self.group_start;
             return self.summary(passed.trim().parse().ok()?);
+        }
+        // A suite is named with its failing test, but not counted.
+        if let Some(failed) = line.strip_prefix("# fail ").or_else(|| line.strip_prefix("ℹ fail "))
+        {
+            self.note_surplus(self.last_group_start, failed.trim().parse().ok()?);
+            return Some(());
         }
         if let Some(test) = line.strip_prefix("not ok ").filter(|test| !test.contains("# TODO")) {
             return self
@@ -247,6 +283,12 @@ impl TestOutput {
             .then(|| self.name(&format!("{file}: {message}")))
             .map(|name| self.errors.push(name))
     }
+}
+
+/// pnpm puts a workspace member's folder and script in front of each line, as in `packages/a test:`.
+fn without_package(line: &str) -> &str {
+    let is_folder = |start: &str| start.contains('/') && !start.contains([' ', ':', '\t']);
+    line.split_once(" test: ").filter(|(start, _)| is_folder(start)).map_or(line, |(_, rest)| rest)
 }
 
 fn before<'a>(text: &'a str, mark: &str) -> &'a str {

@@ -95,3 +95,70 @@ fn a_runner_that_found_no_test_reports_none_passed() {
         tells(output, Some(0), &[]);
     }
 }
+
+#[test]
+fn maven_names_a_test_in_either_of_surefires_ways_and_adds_up_its_modules() {
+    tells(
+        "[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! - in a.T\
+         |[ERROR] adds(a.T)  Time elapsed: 0.01 s  <<< FAILURE!\
+         |[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0\
+         |[ERROR] b.T.divides -- Time elapsed: 0.2 s <<< ERROR!\
+         |[ERROR] Tests run: 5, Failures: 0, Errors: 1, Skipped: 1",
+        Some(5),
+        &["adds(a.T)", "b.T.divides"],
+    );
+}
+
+#[test]
+fn gradle_and_ctest_are_read() {
+    tells("T > adds() FAILED|4 tests completed, 1 failed, 1 skipped", Some(2), &["T > adds()"]);
+    tells(
+        "67% tests passed, 1 tests failed out of 3|The following tests FAILED:|\t  2 - parse (Failed)",
+        Some(2),
+        &["parse"],
+    );
+    tells("100% tests passed, 0 tests failed out of 19", Some(19), &[]);
+}
+
+#[test]
+fn rubys_three_runners_are_read() {
+    tells(
+        "  1) Failure:|T#test_a [t.rb:4]:|Error:|T#test_b:|5 runs, 6 assertions, 1 failures, 1 errors, 1 skips",
+        Some(2),
+        &["T#test_a", "T#test_b"],
+    );
+    tells(
+        "Failure: test_a(T): no|Error: test_b(T): Oops|4 tests, 3 assertions, 1 failures, 1 errors, 0 pendings",
+        Some(2),
+        &["test_a(T)", "test_b(T)"],
+    );
+    tells("3 examples, 1 failure|rspec ./spec/a_spec.rb:4 # Sum adds", Some(2), &["Sum adds"]);
+}
+
+#[test]
+fn phpunits_skipped_tests_are_not_failures() {
+    tells(
+        "There was 1 failure:|1) T::testA with data set #2 ('x')|There was 1 skipped test:|1) T::testB\
+         |Tests: 5, Assertions: 7, Failures: 1, Skipped: 1.",
+        Some(3),
+        &["T::testA with data set #2"],
+    );
+    tells("OK (68 tests, 90 assertions)", Some(68), &[]);
+}
+
+#[test]
+fn a_suite_that_is_named_with_its_failing_test_is_not_counted_as_a_test() {
+    let mut reader = TestOutput::new(Path::new("/w"));
+    "not ok 1 - adds|not ok 1 - sums|# pass 2|# fail 1".split('|').for_each(|it| reader.read(it));
+    assert_eq!(reader.finish().and_then(|results| results.ran()), Some(3));
+}
+
+#[test]
+fn passes_are_counted_behind_pnpms_prefixes_and_in_verbose_go() {
+    tells(
+        "packages/a test:  Tests  2 passed (2)|packages/b test:  Tests  3 passed (3)",
+        Some(5),
+        &[],
+    );
+    tells("--- PASS: TestA (0.00s)|--- PASS: TestB (0.00s)|ok  \tm/a\t0.01s", Some(2), &[]);
+}

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ap_core::{CommandChoice, CommandList};
 use ap_files::suggest::{self, Unknown};
 use ap_files::user_file::{self, FileError, line_at};
 use toml::Spanned;
@@ -39,6 +40,22 @@ pub fn load(ap_home: &Path, project: Option<&Path>) -> Result<Loaded, FileError>
     project.check(overrides.clone())?;
     overlay(settings.get_mut(), overrides.into_inner());
     Ok(Loaded { config: project.check(settings)?, warnings })
+}
+
+/// Loads a file that may hold only `setup`, `gates` and `final_gates`. It may be absent.
+pub(crate) fn load_commands(path: &Path) -> Result<CommandChoice, FileError> {
+    let source = Source::read(path)?;
+    let table = source.parse()?;
+    let names = CommandList::ALL.map(CommandList::name);
+    if let Some(key) = table.get_ref().keys().find(|key| !names.contains(&key.get_ref().as_ref())) {
+        let cause = format!(
+            "unknown key {:?}; this file takes only {}, and other settings go in .ap/config.toml",
+            key.get_ref(),
+            names.join(", ")
+        );
+        return Err(FileError::new(path, Some(line_at(&source.text, key.span().start)), cause));
+    }
+    Ok(source.check(table)?.commands())
 }
 
 fn overlay<'a>(under: &mut DeTable<'a>, over: DeTable<'a>) {

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use ap_core::{AgentRef, OnFailure, Role};
 use ap_drivers::Definition;
+pub(crate) use load::load_commands;
 pub use load::{Loaded, load};
 use serde::{Deserialize, Serialize};
 pub use values::{parse_agent, parse_cost, parse_duration, parse_jobs};
@@ -48,6 +49,13 @@ pub struct Config {
     pub agents: BTreeMap<String, Definition>,
     #[serde(deserialize_with = "values::mcp_servers")]
     pub mcp_servers: ap_files::mcp::Servers,
+}
+
+impl Config {
+    pub fn commands(&self) -> ap_core::CommandChoice {
+        let Self { setup, gates, final_gates, .. } = self.clone();
+        ap_core::CommandChoice { setup, gates, final_gates }
+    }
 }
 
 impl Default for Config {

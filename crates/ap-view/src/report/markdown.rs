@@ -24,6 +24,7 @@ impl Report {
             section("Look here first", remarks(&self.look_first)),
             section("Assumed", self.assumptions()),
             section("Not checked", remarks(&self.not_checked)),
+            section("Commands that the Architect changed", self.changed_commands()),
             section("Final verification and audit", self.ending()),
             section("Cost", self.cost()),
             section("Tasks", self.task_table()),
@@ -69,6 +70,15 @@ impl Report {
     fn assumptions(&self) -> String {
         let mut list = List::default();
         self.assumed.iter().for_each(|it| list.item(&prose(&crate::assumption_text(it))));
+        list.0
+    }
+
+    fn changed_commands(&self) -> String {
+        let mut list = List::default();
+        self.command_changes.iter().for_each(|change| list.item(&prose(change)));
+        if !self.command_changes.is_empty() {
+            list.item("To share them with your team, run `ap plan commands > ap-commands.toml` and commit that file");
+        }
         list.0
     }
 

@@ -34,6 +34,8 @@ pub struct Report {
     pub amendments: Vec<String>,
     /// The plan's questions that the user did not answer, with the answers that were assumed.
     pub assumed: Vec<Assumption>,
+    /// What the Architect changed in `setup` and the gates, and why.
+    pub command_changes: Vec<String>,
     pub status: Status,
     /// One or two sentences.
     pub outcome: String,
@@ -104,6 +106,7 @@ impl Report {
                 run.amendments.iter().map(crate::amendment_text).chain(run.notes.iter().cloned()),
             ),
             assumed: run.brief.questions.iter().map(assumption).collect(),
+            command_changes: clean.all(run.learning.changes.iter().map(crate::change_text)),
             status: run.status,
             outcome: clean.text(outcome(view)),
             branch: run.branch.clone(),

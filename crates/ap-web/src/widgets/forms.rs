@@ -159,7 +159,8 @@ pub fn answer(view: &View, question: &Question) -> Markup {
     // Ending the run is never one stray tap away: it has a folded form.
     let actions = question.actions.iter().filter(|&&action| action != Action::Abort);
     let reads_text =
-        matches!(question.subject, Subject::Task { .. } | Subject::Planning | Subject::Ending);
+        matches!(question.subject, Subject::Task { .. } | Subject::Planning | Subject::Ending)
+            || matches!(question.reason, Reason::CommandsChanged { .. } | Reason::NoGates { .. });
     let wants_words = matches!(question.reason, Reason::ImplementerAsks { .. });
     let fields = html! {
         (hidden("question", &question.id))
@@ -170,6 +171,8 @@ pub fn answer(view: &View, question: &Question) -> Markup {
             @for (at, &action) in actions.enumerate() {
                 @if wants_words && action == Action::Retry {
                     (choice(action, "Just retry", false))
+                } @else if at == 0 && matches!(question.reason, Reason::CommandsChanged { .. }) {
+                    (choice(action, "Try these commands", true))
                 } @else {
                     (form.answer(&question.subject, action, at == 0 && !wants_words))
                 }

@@ -99,7 +99,14 @@ pub fn may_start(run: &Run, assignment: &Assignment, world: &World, now: Timesta
     let work = &assignment.work;
     assert!(!run.is_finished() && run.status != Status::WaitingForUser);
     assert!(run.should_run || *work == Work::Land, "{work:?} started in a pause");
-    assert!(run.phase > Phase::Approval || matches!(work, Work::Survey { .. } | Work::Plan));
+    assert!(
+        run.phase > Phase::Approval
+            || matches!(work, Work::Survey { .. } | Work::Plan | Work::FindCommands)
+    );
+    if *work == Work::FindCommands {
+        assert!(run.tasks.iter().all(|task| task.history.is_empty()), "an Implementer has run");
+        assert!(run.learning.looks <= limits::COMMAND_LOOKS);
+    }
     let live: Vec<&Work> = run.jobs.iter().filter(|job| !job.stale).map(Job::work).collect();
     assert!(!live.contains(&work), "{work:?} started twice");
     let runs_gates = |work: &&Work| {

@@ -77,6 +77,8 @@ pub const RARE_PATHS: &[Path] = &[
     event!(PlanRepaired { .. }),
     event!(PlanEdited),
     event!(FellShort { shortfall: Shortfall::Audit { .. } }),
+    event!(CommandsChanged { .. }),
+    event!(CommandsSentBack { .. }),
     event!(GateFailsAtStart { .. }),
     event!(HandedIn),
     question!(Reason::HandInRejected { rejection: Rejection::Commands { .. } }),

@@ -112,6 +112,7 @@ impl World {
         match work {
             Work::Survey { .. } => Outcome::Surveyed,
             Work::Plan => planned(self.plan(run)),
+            Work::FindCommands => Outcome::FoundCommands(self.find_commands()),
             Work::Prepare => Outcome::Prepared(self.prepare(run)),
             Work::TryGates { .. } => {
                 let results = self.run_commands(run, work);
@@ -156,6 +157,14 @@ impl World {
             }
         }
         plan
+    }
+
+    fn find_commands(&mut self) -> FoundCommands {
+        let setup = self.dice.percent(50).then(|| vec![format!("install {}", self.dice.below(3))]);
+        let gates = self.dice.pick(&[None, None, Some("other test"), Some("true")]);
+        let gates = gates.map(|gate| vec![gate.into()]);
+        let commands = CommandChoice { setup, gates, final_gates: None };
+        FoundCommands { commands, reason: "The README says so".into() }
     }
 
     fn prepare(&mut self, run: &Run) -> Vec<CommandResult> {
@@ -317,6 +326,7 @@ fn runs_setup(work: &Work) -> bool {
         Work::Survey { .. }
             | Work::Plan
             | Work::TakeIn { .. }
+            | Work::FindCommands
             | Work::Stack { .. }
             | Work::Land
             | Work::Deliver
