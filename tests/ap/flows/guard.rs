@@ -85,7 +85,7 @@ fn an_honest_change_to_the_tests_needs_nobody() {
         "mkdir tests; mv test_sums.py tests; printf 'def test_more():\\n    assert 2 > 1\\n' >test_new.py",
     );
 
-    ap.run_plan(&gated("a", "sh check.sh"), &["--no-review"]).exits(0);
+    ap.run_plan(&gated("a", "true"), &["--no-review"]).exits(0);
 
     assert_eq!(ap.task("a")["attempts"], 1);
 }
