@@ -174,6 +174,8 @@ fn choice(question: &Question, action: Action) -> Choice<Action> {
             ("a", "try these commands")
         }
         (Action::Approve, Subject::Baseline) => ("a", "go on all the same"),
+        (Action::Approve, Subject::Grant { .. }) => ("a", "allow it for this project"),
+        (Action::Skip, Subject::Grant { .. }) => ("s", "do not allow it"),
         (Action::Approve, _) => ("a", "accept the work as it is"),
         (Action::Retry, Subject::Task { .. }) => ("r", "have an agent try, with your answer"),
         (Action::Retry, _) => ("r", "try again"),

@@ -16,7 +16,7 @@ pub enum Confinement {
     /// The agent makes its own policy and temporary folder.
     Own(SandboxSettings),
     /// The caller has made them, and has scrubbed the environment. `TMPDIR` names the folder.
-    Given { policy: Policy, enforced: bool },
+    Given { policy: Box<Policy>, enforced: bool },
 }
 
 #[derive(Debug, Clone, Default)]
@@ -65,7 +65,7 @@ impl Sandbox {
     ) -> Result<Self, Error> {
         let (policy, enforced, env, own) = match confinement {
             Confinement::Given { policy, enforced } => {
-                (policy.clone(), *enforced, env.clone(), None)
+                (Policy::clone(policy), *enforced, env.clone(), None)
             }
             Confinement::Own(settings) => {
                 let scratch = Scratch::new()?;

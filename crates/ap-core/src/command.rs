@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
+use crate::{Grant, is_default};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Command {
@@ -26,6 +26,9 @@ pub struct CommandResult {
     /// It failed because the sandbox refused it something.
     #[serde(skip_serializing_if = "is_default")]
     pub refused: bool,
+    /// What the user could grant, for want of which it seems to have failed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wants: Option<Box<Grant>>,
     /// It failed because the script that it runs is yet to be written.
     #[serde(skip_serializing_if = "is_default")]
     pub script_missing: bool,

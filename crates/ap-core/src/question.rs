@@ -47,6 +47,10 @@ pub enum Reason {
     SandboxRefused {
         failure: CommandResult,
     },
+    GrantWanted {
+        failure: Box<CommandResult>,
+        grant: crate::Grant,
+    },
     /// The user says that they did a task, but their work is on the branch `from` and not on `to`.
     WorkElsewhere {
         from: String,
@@ -121,6 +125,10 @@ pub enum Subject {
     /// Every job of that agent.
     Agent {
         agent: String,
+    },
+    /// The work that has failed for want of this path.
+    Grant {
+        path: String,
     },
     /// Every job: git, the disk or `setup` keeps failing.
     Machine,

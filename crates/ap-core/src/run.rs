@@ -88,6 +88,8 @@ pub struct Run {
     /// A gate has passed only when no other was running, so they share a port or a database.
     #[serde(default, skip_serializing_if = "is_default")]
     pub gates_take_turns: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grants: crate::Grants,
     pub jobs: Vec<Job>,
     pub ledger: Vec<FinishedJob>,
     pub receipts: Vec<Receipt>,
@@ -209,6 +211,7 @@ impl Run {
             machine_hold: None,
             inquiries: Vec::new(),
             gates_take_turns: false,
+            grants: crate::Grants::default(),
             later_failures: Vec::new(),
             optional_gates: Vec::new(),
             removed_gates: Vec::new(),

@@ -101,6 +101,9 @@ impl<'a> Offer<'a> {
         if self.run.live_jobs().any(|job| *job.work() == work) {
             return false;
         }
+        if self.run.grants.waiting.contains(&work) {
+            return false;
+        }
         if let Some(trial) = self.run.inquiry(&work).and_then(Inquiry::trial) {
             return !self.wanted.start.iter().any(|job| job.work == trial) && self.work(trial);
         }

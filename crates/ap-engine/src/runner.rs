@@ -175,6 +175,9 @@ impl Runner {
 
     /// Stops and starts jobs, and returns when to look again.
     fn reconcile(&mut self) -> Result<Option<Timestamp>> {
+        if let Some(shared) = self.shared.with_new_grants(self.store.state())? {
+            self.shared = Arc::new(shared);
+        }
         let wanted = if self.stopping { Default::default() } else { self.wanted() };
         let unwanted = self.running.iter().filter(|(id, _)| !wanted.keep.contains(id));
         unwanted.for_each(|(_, cancel)| cancel.cancel());

@@ -19,6 +19,7 @@ mod commit;
 mod error;
 mod files;
 mod hooks;
+mod ignored;
 mod memory;
 mod merge;
 mod naming;

@@ -34,6 +34,7 @@ pub struct Repository {
     pub(crate) memory: Arc<Memory>,
     /// Started when it is first needed.
     pub(crate) blob_reader: Arc<Mutex<Option<BlobReader>>>,
+    pub(crate) known_refs: Arc<crate::workspace::KnownRefs>,
 }
 
 #[derive(Debug)]
@@ -83,6 +84,7 @@ impl Repository {
             config,
             memory: Arc::default(),
             blob_reader: Arc::default(),
+            known_refs: Arc::default(),
         })
     }
 

@@ -42,7 +42,10 @@ mod tree;
 
 pub use cancel::{Cancel, Subscription};
 pub use child::{Child, Ending};
-pub use confine::{Access, Denial, PACKAGE_FOLDERS, Policy, PolicyBuilder, Remedy, Support, probe};
+pub use confine::{
+    Access, Denial, JobHome, JobHomes, Occupant, PACKAGE_FOLDERS, Policy, PolicyBuilder, Remedy,
+    Support, probe,
+};
 pub use desktop::{KeepAwake, notify};
 pub use detach::{Detached, detach};
 pub use disk::free_space;
@@ -55,6 +58,6 @@ pub use log::{BoundedLog, Excerpt};
 pub use output::{Chunk, Line, Stream};
 pub use paths::{normal_path, real_path};
 pub use schedule::{Schedule, Scheduler};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, remove_folder};
 pub use spec::{Captured, Spec, Stdin, own_executable};
 pub use supervisor::supervise_if_asked;

@@ -63,7 +63,7 @@ impl Scratch {
             let named_for_a_port =
                 name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.parse::<u16>().ok());
             if named_for_a_port.is_some() && is_abandoned(&entry).unwrap_or(false) {
-                remove(&entry.path());
+                remove_folder(&entry.path());
             }
         }
     }
@@ -88,7 +88,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        remove(&self.path);
+        remove_folder(&self.path);
     }
 }
 
@@ -105,7 +105,8 @@ fn is_abandoned(entry: &fs::DirEntry) -> io::Result<bool> {
     Ok(ours && settled && File::open(entry.path())?.try_lock().is_ok())
 }
 
-fn remove(folder: &Path) {
+/// Removes what a job has made, as far as it can.
+pub fn remove_folder(folder: &Path) {
     if fs::remove_dir_all(folder).is_err() {
         // Go and many test suites leave read-only folders.
         open_up(folder);

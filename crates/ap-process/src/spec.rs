@@ -174,12 +174,16 @@ impl Spec {
         } else {
             self.env.find_program(&self.program)
         };
+        let program = program.ok_or_else(|| Error::ProgramNotFound { program: self.name() })?;
+        let words = self.args.iter().map(OsString::as_os_str).chain([program.as_os_str()]);
+        let words = words.chain(self.env.iter().map(|(_, value)| value));
+        let policy = self.policy.clone().map(|policy| policy.showing_what_is_named_in(words));
         Ok(Order {
-            program: program.ok_or_else(|| Error::ProgramNotFound { program: self.name() })?.into(),
+            program: program.into(),
             args: self.args.clone(),
             cwd: cwd.into(),
             env: self.env.iter().map(|(name, value)| (name.into(), value.into())).collect(),
-            policy: self.policy.clone(),
+            policy,
             mark: tree::new_mark(),
         })
     }

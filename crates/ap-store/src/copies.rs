@@ -15,7 +15,10 @@ pub(crate) fn texts(project: &Path, names: &[String]) -> impl Iterator<Item = St
 
 /// Each file with its path within the project. A link that leaves the project is passed over,
 /// since a stranger's repository could point one at the user's keys.
-pub fn files(project: &Path, names: &[String]) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+pub fn files(
+    project: &Path,
+    names: &[impl AsRef<Path>],
+) -> impl Iterator<Item = (PathBuf, PathBuf)> {
     let entries = names.iter().flat_map(|name| WalkDir::new(project.join(name))).flatten();
     entries.filter_map(move |entry| {
         let source = entry.path().canonicalize().ok()?;

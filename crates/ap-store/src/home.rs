@@ -43,6 +43,9 @@ const REGISTRY: &str = "registry.json";
 const LIMITS: &str = "limits.json";
 
 impl Home {
+    /// Its name among a project's workspaces.
+    pub const JOB_HOMES: &str = ".homes";
+
     pub fn at(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into() }
     }
@@ -85,6 +88,11 @@ impl Home {
         let key =
             folder.strip_prefix(self.all_opened().canonicalize().ok()?).ok()?.iter().next()?;
         self.projects().ok()?.into_iter().find(|project| *project.key() == *key)
+    }
+
+    /// The folder of the homes that a project's jobs get in place of the user's.
+    pub fn job_homes(&self, project: &Project) -> PathBuf {
+        self.workspaces(project).join(Self::JOB_HOMES)
     }
 
     /// Registered projects, including any that have since been moved or deleted.

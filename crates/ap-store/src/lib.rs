@@ -11,6 +11,7 @@ pub mod crash;
 pub mod diffs;
 pub mod env_files;
 mod error;
+pub mod grants;
 mod home;
 mod landed;
 mod launch;

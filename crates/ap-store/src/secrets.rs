@@ -16,8 +16,11 @@ impl Project {
     /// A faulty configuration must not keep a result from being shown: the environment's secrets
     /// and those with a well-known shape are masked even then.
     pub fn secrets(&self) -> Secrets {
-        let load = |home: Home| config::load(home.path(), Some(self.root())).ok();
-        let config = Home::from_env().ok().and_then(load).map(|loaded| loaded.config);
+        let load = |home: Home| {
+            let config = config::load(home.path(), Some(self.root())).ok()?.config;
+            Some(config.with_grants(self, &home.grants(self).unwrap_or_default()))
+        };
+        let config = Home::from_env().ok().and_then(load);
         known(self, &config.unwrap_or_default(), &Environment::inherited())
     }
 }

@@ -66,6 +66,7 @@ fn reason_text(reason: &Reason) -> String {
              retry with a word on how to do without it",
             describe_failures(std::slice::from_ref(failure))
         ),
+        Reason::GrantWanted { failure, grant } => crate::grants::question(failure, grant),
         Reason::WorkElsewhere { from, to } => format!(
             "Your checkout of {from} has work that is not on the run's branch, so later tasks would be \
              built without it. Commit it to {to}, for example with `git switch {to}` and \

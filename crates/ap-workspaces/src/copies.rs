@@ -16,8 +16,13 @@ pub(super) fn provide(project: &Path, workspace: &Workspace, names: &[String]) -
             )));
         }
     }
-    for (source, relative) in files(project, names) {
-        let copy = real_folder(&workspace.project_dir(), &relative, workspace.files())?;
+    bring(project, &workspace.project_dir(), names, workspace.files())
+}
+
+/// Copies those of `names` that `from` holds into `to`, a folder of the workspace at `top`.
+pub(super) fn bring(from: &Path, to: &Path, names: &[impl AsRef<Path>], top: &Path) -> Result<()> {
+    for (source, relative) in files(from, names) {
+        let copy = real_folder(to, &relative, top)?;
         let contents = fs::read(&source).at(&source)?;
         let found = if_present(copy.symlink_metadata()).at(&copy)?;
         match found {

@@ -64,11 +64,16 @@ impl Lease {
         self.left_by_setup.clear();
         let result = reset(&self.workspace)?;
         crash::point("workspace-reset");
-        let (run, left_out) = (pool.run.clone(), pool.copied.clone());
+        let (run, left_out) = (pool.run.clone(), pool.left_out());
         self.record.held = Some(Held { run, base: base.into(), files: files.into(), left_out });
         self.record.save(&self.folder)?;
-        self.record.note_copies(&self.folder, &pool.repo, &self.workspace, &pool.copied)?;
-        copies::provide(&pool.project, &self.workspace, &pool.copied)?;
+        let copied = pool.copied();
+        let in_project = copied.iter().map(|name| pool.repo.prefix().join(name));
+        let from_top = in_project.chain(pool.instructions.iter().cloned());
+        self.record.note_copies(&self.folder, &self.workspace, from_top)?;
+        copies::provide(&pool.project, &self.workspace, &copied)?;
+        let top = self.workspace.files();
+        copies::bring(pool.repo.top(), top, &pool.instructions, top)?;
         Ok(result)
     }
 
@@ -87,7 +92,7 @@ impl Lease {
     /// From now on the files are an Implementer's work. Whoever opens the workspace next, even
     /// after a crash, pins them under the name `pin` before anything else.
     pub fn promise_pin(&mut self, pin: String, base: &str) -> Result<()> {
-        let left_out = [&self.reservation.pool.copied[..], &self.left_by_setup].concat();
+        let left_out = [&self.reservation.pool.left_out()[..], &self.left_by_setup].concat();
         self.record.unpinned = Some(Unpinned { pin, base: base.into(), left_out });
         self.record.save(&self.folder)
     }

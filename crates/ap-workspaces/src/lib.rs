@@ -7,6 +7,7 @@ mod copies;
 mod idle;
 mod lease;
 mod leftovers;
+mod neighbours;
 mod opened;
 mod pool;
 mod record;

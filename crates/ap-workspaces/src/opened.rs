@@ -55,7 +55,8 @@ impl<'a> TaskFolders<'a> {
     }
 
     pub fn of(home: &Home, project: &'a Project, run: &'a Run, task: &'a Task) -> Result<Self> {
-        let copied = config::load(home.path(), Some(project.root()))?.config.copy;
+        let config = config::load(home.path(), Some(project.root()))?.config;
+        let copied = config.with_grants(project, &home.grants(project)?).copy;
         let (repo, parent) = (project.repository()?, parent(home, project, run, task));
         let turn = durable::wait_for_lock(&parent.join("lock")).at(&parent)?;
         Ok(Self { project, run, task, repo, copied, parent, _turn: turn })

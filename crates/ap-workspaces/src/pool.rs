@@ -22,7 +22,9 @@ pub struct Pool {
     pub(crate) run: String,
     /// The user's project, and the ignored files that every workspace gets from it.
     pub(crate) project: PathBuf,
-    pub(crate) copied: Vec<String>,
+    copied: Mutex<Vec<String>>,
+    /// The ignored instructions to agents, which it gets too. They are paths from the top level.
+    pub instructions: Vec<PathBuf>,
     slots: Mutex<Slots>,
 }
 
@@ -60,8 +62,25 @@ impl Pool {
         project: &Path,
         copied: &[String],
     ) -> Arc<Self> {
-        let (repo, project, copied) = (repo.clone(), project.into(), copied.into());
-        Arc::new(Self { folder, repo, run: run.into(), project, copied, slots: Mutex::default() })
+        let (project, copied) = (project.into(), Mutex::new(copied.into()));
+        let (instructions, repo) = (ap_store::notes::ignored_instructions(repo), repo.clone());
+        let (run, slots) = (run.into(), Mutex::default());
+        Arc::new(Self { folder, repo, run, project, copied, instructions, slots })
+    }
+
+    /// Each workspace gets these from its next reset on.
+    pub fn copy(&self, names: &[String]) {
+        *self.copied.lock().unwrap_or_else(PoisonError::into_inner) = names.into();
+    }
+
+    pub(crate) fn copied(&self) -> Vec<String> {
+        self.copied.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// All that is copied into a workspace and lies in the project, where it must not become work.
+    pub fn left_out(&self) -> Vec<String> {
+        let inner = self.instructions.iter().flat_map(|it| it.strip_prefix(self.repo.prefix()));
+        inner.map(|path| path.to_string_lossy().into()).chain(self.copied()).collect()
     }
 
     /// Takes in the workspaces on disk, and pins the work that a dead runner left in them.
@@ -131,6 +150,7 @@ impl Reservation {
             && let Some(lock) = Lock::acquire(&folder.with_extension("lock"), cancel)?
         {
             self.slot.held = Some((Workspace::open(&self.pool.repo, &folder)?, lock));
+            crate::neighbours::link(self.pool.repo.top(), &folder);
         }
         Ok(self
             .slot

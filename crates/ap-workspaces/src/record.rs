@@ -127,14 +127,12 @@ impl Record {
     pub(super) fn note_copies(
         &mut self,
         folder: &Path,
-        repo: &Repository,
         workspace: &Workspace,
-        names: &[String],
+        from_top: impl Iterator<Item = PathBuf>,
     ) -> Result<()> {
-        let project =
-            Path::new(workspace.files().file_name().unwrap_or_default()).join(repo.prefix());
+        let top = Path::new(workspace.files().file_name().unwrap_or_default());
         let known = self.copies.len();
-        self.copies.extend(names.iter().map(|name| project.join(name).components().collect()));
+        self.copies.extend(from_top.map(|path| top.join(path).components().collect()));
         if self.copies.len() == known { Ok(()) } else { self.save(folder) }
     }
 

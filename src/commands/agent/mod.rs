@@ -168,7 +168,7 @@ fn options_of_order(places: Places) -> Result<(Options, String)> {
         other_model: None,
         places,
         env: Environment::inherited(),
-        confinement: Confinement::Given { policy, enforced: confined },
+        confinement: Confinement::Given { policy: Box::new(policy), enforced: confined },
         duty: match role {
             ap_core::Role::Implementer => Duty::Worker { system, servers },
             ap_core::Role::Reviewer | ap_core::Role::Auditor => Duty::Judge { system },

@@ -57,15 +57,6 @@ fn the_users_own_red_commit_is_one_question_and_costs_no_attempt() {
 }
 
 #[test]
-fn a_refusal_of_the_sandbox_is_a_question_and_costs_no_attempt() {
-    let ap = codebase();
-    let gate = format!("test ! -e a.txt || touch {}/cache", ap.home().display());
-    ap.run_plan(&gated("a", &gate), &[]).exits(3);
-    assert_has(&ap.question(), "The sandbox stopped a gate");
-    assert_eq!(ap.task("a")["attempts"], 0);
-}
-
-#[test]
 fn tasks_that_all_append_to_a_file_that_none_lists_all_land() {
     let ap = repo();
     let resolve = "touch log; grep -v -e '^[<=>|]' -e \"^$AP_TASK$\" log >new; mv new log";

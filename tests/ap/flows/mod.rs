@@ -8,6 +8,7 @@ mod casting;
 mod detection;
 mod dispatch;
 mod ending;
+mod grants;
 mod guard;
 mod judges;
 mod judging;

@@ -1,7 +1,6 @@
 //! What a workspace holds, and what an agent can and cannot do from it.
 
 use ap_testkit::{Scratch, Stage};
-use serde_json::json;
 
 use crate::support::*;
 
@@ -39,27 +38,10 @@ fn whatever_an_agent_does_with_git_its_files_are_taken_and_nothing_else_changes(
 }
 
 #[test]
-fn a_denied_write_names_the_setting_that_allows_it() {
+fn an_agent_that_fails_on_a_denied_write_names_the_setting_that_allows_it() {
     let stage = repo();
-    stage.configure("limits.attempts = 1");
     stage.write(stage.home().join("tool/old"), "");
-    let mut plan = plan("a");
-    plan["tasks"][0]["checks"] = json!(["touch ~/tool/new"]);
-    stage.run_plan(&plan, &[]).exits(3);
-    assert_has(
-        &stage.question(),
-        &format!("{:?} to `sandbox.writable`", stage.home().join("tool")),
-    );
-
-    stage.configure(&format!("sandbox.writable = ['~/tool', {:?}]", stage.control()));
-    stage.ap(&["interact", "--retry"]).exits(0);
-    stage.ap(&["resume"]).exits(0);
-}
-
-#[test]
-fn an_agent_that_fails_on_a_denied_write_names_the_setting_too() {
-    let stage = repo();
-    stage.configure("limits.attempts = 1").implementer("a", "mkdir ~/tool");
+    stage.configure("limits.attempts = 1").implementer("a", "mkdir ~/tool/new");
     stage.run_plan(&plan("a"), &[]).exits(3);
     assert_has(&stage.question(), "to `sandbox.writable`");
 }

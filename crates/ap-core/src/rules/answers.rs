@@ -149,6 +149,7 @@ impl Step<'_> {
                 self.retry_start(text);
             }
             (Subject::Baseline, Action::Replan) => self.refuse_commands(text),
+            (Subject::Grant { .. }, _) => self.decide_grant(question.reason, action, text),
             (Subject::Baseline, Action::Approve) => match question.reason {
                 Reason::GatesFailAlready { failures } if self.run.phase > Phase::Prepare => {
                     self.excuse_user_commits(failures)

@@ -174,10 +174,7 @@ impl Step<'_> {
         } else if let Some(failure) = failures.iter().find(|failure| failure.refused).cloned() {
             // The refusal may not be why the gate failed, and the Implementer may find another way,
             // so it gets one free try. After that only the user can grant what is refused.
-            let was_refused = |attempt: &Attempt| {
-                attempt.checks.iter().flatten().any(|it| it.blocks() && it.refused)
-            };
-            let is_repeated = self.run.tasks[at].recent().skip(1).any(was_refused);
+            let is_repeated = self.run.tasks[at].was_refused_before();
             self.refund(at);
             self.close_attempt(at, &Rejection::Commands { failures });
             if is_repeated || self.run.tasks[at].is_by_hand() {

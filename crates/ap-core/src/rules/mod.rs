@@ -7,6 +7,7 @@ mod audits;
 mod blame;
 mod ending;
 mod foundations;
+mod grants;
 mod hand_ins;
 mod learning;
 mod planning;
@@ -117,7 +118,7 @@ impl Step<'_> {
         self.note_health(&job, &outcome, spend.quota);
         if job.stale {
             self.keep_late_files(&job, snapshot);
-        } else {
+        } else if !self.waits_for_grant(&job, &outcome, snapshot.as_ref()) {
             match outcome {
                 Ok(outcome) => {
                     if let Some(outcome) = self.weigh(&job, outcome) {

@@ -247,6 +247,9 @@ impl Step<'_> {
     }
 
     pub(super) fn prepared(&mut self, results: Vec<CommandResult>) {
+        if self.ask_for_grant(&crate::Work::Prepare, &results) {
+            return;
+        }
         let those = |test: fn(&CommandResult) -> bool| {
             Vec::from_iter(results.iter().filter(|it| !it.passed() && test(it)).cloned())
         };

@@ -180,6 +180,7 @@ impl Step<'_> {
             matches!(work, Work::Prepare | Work::TimeFinalGates | Work::Check { .. })
         });
         self.run.inquiries.clear();
+        self.withdraw_grant_questions();
         self.withdraw(&Subject::Baseline);
         self.unstack();
         self.reopen();

@@ -7,6 +7,7 @@ mod attempts;
 mod blame;
 mod ending;
 mod foundations;
+mod grants;
 mod judging;
 mod learning;
 mod machine;

@@ -2,7 +2,7 @@
 
 use ap_core::{Role, Setback, Todo, Work};
 use ap_drivers::{AgentResult, Answer, Progress};
-use ap_process::Access;
+use ap_process::{Access, Occupant};
 use ap_store::{At, log_stem};
 use ap_workspaces::Lease;
 
@@ -21,8 +21,10 @@ impl Context {
         let mut log = open_logs(&shared, &stem, prompt)?;
 
         let role = prompt.role;
-        let mut room =
-            self.room(lease, if role.may_write() { Access::Write } else { Access::Read }, false)?;
+        let access = if role.may_write() { Access::Write } else { Access::Read };
+        let occupant =
+            if role == Role::Implementer { Occupant::Implementers } else { Occupant::OtherAgents };
+        let mut room = self.room(lease, access, occupant, false)?;
         let evidence_folder = (role == Role::Auditor).then(|| room.scratch.path().join("evidence"));
         if let Some(folder) = &evidence_folder {
             std::fs::create_dir(folder).at(folder)?;
@@ -55,9 +57,7 @@ impl Context {
             folder: &folder,
             scratch: &room.scratch,
             env: room.env,
-            policy: room.policy.map(|policy| {
-                policy.unreadable(hidden).readable([notes]).discarding_package_edits()
-            }),
+            policy: room.policy.map(|policy| policy.unreadable(hidden).readable([notes])),
             lock: Some(&lease.lock),
             idle_timeout: limits.idle_timeout,
             total_timeout: limits.job_timeout,

@@ -3,15 +3,17 @@
 use std::env::{join_paths, split_paths};
 use std::time::{Duration, Instant};
 
-use ap_core::{Command, CommandResult, Setback, TIMED_OUT};
+use ap_core::{Command, CommandResult, Setback, TIMED_OUT, Work};
 use ap_guard::printable;
 use ap_import::{TestOutput, detect};
-use ap_process::{Access, Ending, Environment, Policy, PolicyBuilder, Scratch, Scrub, Spec};
+use ap_process::{
+    Access, Ending, Environment, Occupant, Policy, PolicyBuilder, Scratch, Scrub, Spec,
+};
 use ap_store::{At, log_stem};
 use ap_workspaces::Lease;
 
 use super::log::Log;
-use super::{Context, Done, Stop};
+use super::{Context, Done, Stop, wants};
 
 /// The most that is kept of one line of output.
 const LINE_BYTES: usize = 64 << 10;
@@ -35,24 +37,34 @@ pub(super) struct Manner<'a> {
 }
 
 impl Context {
-    pub(super) fn room(&self, lease: &Lease, access: Access, is_setup: bool) -> Done<Room> {
+    pub(super) fn room(
+        &self,
+        lease: &Lease,
+        access: Access,
+        occupant: Occupant,
+        is_setup: bool,
+    ) -> Done<Room> {
         let (shared, sandbox) = (&self.shared, &self.shared.config.sandbox);
         self.require_passed_variables()?;
         let scratch = Scratch::new()?;
         let checkout = Some(shared.repo.top().to_owned());
         let scrub = Scrub { keep: sandbox.pass_env.clone(), checkout, setup: is_setup };
         let mut env = shared.env.for_job(&scratch, &scrub)?;
+        let home = shared.home_of(occupant)?;
         let policy = sandbox.enabled.then(|| {
             shared
                 .keep_private(Policy::builder(&env))
                 .workspace(lease.workspace.files(), access)
                 .scratch(&scratch)
+                .home(home.as_deref())
+                .needs_own_tmp(shared.job_homes.needs_own_tmp())
                 .writable(&sandbox.writable)
                 .readable(&sandbox.readable)
                 // An agent's key may be kept in the configuration, for wake-ups to find.
                 .unreadable([shared.home.secrets(), shared.home.path().join("config.toml")])
                 .setup(is_setup)
         });
+        home.iter().try_for_each(|it| it.enter(&mut env, &scratch, lease.workspace.files()))?;
         // After the policy, which would protect this folder like any other on PATH.
         let own_python = lease.workspace.project_dir().join(".venv/bin");
         let folders =
@@ -107,12 +119,13 @@ impl Context {
     ) -> Done<CommandResult> {
         self.commands_run += 1;
         let log_name = format!("{}-{}.log", log_stem(&self.job), self.commands_run);
-        let mut log = Log::create(&self.shared, &log_name)?;
+        let shared = self.shared.clone();
+        let mut log = Log::create(&shared, &log_name)?;
         log.write(&format!("$ {}", command.line));
         self.shared.show_doing(self.job.id, &command.line);
 
         let Room { scratch: _scratch, mut env, policy } =
-            self.room(lease, Access::Write, manner.is_setup)?;
+            self.room(lease, Access::Write, Occupant::Commands, manner.is_setup)?;
         let for_hook = manner.hook.map(|_| self.shared.files_for_hooks()).unwrap_or_default();
         let policy = policy.map(|policy| policy.readable(for_hook).build());
         let folder = lease.workspace.project_dir();
@@ -148,14 +161,20 @@ impl Context {
         let ending = child.wait();
         let mut failure = failure(ending)?;
         let (mut tool_missing, mut refused, mut script_missing) = (false, false, false);
+        let (mut output, mut wants) = (String::new(), None);
         if let Some(failure) = &mut failure {
             self.rule_out_full_disk()?;
-            let output = log.tail(CAUSE_BYTES);
+            output = log.tail(CAUSE_BYTES);
             let code = if let Ending::Exited(code) = ending { Some(code) } else { None };
             let missing = detect::missing_tool(code, &output, &folder);
             tool_missing = missing.is_some();
             let denial = policy.and_then(|policy| policy.explain(&output));
-            refused = denial.is_some();
+            if denial.as_ref().is_some_and(|it| self.shared.gives_own_tmp_after(it)) {
+                log.write("[run again, with a /tmp of its own where the system gives one]");
+                log.finish();
+                return self.run_command(lease, command, manner);
+            }
+            (refused, wants) = (denial.is_some(), denial.as_ref().and_then(wants::grant_for));
             script_missing = detect::lacks_its_script(&command.line, &output, &folder);
             let hint = denial.map(|denial| denial.to_string()).or(missing);
             failure.extend(hint.map(|hint| format!("; {}", ap_files::text::shortened(&hint, 400))));
@@ -166,18 +185,26 @@ impl Context {
         for name in tests.iter_mut().flat_map(|tests| &mut tests.failed) {
             *name = self.shared.clean(name);
         }
-        Ok(CommandResult {
+        let mut result = CommandResult {
             command: command.line.clone(),
             failure,
             excused: command.excused,
             tool_missing,
             refused,
+            wants,
             script_missing,
             tests,
             millis: started.elapsed().as_millis() as u64,
             log: log_name,
             commit_message: None,
-        })
+        };
+        let work = self.job.work();
+        if !(result.passed() || refused || matches!(work, Work::TestOldCode { .. })) {
+            let is_at_start = *work == Work::Prepare && !manner.is_setup;
+            result.wants = self.shared.missed_file(&result, &output, &folder, is_at_start);
+        }
+        result.wants.take_if(|grant| self.shared.clean(&grant.path) != grant.path);
+        Ok(result)
     }
 }
 

@@ -44,6 +44,7 @@ impl Context {
 pub(super) fn instructions_at(shared: &SharedResources, lease: &Lease, commit: &str) -> String {
     prompts::instructions(&lease.workspace, &|path| {
         shared.config.copy.iter().any(|name| path.starts_with(shared.repo.prefix().join(name)))
+            || shared.pool.instructions.iter().any(|copied| copied == path)
             || read_text(&shared.repo, commit, &path.to_string_lossy()).is_some()
     })
 }

@@ -25,6 +25,7 @@ mod shared;
 mod survey;
 mod take_in;
 mod team_tools;
+mod wants;
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,14 +1,14 @@
 //! Which of the user's own files are kept from jobs, and which parts of them jobs need after all.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use ap_files::user_file;
-use ap_process::{PACKAGE_FOLDERS, PolicyBuilder, real_path};
+use ap_process::{Denial, JobHome, Occupant, PACKAGE_FOLDERS, PolicyBuilder, Remedy, real_path};
 use ap_store::env_files;
 
-use super::SharedResources;
+use super::{Done, SharedResources};
 
 /// Searching for every job would be slow, and searching once would miss a file made in mid-run.
 const SEARCH_AGAIN_AFTER: Duration = Duration::from_secs(20);
@@ -24,6 +24,22 @@ impl SharedResources {
         last.take_if(|(searched, _)| searched.elapsed() > SEARCH_AGAIN_AFTER);
         let (_, paths) = last.get_or_insert_with(|| (Instant::now(), self.find_private_paths()));
         policy.private(&*paths).readable([self.repo.common_dir(), &self.project.dir()])
+    }
+
+    /// `None` if jobs work in the user's own home, which they may write to anyway.
+    pub(super) fn home_of(&self, occupant: Occupant) -> Done<Option<Arc<JobHome>>> {
+        let (sandbox, home) = (&self.config.sandbox, self.env.get("HOME").map(Path::new));
+        let is_open = |home: &Path| sandbox.writable.iter().any(|folder| home.starts_with(folder));
+        if !sandbox.enabled || home.is_some_and(is_open) {
+            return Ok(None);
+        }
+        self.job_homes.catch_up(occupant)?;
+        Ok(self.job_homes.of(occupant)?)
+    }
+
+    /// Whether this refusal is the first to show that the project's jobs need a `/tmp` of their own.
+    pub(super) fn gives_own_tmp_after(&self, denial: &Denial) -> bool {
+        denial.remedy == Remedy::Writable("/tmp".into()) && self.job_homes.note_need_of_own_tmp()
     }
 
     /// A hook may be a link into the checkout, and hook managers run the copy of themselves that

@@ -52,7 +52,7 @@ impl RewriteWatch {
             return Ok(None);
         };
         let (shared, old) = (&cx.shared, &self.snapshot);
-        let now = lease.workspace.snapshot(&old.base, &shared.config.copy)?;
+        let now = lease.workspace.snapshot(&old.base, &shared.pool.left_out())?;
         let tree = shared.repo.overlay(&old.commit, &now.commit, &self.paths)?;
         if tree == old.tree {
             return Ok(None);

@@ -54,7 +54,7 @@ impl Context {
         }
 
         lease.record_setup(None)?;
-        let before = lease.workspace.snapshot(base, &self.shared.config.copy)?;
+        let before = lease.workspace.snapshot(base, &self.shared.pool.left_out())?;
         for command in setup {
             // An earlier command may have made this one's manifest.
             if detect::has_manifest(command, &folder) {
@@ -66,6 +66,7 @@ impl Context {
             }
         }
         ignore_virtual_environments(&folder);
+        self.shared.job_homes.note_setup();
         let unignored = self.tidy(lease, &before)?;
         // The next reset removes what git does not ignore, so that `setup` has to run again.
         if unignored.is_empty() {
@@ -81,7 +82,7 @@ impl Context {
     /// and lists the new ones, relative to the project.
     fn tidy(&self, lease: &Lease, before: &ap_git::Snapshot) -> Done<Vec<String>> {
         let shared = &self.shared;
-        let after = lease.workspace.snapshot(&before.base, &shared.config.copy)?;
+        let after = lease.workspace.snapshot(&before.base, &shared.pool.left_out())?;
         if after.tree == before.tree {
             return Ok(Vec::new());
         }

@@ -9,10 +9,10 @@ use ap_drivers::{Resolved, Roster};
 use ap_git::{Git, Repository, RunBranch};
 use ap_guard::{Secrets, printable};
 use ap_ops::cleaning;
-use ap_process::{Environment, Scratch, free_space};
+use ap_process::{Environment, JobHomes, Scratch, free_space};
 use ap_store::config::{self, Config};
 use ap_store::notes::Notes;
-use ap_store::{Activity, Home, Live, Project, Result, State};
+use ap_store::{Activity, Home, Live, Project, Result, State, grants};
 use ap_workspaces::Pool;
 
 use super::privacy::PrivatePaths;
@@ -34,7 +34,10 @@ pub(crate) struct SharedResources {
     pub(crate) notes: Notes,
     pub(super) pool: Arc<Pool>,
     pub(super) private_paths: PrivatePaths,
-    live: Mutex<Live>,
+    pub(super) job_homes: JobHomes,
+    /// How many of the run's grants `config` holds.
+    grants_given: usize,
+    live: Arc<Mutex<Live>>,
 }
 
 impl SharedResources {
@@ -46,6 +49,11 @@ impl SharedResources {
         pool: PathBuf,
     ) -> Result<Self> {
         let config = config::load(home.path(), Some(project.root()))?.config;
+        home.remember_grants(project, &state.run.grants.given)?;
+        let granted = home.grants(project)?;
+        grants::make_missing_paths(&granted);
+        let config = config.with_grants(project, &granted);
+        let named = [&config.sandbox.writable[..], &config.sandbox.readable].concat();
         let env = state.launch.restore(&Environment::inherited());
         let repo = Repository::discover(&Git::new(env.iter()), project.root())?;
         repo.shield(&project.dir())?;
@@ -61,11 +69,23 @@ impl SharedResources {
             home: home.clone(),
             project: project.clone(),
             private_paths: PrivatePaths::default(),
-            live: Mutex::default(),
+            job_homes: JobHomes::new(&home.job_homes(project), &env, named),
+            grants_given: state.run.grants.given.len(),
+            live: Arc::default(),
             config,
             env,
             repo,
         })
+    }
+
+    /// What later jobs share, if the user has granted them something since this was opened.
+    pub(crate) fn with_new_grants(&self, state: &State) -> Result<Option<Self>> {
+        if state.run.grants.given.len() == self.grants_given {
+            return Ok(None);
+        }
+        let new = Self::open(&self.home, &self.project, state, PathBuf::new())?;
+        self.pool.copy(&new.config.copy);
+        Ok(Some(Self { pool: self.pool.clone(), live: self.live.clone(), ..new }))
     }
 
     /// Waits for the last runner's jobs to be gone, and pins the files that they left.

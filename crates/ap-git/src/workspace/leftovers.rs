@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use super::Workspace;
 use super::site::strictly;
-use crate::command::{path, records};
 use crate::error::{At, Result};
 use crate::files;
+use crate::ignored::{LIST_IGNORED, paths};
 
 const MOST_STASHES: usize = 20;
 
@@ -16,10 +16,7 @@ impl Workspace {
     /// The ignored files, relative to [`Self::files`]. A folder that is ignored whole is one entry.
     pub fn ignored(&self) -> Result<Vec<PathBuf>> {
         let (_indexed, site) = self.lock()?;
-        let query =
-            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        let listing = site.call(&query)?.bytes()?;
-        Ok(records(&listing).map(|name| path(name).components().collect()).collect())
+        Ok(paths(&site.call(&LIST_IGNORED)?.bytes()?))
     }
 
     /// The files inside the submodules of `base` that differ from what was checked out.

@@ -4,12 +4,14 @@
 //! FOLDER/NAME/        the files, under the name of the user's checkout; all that agents may write
 //! FOLDER/NAME/.git/   theirs to use or ruin; renewed by every reset and never read by ap
 //! FOLDER/.ap-git/     ap's index of the files, those of submodules, and a lock
+//! FOLDER/OTHER        links to what lies beside the user's checkout, and to the jobs' home
 //! ```
 
 mod capture;
 mod leftovers;
 mod private_git;
 mod site;
+mod users_refs;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -21,6 +23,7 @@ use crate::files;
 use crate::repository::Repository;
 pub(crate) use private_git::copy_index;
 use site::{Site, Target, literal_pattern};
+pub(crate) use users_refs::KnownRefs;
 
 /// Its presence marks a folder as a workspace. What it holds can be rebuilt, and an index carries
 /// its own format version.

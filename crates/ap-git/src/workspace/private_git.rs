@@ -1,5 +1,5 @@
-//! The `.git` that agents and gates see: a clone that borrows the user's objects and has no
-//! remote. It is a handful of small files, so it is written directly.
+//! The `.git` that agents and gates see: a clone that borrows the user's objects, has their refs, and
+//! has no remote to push to. It is a handful of small files, so it is written directly.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -11,7 +11,7 @@ use crate::commit::{OWN_EMAIL, OWN_NAME};
 use crate::error::{At, Result};
 use crate::files;
 
-const BRANCH: &str = "refs/heads/work";
+pub(super) const BRANCH: &str = "refs/heads/work";
 const NEXT_INDEX: &str = "private-index";
 
 /// Files of the user's git folder that change what git makes of the objects and the files.
@@ -32,6 +32,7 @@ impl Site {
         let alternates = [objects.as_os_str().as_bytes(), b"\n"].concat();
         files::write(&git_dir.join("objects/info/alternates"), alternates)?;
         files::write(&git_dir.join(BRANCH), format!("{}\n", target.base))?;
+        files::write(&git_dir.join("packed-refs"), &*self.repo.packed_refs_for_workspaces()?)?;
         files::write(&git_dir.join("HEAD"), format!("ref: {BRANCH}\n"))?;
         files::write(&git_dir.join("config"), self.private_config())?;
         let keys =

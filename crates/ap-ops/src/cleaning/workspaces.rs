@@ -21,15 +21,26 @@ impl Clean {
         if pool.is_symlink() {
             return vec![Item::of("workspaces", pool).kept("it is a link")];
         }
-        workspace_folders(pool).map(|(_, folder)| self.workspace(pool, &folder, repo)).collect()
+        let freed = workspace_folders(pool).map(|(_, it)| self.workspace(pool, &it, repo));
+        let mut items: Vec<Item> = freed.collect();
+        let homes = pool.join(Home::JOB_HOMES);
+        if homes.exists() && items.iter().all(|item| item.kept.is_none()) {
+            items.push(self.free(Item::of("jobs' caches", &homes), || {
+                ap_process::remove_folder(&homes);
+                Ok(())
+            }));
+        }
+        items
     }
 
     pub(super) fn ownerless(self, pool: &Path) -> Vec<Item> {
         let items = self.workspaces(pool, None);
-        // Only lock files are left, and no runner is left to take them.
+        // Only lock files and links are left, and no runner is left to take them.
         if !self.dry_run && items.iter().all(|item| item.kept.is_none()) {
             let entries = fs::read_dir(pool).into_iter().flatten().flatten().map(|it| it.path());
-            let locks = entries.filter(|path| path.extension().is_some_and(|it| it == "lock"));
+            let locks = entries.filter(|path| {
+                path.is_symlink() || path.extension().is_some_and(|it| it == "lock")
+            });
             locks.for_each(|lock| drop(fs::remove_file(lock)));
             let _ = fs::remove_dir(pool);
         }

@@ -19,6 +19,10 @@ const LONGEST_LINE: usize = 8 << 10;
 pub struct Denial {
     pub path: PathBuf,
     pub remedy: Remedy,
+    /// If the path to make writable is missing, whether the job wanted a file there, not a folder.
+    pub wants_a_file: bool,
+    /// How the remedy would undo the confinement, if it would, as the end of a sentence.
+    pub danger: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +32,7 @@ pub enum Remedy {
     /// Add this to `sandbox.readable`.
     Readable(PathBuf),
     /// It is one of the user's own files, which jobs are meant to do without.
-    Private,
+    Private(PathBuf),
     /// No list opens it.
     Protected,
 }
@@ -40,7 +44,7 @@ impl fmt::Display for Denial {
         let (setting, grant) = match &self.remedy {
             Remedy::Writable(grant) => ("writable", grant),
             Remedy::Readable(grant) => ("readable", grant),
-            Remedy::Private => {
+            Remedy::Private(_) => {
                 return f.write_str(
                     "Jobs work in a copy of the project, and do not see your own files. If one is \
                      needed, add it to `copy`, or to `sandbox.readable` in your own config.toml.",
@@ -58,7 +62,8 @@ impl fmt::Display for Denial {
         write!(
             f,
             "To allow it, {create}add {grant:?} to `sandbox.{setting}` in your own config.toml."
-        )
+        )?;
+        self.danger.iter().try_for_each(|danger| write!(f, " Then {danger}."))
     }
 }
 
@@ -73,10 +78,12 @@ impl Policy {
             let refused = REFUSALS.iter().any(|words| lower.contains(words));
             let of_terminal = TERMINAL_REFUSALS.iter().any(|words| lower.contains(words));
             if of_terminal && (refused || lower.contains(TERMINAL_REFUSALS[0])) {
-                return self.denial(Path::new("/dev/pts"));
+                return self
+                    .denial(Path::new("/dev/pts"), line)
+                    .filter(|_| cfg!(target_os = "linux"));
             }
             if let Some(socket) = self.closed_socket_in(line) {
-                return Some(Denial { path: socket.clone(), remedy: Remedy::Writable(socket) });
+                return Some(self.denial_with(&socket, Remedy::Writable(socket.clone()), false));
             }
             let cause = lower.trim_start_matches("caused by: ");
             let bare_cause =
@@ -88,7 +95,7 @@ impl Policy {
                 .rev()
                 .filter(|_| refused)
                 .flat_map(|line| paths(line).into_iter().rev());
-            named.find_map(|path| self.denial(Path::new(path)))
+            named.find_map(|path| self.denial(Path::new(path), &context.concat()))
         })
     }
 
@@ -99,28 +106,29 @@ impl Policy {
         self.closed_sockets.contains(&socket).then_some(socket)
     }
 
-    fn denial(&self, named: &Path) -> Option<Denial> {
+    fn denial(&self, named: &Path, message: &str) -> Option<Denial> {
         let path = real_path(named);
-        let remedy = if let Some(hidden) = self.read.denying(&path) {
-            if self.private.contains(hidden) {
-                Remedy::Private
-            } else {
-                Remedy::Readable(hidden.into())
-            }
-        } else if self.allows(&path, Access::Write) {
-            return None;
-        } else if self.write.denying(&path).is_some() {
-            Remedy::Protected
-        } else {
-            Remedy::Writable(self.narrowest_grant(&path))
+        let remedy = match self.read.denying(&path) {
+            Some(hidden) if self.sealed.contains(hidden) => Remedy::Protected,
+            Some(hidden) if self.private.contains(hidden) => Remedy::Private(path.clone()),
+            Some(hidden) => Remedy::Readable(hidden.into()),
+            None if self.allows(&path, Access::Write) || !user_may_write(&path) => return None,
+            None if self.write.denying(&path).is_some() => Remedy::Protected,
+            None => Remedy::Writable(self.narrowest_grant(&path)),
         };
-        Some(Denial { path: named.into(), remedy })
+        let is_whole_path = remedy == Remedy::Writable(path.clone());
+        Some(self.denial_with(named, remedy, is_whole_path && means_a_file(&path, message)))
+    }
+
+    fn denial_with(&self, path: &Path, remedy: Remedy, wants_a_file: bool) -> Denial {
+        Denial { path: path.into(), danger: self.danger_of(&remedy), remedy, wants_a_file }
     }
 
     /// The folder that a tool works in, unless it is one that many share, such as `~` or
     /// `~/.cache`.
     fn narrowest_grant(&self, path: &Path) -> PathBuf {
-        let outermost_missing = path.ancestors().take_while(|path| !path.exists()).last();
+        let is_missing = |path: &&Path| !path.exists() && !self.holds_settings(path);
+        let outermost_missing = path.ancestors().take_while(is_missing).last();
         let entry = outermost_missing.unwrap_or(path);
         let shared = |folder: &Path| {
             let mut ruled = self.write.allowed.iter().chain(&self.write.denied);
@@ -139,11 +147,26 @@ impl Policy {
     }
 }
 
+/// If not, no grant would help, and it is not the confinement that has refused.
+fn user_may_write(path: &Path) -> bool {
+    let existing = path.ancestors().find(|above| above.exists());
+    path.starts_with("/dev")
+        || existing.is_some_and(|it| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_ok())
+}
+
+fn means_a_file(path: &Path, message: &str) -> bool {
+    let message = message.replace(&*path.to_string_lossy(), "").to_ascii_lowercase();
+    let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
+    let looks_like_one = path.extension().is_some() || says(&["touch", "open", "cannot create"]);
+    path.metadata().map_or(looks_like_one && !says(&["mkdir", "directory"]), |it| !it.is_dir())
+}
+
 /// The absolute paths in a message, but for the name of the program that speaks.
 fn paths(line: &str) -> Vec<&str> {
     let starts = line.match_indices('/').map(|(start, _)| (&line[..start], &line[start..]));
     let found = starts.filter_map(|(before, rest)| match before.chars().next_back()? {
         '\'' | '"' | '`' | '‘' => rest.split(['\'', '"', '`', '’']).next(),
+        '(' => rest.split(')').next(),
         ' ' => rest.split_once(": ").map(|(path, _)| path).or_else(|| rest.split(' ').next()),
         _ => None,
     });

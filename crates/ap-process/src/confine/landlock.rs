@@ -75,7 +75,12 @@ impl Restriction {
         let mut read = policy.read.clone();
         read.denied.insert("/dev".into());
         this.grant_all(&read, READ)?;
-        this.grant_all(&policy.write, write)?;
+        let allowed = &policy.write.allowed - &policy.caches;
+        this.grant_all(&Rules { allowed, denied: policy.write.denied.clone() }, write)?;
+        // A file cannot be linked to where it would gain a right. Without this idle one, package
+        // managers copy their files, so that an edit in the workspace cannot change a cache.
+        let caches = Rules { allowed: policy.caches.clone(), denied: policy.write.denied.clone() };
+        this.grant_all(&caches, write & !AccessFs::IoctlDev)?;
         let devices = DEVICES.iter().map(|device| real_path(Path::new(device))).collect();
         this.grant_all(&Rules { allowed: devices, denied: policy.write.denied.clone() }, write)?;
         for socket in SOCKETS {
@@ -128,15 +133,6 @@ impl Restriction {
         if let Some(policy) = self.own_mounts.take() {
             mounts::make_private(&policy)?;
             self.grant(Path::new(mounts::TERMINALS), write_access()).map_err(io::Error::other)?;
-            for throwaway in &policy.throwaway {
-                // Rules belong to files, and an overlay's files are new ones.
-                if policy.write.allows(&throwaway.folder)
-                    && mounts::divert_changes(throwaway).is_ok()
-                {
-                    self.grant(&throwaway.folder, write_access() | READ)
-                        .map_err(io::Error::other)?;
-                }
-            }
             if !handles(AccessFs::ResolveUnix) {
                 policy.closed_sockets.iter().try_for_each(|socket| mounts::cover_socket(socket))?;
             }

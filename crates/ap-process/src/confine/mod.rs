@@ -1,10 +1,13 @@
 //! Confinement by the kernel: Landlock on Linux, `sandbox-exec` on macOS.
 
+mod danger;
 mod denial;
+mod home;
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg(target_os = "linux")]
 mod mounts;
+mod own_tmp;
 mod places;
 mod policy;
 #[cfg(any(test, not(target_os = "linux")))]
@@ -14,6 +17,7 @@ mod seatbelt;
 #[cfg(target_os = "linux")]
 use self::landlock as system;
 pub use denial::{Denial, Remedy};
+pub use home::{JobHome, JobHomes, Occupant};
 pub use places::PACKAGE_FOLDERS;
 pub use policy::{Access, Policy, PolicyBuilder};
 #[cfg(not(target_os = "linux"))]

@@ -2,6 +2,7 @@
 //!
 //! Not every system allows one, so Landlock must keep a file's content safe without it.
 
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::os::fd::OwnedFd;
 use std::path::Path;
@@ -10,18 +11,19 @@ use std::{env, fs, io};
 use rustix::fs::CWD;
 use rustix::mount::{
     MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_bind,
-    mount_change, move_mount, open_tree,
+    mount_change, mount_remount, move_mount, open_tree,
 };
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
-use super::policy::{Policy, Throwaway};
+use super::own_tmp::{OwnTmp, TMP};
+use super::policy::{Policy, create};
 
 pub(super) const TERMINALS: &str = "/dev/pts";
 const SHARED_MEMORY: &str = "/dev/shm";
 
 /// Gives this process mounts in which only what it may write is not read-only, a [`TERMINALS`] that
-/// holds none of the user's, and nothing behind the policy's blank files. A failure leaves it half
+/// holds none of the user's, its own `/tmp`, and nothing behind the policy's blank files. A failure leaves it half
 /// changed, so it must then exit.
 pub(super) fn make_private(policy: &Policy) -> io::Result<()> {
     let working_folder = env::current_dir()?;
@@ -29,6 +31,7 @@ pub(super) fn make_private(policy: &Policy) -> io::Result<()> {
     // Otherwise what is mounted here would appear for everyone.
     mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
     make_the_rest_read_only(policy)?;
+    policy.own_tmp.iter().try_for_each(replace_tmp)?;
     let flags = MountFlags::NOSUID | MountFlags::NOEXEC;
     mount("devpts", TERMINALS, "devpts", flags, c"newinstance,ptmxmode=666,mode=600")?;
     policy.blank.iter().try_for_each(|file| mount_bind(Path::new("/dev/null"), file))?;
@@ -95,16 +98,42 @@ fn set_read_only(path: &Path) -> io::Result<()> {
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
-/// Lays an overlay on the folder. Not every file system can hold one, and a failure changes nothing.
-pub(super) fn divert_changes(Throwaway { folder, changes }: &Throwaway) -> io::Result<()> {
-    let (upper, work) = (changes.join("upper"), changes.join("work"));
-    [&upper, &work].into_iter().try_for_each(fs::create_dir_all)?;
-    let [lower, upper, work] = [folder, &upper, &work].map(|path| {
-        path.to_string_lossy().replace('\\', "\\\\").replace(',', "\\,").replace(':', "\\:")
-    });
-    // Without `volatile`, the job's end would wait for the whole disk to be flushed.
-    let options = format!("lowerdir={lower},upperdir={upper},workdir={work},userxattr,volatile");
-    Ok(mount("overlay", folder, "overlay", MountFlags::empty(), &*CString::new(options)?)?)
+/// The job's rights in its own folder extend to all that is mounted in there. What it may not write
+/// is read-only by now, and what it may not read is covered here.
+fn replace_tmp(OwnTmp { folder, shown, covered }: &OwnTmp) -> io::Result<()> {
+    let mut steps = BTreeMap::new();
+    for path in shown.iter().chain(covered) {
+        let Some(found) = path.symlink_metadata().ok().filter(|it| !it.is_symlink()) else {
+            continue;
+        };
+        let copy = (!covered.contains(path)).then(|| copy_of_mounts(path)).transpose()?;
+        steps.insert(path, (found.is_dir(), copy));
+    }
+    mount_bind(folder, TMP)?;
+    // A folder sorts before what is in it.
+    for (path, (is_folder, copy)) in &steps {
+        make_mount_point(path, *is_folder)?;
+        match copy {
+            Some(copy) => {
+                move_mount(copy, "", CWD, *path, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?
+            }
+            None if *is_folder => mount("tmpfs", *path, "tmpfs", MountFlags::empty(), None)?,
+            None => mount_bind(Path::new("/dev/null"), *path)?,
+        }
+    }
+    // Where devices are off, even root is refused /dev/null.
+    let closed = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NODEV | MountFlags::NOSUID;
+    let mut covers = steps.iter().filter(|(_, (_, copy))| copy.is_none());
+    Ok(covers.try_for_each(|(path, _)| mount_remount(*path, closed, ""))?)
+}
+
+fn make_mount_point(path: &Path, is_folder: bool) -> io::Result<()> {
+    match path.symlink_metadata() {
+        // An earlier command of the job has left it there.
+        Ok(found) if found.is_symlink() => Err(io::ErrorKind::AlreadyExists.into()),
+        Ok(_) => Ok(()),
+        Err(_) => create(path, !is_folder),
+    }
 }
 
 /// For kernels whose Landlock has no say over connecting to a socket.

@@ -30,9 +30,11 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("GOPATH", "~/go"),
     ("GRADLE_USER_HOME", "~/.gradle"),
     ("NPM_CONFIG_CACHE", "~/.npm"),
+    ("npm_config_cache", "$NPM_CONFIG_CACHE"),
     ("PIP_CACHE_DIR", "$PLATFORM_CACHE/pip"),
     ("PNPM_HOME", if cfg!(target_os = "macos") { "~/Library/pnpm" } else { "$XDG_DATA_HOME/pnpm" }),
     ("POETRY_CACHE_DIR", "$PLATFORM_CACHE/pypoetry"),
+    ("PRE_COMMIT_HOME", "$XDG_CACHE_HOME/pre-commit"),
     ("UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"),
     ("YARN_CACHE_FOLDER", "$PLATFORM_CACHE/yarn"),
 ];
@@ -78,16 +80,18 @@ pub(super) const SETTINGS: &[&str] = &[
     "$CLAUDE_CONFIG_DIR/CLAUDE.md", "$CLAUDE_CONFIG_DIR/hooks", "$CLAUDE_CONFIG_DIR/skills",
     "$CLAUDE_CONFIG_DIR/agents", "$CLAUDE_CONFIG_DIR/commands", "$CLAUDE_CONFIG_DIR/plugins",
     "$CODEX_HOME/config.toml", "$CODEX_HOME/hooks.json", "$CODEX_HOME/AGENTS.md", "$CODEX_HOME/rules",
-    "$CODEX_HOME/skills", "~/.gemini/settings.json", "~/.agents", "$AP_HOME/config.toml", "$AP_HOME/skills",
+    "$CODEX_HOME/skills", "~/.gemini/settings.json", "~/.agents", "$AP_HOME",
+    "$AP_HOME/config.toml", "$AP_HOME/skills", "$AP_HOME/grants.json",
 ];
 
-/// Package caches, after the program that uses them. A place that ends in `!` is a file.
+/// The package caches that commands share with the user, after the program that uses them. A tool
+/// that is missing here only starts cold. A place that ends in `!` is a file.
 #[rustfmt::skip]
 pub(super) const CACHES: &[(&str, &[&str])] = &[
     ("cargo", &[
         "$CARGO_HOME/registry", "$CARGO_HOME/git", "$CARGO_HOME/.package-cache!", "$CARGO_HOME/.package-cache-mutate!",
     ]),
-    ("npm", &["$NPM_CONFIG_CACHE", "$npm_config_cache", "$PLATFORM_CACHE/node-gyp"]),
+    ("npm", &["$npm_config_cache", "$PLATFORM_CACHE/node-gyp"]),
     ("corepack", &["$COREPACK_HOME"]),
     ("pnpm", &["$PNPM_HOME/store", "$PLATFORM_CACHE/pnpm", "$XDG_STATE_HOME/pnpm"]),
     ("yarn", &["$YARN_CACHE_FOLDER", "~/.yarn/berry", "$XDG_DATA_HOME/yarn/berry"]),
@@ -97,20 +101,27 @@ pub(super) const CACHES: &[(&str, &[&str])] = &[
     ("uv", &["$UV_CACHE_DIR"]),
     ("poetry", &["$POETRY_CACHE_DIR"]),
     ("go", &["$GOMODCACHE", "$GOCACHE", "$GOPATH/pkg/sumdb"]),
-    ("mvn", &["~/.m2/repository"]),
-    ("java", &[
-        "$GRADLE_USER_HOME/caches", "$GRADLE_USER_HOME/wrapper", "$GRADLE_USER_HOME/daemon",
-        "$GRADLE_USER_HOME/native", "$GRADLE_USER_HOME/.tmp",
-    ]),
+    ("mvn", &["~/.m2/repository", "~/.m2/wrapper"]),
+    ("java", &["$GRADLE_USER_HOME/caches", "$GRADLE_USER_HOME/wrapper", "$GRADLE_USER_HOME/jdks"]),
     ("dotnet", &["~/.nuget/packages", "$XDG_DATA_HOME/NuGet"]),
     ("composer", &["$PLATFORM_CACHE/composer"]),
     ("zig", &["$XDG_CACHE_HOME/zig"]),
     ("ccache", &["$PLATFORM_CACHE/ccache"]),
 ];
 
-/// The parts of [`CACHES`] from which builds read source files, without checking them again.
-pub(super) const UNPACKED_PACKAGES: &[&str] =
-    &["$CARGO_HOME/registry/src", "$CARGO_HOME/git/checkouts", "$GOMODCACHE"];
+/// What tools write beside [`CACHES`], and a job in the user's own home therefore needs too.
+pub(super) const WORKING_FOLDERS: &[(&str, &[&str])] = &[(
+    "java",
+    &["$GRADLE_USER_HOME/daemon", "$GRADLE_USER_HOME/native", "$GRADLE_USER_HOME/.tmp"],
+)];
+
+/// The parts of [`CACHES`] that agents share too. They hold packages as they were downloaded, from
+/// which an agent's tools unpack a copy of their own.
+#[rustfmt::skip]
+pub(super) const ARCHIVES: &[&str] = &[
+    "$CARGO_HOME/registry/cache", "$CARGO_HOME/registry/index", "$CARGO_HOME/git/db", "$CARGO_HOME/.package-cache",
+    "$CARGO_HOME/.package-cache-mutate", "$GOMODCACHE/cache", "$GOPATH/pkg/sumdb",
+];
 
 /// The folders in which a project keeps the packages that it has installed.
 pub const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
@@ -123,6 +134,9 @@ pub(super) const COMMAND_SOCKETS: &[&str] = &[
     "$XDG_RUNTIME_DIR/docker.sock", "$XDG_RUNTIME_DIR/podman/podman.sock", "$XDG_RUNTIME_DIR/bus",
     "$XDG_RUNTIME_DIR/systemd/private",
 ];
+
+/// Databases that listen in `/tmp`.
+pub(super) const SOCKETS_IN_TMP: &[&str] = &["/tmp/.s.PGSQL.5432", "/tmp/mysql.sock"];
 
 /// Writable if they exist, and never created. Yarn 1 keeps root's cache outside its home.
 pub(super) const SHARED_CACHES: &[&str] = &["/usr/local/share/.cache/yarn"];

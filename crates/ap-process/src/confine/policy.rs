@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::places;
+use super::own_tmp::OwnTmp;
+use super::{JobHome, places};
 use crate::{Environment, Scratch, real_path, registries};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,17 +49,14 @@ pub struct Policy {
     pub(super) blank: Vec<PathBuf>,
     /// Those of the unreadable paths that hold the user's own files, and not just a credential.
     pub(super) private: BTreeSet<PathBuf>,
-    /// Writable folders whose changes should last only as long as the job, where the system can.
-    pub(super) throwaway: Vec<Throwaway>,
+    /// Those of the unreadable paths that no setting opens.
+    pub(super) sealed: BTreeSet<PathBuf>,
+    /// Those of the writable paths from which no file should be linked into another.
+    pub(super) caches: BTreeSet<PathBuf>,
+    /// The job's `/tmp`, where the system can give it one.
+    pub(super) own_tmp: Option<OwnTmp>,
     /// Sockets of services that run commands outside the confinement.
     pub(super) closed_sockets: Vec<PathBuf>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Throwaway {
-    pub folder: PathBuf,
-    /// Where the changes go instead.
-    pub changes: PathBuf,
 }
 
 impl Policy {
@@ -88,7 +86,9 @@ pub struct PolicyBuilder {
     unreadable: Vec<PathBuf>,
     private: Vec<PathBuf>,
     setup: bool,
-    discards_package_edits: bool,
+    /// What is writable through the jobs' home, if the job has one.
+    home: Option<Vec<PathBuf>>,
+    needs_own_tmp: bool,
 }
 
 impl PolicyBuilder {
@@ -127,10 +127,15 @@ impl PolicyBuilder {
         self
     }
 
-    /// For an agent, which may "mend" a dependency where a package manager has unpacked it. That
-    /// would change the user's own builds, and let a gate pass that fails anywhere else.
-    pub fn discarding_package_edits(self) -> Self {
-        Self { discards_package_edits: true, ..self }
+    /// The job works in this home and not in the user's, and gets a `/tmp` of its own where that is
+    /// cheap. The policy must be made from the environment as it was before [`JobHome::enter`].
+    pub fn home(self, home: Option<&JobHome>) -> Self {
+        Self { home: home.map(JobHome::writable), ..self }
+    }
+
+    /// The job gets a `/tmp` of its own even if hidden files lie in the real one.
+    pub fn needs_own_tmp(self, needs_own_tmp: bool) -> Self {
+        Self { needs_own_tmp, ..self }
     }
 
     /// An approved `setup` command may read the package managers' tokens.
@@ -138,8 +143,8 @@ impl PolicyBuilder {
         Self { setup, ..self }
     }
 
-    /// Also creates the missing caches of the package managers on PATH, which a confined job could
-    /// not.
+    /// For a job in the user's home, it also creates the missing caches of the package managers on
+    /// PATH, which that job could not.
     pub fn build(self) -> Policy {
         let workspace = self.workspace.as_ref().map(|(path, access)| (real_path(path), *access));
         let mut writable = self.resolve(&self.without_planted_links(&self.writable));
@@ -159,7 +164,8 @@ impl PolicyBuilder {
         });
         let mut hidden = self.credentials(&readable);
         hidden.extend(private.iter().cloned());
-        hidden.extend(self.resolve(&self.unreadable));
+        let sealed = self.resolve(&self.unreadable);
+        hidden.extend(sealed.iter().cloned());
         let mut protected = self.settings();
         protected.extend(hidden.iter().cloned());
         // A reading role stays one even if its workspace lies in a writable folder.
@@ -173,12 +179,11 @@ impl PolicyBuilder {
         let caches = self.caches();
         let is_private = |cache: &&PathBuf| cache.ancestors().any(|above| private.contains(above));
         readable.extend(caches.iter().filter(is_private).cloned());
-        let throwaway = self.throwaway_folders(&writable);
-        writable.extend(caches);
+        writable.extend(caches.iter().cloned());
         let write = Rules { allowed: writable, denied: protected };
         readable.extend(workspace.map(|(path, _)| path));
         readable.insert("/".into());
-        Policy {
+        let mut policy = Policy {
             blank: self
                 .locate(&[places::NPMRC])
                 .filter(|file| hidden.contains(file) && file.is_file())
@@ -190,23 +195,14 @@ impl PolicyBuilder {
             read: Rules { allowed: readable, denied: hidden },
             write,
             private,
-            throwaway,
+            sealed,
+            caches,
+            own_tmp: None,
+        };
+        if let (Some(scratch), Some(_)) = (&self.scratch, &self.home) {
+            policy.own_tmp = OwnTmp::new(scratch, &policy, self.needs_own_tmp);
         }
-    }
-
-    /// A folder that the user has made writable by name keeps its changes.
-    fn throwaway_folders(&self, named: &BTreeSet<PathBuf>) -> Vec<Throwaway> {
-        let Some(scratch) = self.scratch.as_ref().filter(|_| self.discards_package_edits) else {
-            return Vec::new();
-        };
-        let folders = self.locate(places::UNPACKED_PACKAGES).filter(|folder| {
-            folder.is_dir() && !folder.ancestors().any(|above| named.contains(above))
-        });
-        let throwaway = |(number, folder)| Throwaway {
-            folder,
-            changes: scratch.join(format!(".packages-{number}")),
-        };
-        folders.enumerate().map(throwaway).collect()
+        policy
     }
 
     fn resolve(&self, paths: &[PathBuf]) -> BTreeSet<PathBuf> {
@@ -232,7 +228,7 @@ impl PolicyBuilder {
         paths.iter().filter(|path| !planted(path)).cloned().collect()
     }
 
-    fn home(&self) -> Option<PathBuf> {
+    fn users_home(&self) -> Option<PathBuf> {
         self.env.path("HOME").map(|home| real_path(&home))
     }
 
@@ -261,7 +257,7 @@ impl PolicyBuilder {
         }
         hidden.retain(|path| !opened.contains(path) && !path.starts_with("/dev"));
         // Dotfile managers leave links in ~/.ssh and keep the keys elsewhere in the home folder.
-        let home = self.home();
+        let home = self.users_home();
         let in_home = |target: &PathBuf| {
             home.as_ref().is_some_and(|home| target.starts_with(home) && target != home)
         };
@@ -275,7 +271,7 @@ impl PolicyBuilder {
     /// Settings and PATH folders, but for the job's own: a workspace's `.venv/bin`, an agent's
     /// throwaway home.
     fn settings(&self) -> BTreeSet<PathBuf> {
-        let home = self.home();
+        let home = self.users_home();
         let workspace = self.workspace.as_ref().map(|(path, _)| real_path(path));
         let project = workspace
             .filter(|workspace| !home.as_ref().is_some_and(|home| home.starts_with(workspace)));
@@ -285,17 +281,21 @@ impl PolicyBuilder {
         self.locate(places::SETTINGS).chain(programs).filter(|path| !own(path)).collect()
     }
 
-    fn caches(&self) -> Vec<PathBuf> {
-        let mut caches: Vec<_> =
+    fn caches(&self) -> BTreeSet<PathBuf> {
+        let mut caches: BTreeSet<_> =
             self.locate(places::SHARED_CACHES).filter(|path| path.exists()).collect();
-        for (program, places) in places::CACHES {
+        if let Some(home) = &self.home {
+            caches.extend(home.iter().cloned());
+            return caches;
+        }
+        for (program, places) in places::CACHES.iter().chain(places::WORKING_FOLDERS) {
             let installed = std::cell::LazyCell::new(|| self.env.find_program(program).is_some());
             for place in *places {
                 let Some(path) = places::locate(place.trim_end_matches('!'), &self.env) else {
                     continue;
                 };
                 if path.exists() || (*installed && create(&path, place.ends_with('!')).is_ok()) {
-                    caches.push(real_path(&path));
+                    caches.insert(real_path(&path));
                 }
             }
         }
@@ -303,8 +303,9 @@ impl PolicyBuilder {
     }
 }
 
-fn create(path: &Path, is_file: bool) -> std::io::Result<()> {
+pub(super) fn create(path: &Path, is_file: bool) -> std::io::Result<()> {
     if is_file {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::File::options().append(true).create(true).open(path).map(drop)
     } else {
         fs::create_dir_all(path)

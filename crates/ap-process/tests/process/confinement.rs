@@ -13,8 +13,8 @@ const WORKSPACE: &str = ".ap/workspaces/one";
 
 pub struct Home {
     pub folder: Folder,
-    scratch: Scratch,
-    env: Environment,
+    pub scratch: Scratch,
+    pub env: Environment,
 }
 
 impl Home {
@@ -216,7 +216,10 @@ fn private_files_are_hidden_but_for_what_is_named() {
     let (open, hidden) = ("project/.git/HEAD .ap/workspaces/one/file", ".ap/workspaces/two/file");
     home.expect(&policy, Access::Read, open, &format!("project/file {hidden}"));
     let refusal = run(home.job(&policy, "cat ~/project/file")).stderr;
-    assert_eq!(policy.explain(&refusal).unwrap().remedy, Remedy::Private);
+    assert_eq!(
+        policy.explain(&refusal).unwrap().remedy,
+        Remedy::Private(home.folder.path("project/file"))
+    );
     home.expect(&private().readable(["~/project"]).build(), Access::Read, "project/file", hidden);
     home.expect(&private().writable(["~"]).build(), Access::Write, "project/new", "");
 }
@@ -235,7 +238,7 @@ fn following_the_advice_lifts_a_denial() {
         let advised = match policy.explain(&run(home.job(&policy, script)).stderr).unwrap().remedy {
             Remedy::Writable(path) => home.policy(Access::Write).writable([path]),
             Remedy::Readable(path) => home.policy(Access::Write).readable([path]),
-            Remedy::Private | Remedy::Protected => panic!("{script}"),
+            Remedy::Private(_) | Remedy::Protected => panic!("{script}"),
         };
         assert!(run(home.job(&advised.build(), script)).ending.success(), "{script}");
     }
@@ -251,6 +254,8 @@ fn denials_are_recognised_in_each_tools_words() {
     let denial = Denial {
         path: home.folder.path(".tool/x"),
         remedy: Remedy::Writable(home.folder.path(".tool")),
+        wants_a_file: false,
+        danger: None,
     };
     let refusals = [
         "Error: EACCES: permission denied, mkdir '~/.tool/x'",
@@ -278,4 +283,28 @@ fn denials_are_recognised_in_each_tools_words() {
     for output in others {
         assert_eq!(explain(output), None, "{output}");
     }
+}
+
+#[test]
+fn a_remedy_that_would_undo_the_confinement_says_so() {
+    let home = Home::new();
+    home.folder.write("library/.git/HEAD", "");
+    home.folder.write("python/lib/site-packages/old", "");
+    let policy = home.policy(Access::Write).build();
+    let denial = |path: &str| {
+        let path = home.folder.root.join(path);
+        policy.explain(&format!("open {}: permission denied", path.display())).unwrap()
+    };
+    for path in
+        [".aws/credentials", "library/x", "python/lib/site-packages/x", ".config", "/tmp/n/x"]
+    {
+        assert!(denial(path).danger.is_some(), "{path}");
+    }
+    for path in [".config/tool/state", ".local/share/tool/x"] {
+        assert_eq!(denial(path).danger, None, "{path}");
+    }
+    for path in [".ap/secrets/token", ".ap/registry.json", ".bashrc"] {
+        assert_eq!(denial(path).remedy, Remedy::Protected, "{path}");
+    }
+    assert!(denial("tool.db").wants_a_file && !denial(".tool/db").wants_a_file);
 }

@@ -8,6 +8,7 @@ mod crashes;
 mod desktop;
 mod environment;
 #[cfg(target_os = "linux")]
+mod homes;
 mod leftovers;
 mod log;
 #[cfg(target_os = "linux")]

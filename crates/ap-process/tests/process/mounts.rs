@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use ap_process::{Access, Remedy};
+use ap_process::{Access, Occupant, Remedy};
 
 use crate::confinement::Home;
 use crate::support::*;
@@ -66,22 +66,20 @@ fn what_is_not_writable_keeps_its_mode_and_times() {
 }
 
 #[test]
-fn an_edit_to_an_unpacked_package_lasts_only_as_long_as_the_agent() {
-    const SOURCE: &str = ".cargo/registry/src/crate/lib.rs";
+fn a_job_has_its_own_tmp_in_which_it_still_sees_its_files_and_none_that_are_hidden() {
     let home = Home::new();
-    home.folder.write(SOURCE, "original\n");
-    let policy = home.policy(Access::Write).discarding_package_edits().build();
-    let script = format!(
-        "echo edited >>~/{SOURCE}; cat ~/{SOURCE}; echo new >~/.cargo/registry/download
-         grep -q 'registry/src overlay' /proc/self/mounts"
-    );
+    let homes = home.job_homes();
+    let private = home.policy(Access::Write).private(["~/project", "~/.ap/workspaces"]);
+    let job_home = homes.of(Occupant::Commands).unwrap();
+    let policy = private.home(job_home.as_deref()).needs_own_tmp(true).build();
+    let name = format!("made-by-{}", home.scratch.port());
 
-    let done = run(home.job(&policy, &script));
+    let wrote = run(home.job(&policy, &format!("echo x >/tmp/{name} && cat $TMPDIR/{name}")));
 
-    assert_eq!(done.stdout, "original\nedited\n", "{}", done.stderr);
-    assert_eq!(home.folder.read(".cargo/registry/download"), "new\n");
-    let has_overlay = done.ending.success();
-    assert_eq!(home.folder.read(SOURCE) == "original\n", has_overlay);
-    let in_overlay = run(sh("stat -fc %T /tmp")).stdout.contains("overlay");
-    assert_eq!(has_overlay, jobs_can_have_their_own_mounts() && !in_overlay);
+    assert_eq!(wrote.stdout == "x\n", jobs_can_have_their_own_mounts(), "{}", wrote.stderr);
+    assert!(!std::path::Path::new("/tmp").join(name).exists());
+    let hidden = ".ssh/id .netrc project/file .ap/workspaces/two/file .ap/secrets/token";
+    home.expect(&policy, Access::Read, ".bashrc .ap/workspaces/one/file", hidden);
+    let unwritable = "new .bashrc .netrc project/file .ssh/new .ap/workspaces/two/file";
+    home.expect(&policy, Access::Write, ".ap/workspaces/one/new", unwritable);
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use architecture::Section;
 pub use budget::{Piece, fit};
 pub use decisions::Decisions;
-pub use instructions::{bears_on, instructions};
+pub use instructions::{bears_on, ignored_instructions, instructions};
 
 use ap_files::durable;
 use ap_files::user_file::{self, FileError};

@@ -67,6 +67,7 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
     let about = match &question.subject {
         Subject::Task { task: id } => task.map_or(id, |task| &task.spec.title).clone(),
         Subject::Agent { agent } => format!("The agent {agent}"),
+        Subject::Grant { .. } => "What jobs may use".into(),
         Subject::Machine => "This machine".into(),
         Subject::Baseline => "The gates".into(),
         Subject::Survey => "The survey".into(),

@@ -185,6 +185,8 @@ pub fn answer(view: &View, question: &Question) -> Markup {
 fn answer_label(subject: &Subject, action: Action) -> &'static str {
     match (action, subject) {
         (Action::Approve, Subject::Baseline) => "Go on anyway",
+        (Action::Approve, Subject::Grant { .. }) => "Allow it",
+        (Action::Skip, Subject::Grant { .. }) => "Do not allow it",
         (Action::Approve, _) => "Accept as it is",
         (Action::Retry, _) => "Retry",
         (Action::Replan, Subject::Ending) => "Plan fixes",

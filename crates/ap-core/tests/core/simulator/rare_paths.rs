@@ -94,6 +94,7 @@ pub const RARE_PATHS: &[Path] = &[
     event!(GateFailsOnUserCommits { .. }),
     question!(Reason::GatesFailAlready { .. }),
     question!(Reason::SandboxRefused { .. }),
+    question!(Reason::GrantWanted { .. }),
     event!(FoundationLost),
     event!(UserCommitsAdopted),
     event!(WaitingForReset { cause: HoldCause::Reserve { .. }, .. }),

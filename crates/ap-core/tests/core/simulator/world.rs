@@ -239,6 +239,11 @@ impl World {
                 Some(0 | 1) => result.tests = None,
                 Some(2) => result.tests = Some(tests(4, &["old", "new"])),
                 Some(3) => result.refused = self.dice.percent(30),
+                Some(4) if self.dice.percent(30) => {
+                    let path = format!("/data/{}", self.dice.below(2));
+                    result.wants = Some(Grant { kind: GrantKind::Read, path, danger: None }.into());
+                    result.refused = true;
+                }
                 _ => {}
             }
             result
