@@ -130,7 +130,8 @@ fn codex_on_a_plan_without_it() {
 #[test]
 fn an_unknown_error_before_the_first_reply_of_any_agent() {
     let opencode = |user: User| {
-        user.stage.configure("agent = 'opencode'");
+        // Two of its very first starts would clash as they create its database.
+        user.stage.configure("agent = 'opencode'\njobs = 1");
         user.with_opencode()
     };
     for log_in in [User::with_claude_key, User::with_codex_alone, User::with_builtin, opencode] {

@@ -49,7 +49,7 @@ fn plan() -> Value {
     };
     json!({
         "name": "Greeter", "architecture": "One script a command, with its test under `tests/`.",
-        "constraints": [], "setup": [], "gates": [GATE], "final_gates": [],
+        "questions": [], "constraints": [], "setup": [], "gates": [GATE], "final_gates": [],
         "tasks": [task("greet", &[], "simple"), task("shout", &["greet"], "normal")],
     })
 }

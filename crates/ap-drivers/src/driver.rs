@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::login::{LentLogin, Login, tended_during};
-use super::protocol::{AgentExit, Protocol, Step, conclude};
+use super::protocol::{AgentExit, MEND_IT, Protocol, Step, conclude};
 use super::{AgentJob, AgentResult, Progress, acp, claude, codex};
 
 /// How long an agent may linger after its result.
@@ -136,9 +136,12 @@ fn converse(
     let ending = if is_over_budget { AgentExit::Cancelled } else { ending };
     let mut outcome =
         conclude(launch.protocol.as_ref(), &ending, &stderr.to_string(), &local_time(&job));
-    if let (Err(Setback::Failed { cause }), Some(denial)) =
-        (&mut outcome.result, display.last_denial)
-    {
+    let unexplained = match &mut outcome.result {
+        Err(Setback::Failed { cause }) => Some(cause),
+        Err(Setback::NoAccess { cause, remedy }) if remedy == MEND_IT => Some(cause),
+        _ => None,
+    };
+    if let (Some(cause), Some(denial)) = (unexplained, display.last_denial) {
         *cause += &format!("\n{denial}");
     }
     Ok(outcome)

@@ -155,7 +155,7 @@ pub(super) fn unknown_error(cause: String, has_replied: bool) -> Setback {
     if has_replied { Setback::Failed { cause } } else { no_access(&cause, MEND_IT) }
 }
 
-const MEND_IT: &str =
+pub(super) const MEND_IT: &str =
     "mend what it names, and run the agent's program by itself to see that it works";
 pub(super) const CHOOSE_MODEL: &str =
     "name a model that the account can use, as in `--agent NAME:MODEL`";

@@ -113,6 +113,7 @@ fn the_next_run_moves_the_last_to_the_history() {
 #[test]
 fn what_is_said_of_gates_is_what_they_did() {
     let ap = codebase();
+    ap.architect("echo No idea");
     ap.run_plan(&gated("a", "sh unwritten.sh"), &[])
         .exits(3)
         .says("a: fails only gates that failed before");

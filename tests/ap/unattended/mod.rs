@@ -4,6 +4,7 @@ mod accounts;
 mod bare_environment;
 mod crashes;
 mod hooks;
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "the soak uses the rest"))]
 mod processes;
 mod runaways;
 mod setup;

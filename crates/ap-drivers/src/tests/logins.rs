@@ -1,15 +1,11 @@
 //! What becomes of the user's logins while confined agents work with them.
 
-use ap_core::Setback;
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::{CLAUDE_SUCCEEDS, User};
 
 const CLAUDE_LOGIN: &str = ".claude/.credentials.json";
-const REFUSED: &str = r#"
-echo '{"type":"assistant","error":"authentication_failed","message":{"model":"<synthetic>"}}'
-echo '{"type":"result","is_error":true,"result":"401"}'; exit 1"#;
 
 fn login(token: &str, seconds_left: i64) -> String {
     let expiry = Timestamp::now().as_millisecond() + seconds_left * 1000;
@@ -55,6 +51,10 @@ fn claudes_login_is_refreshed_outside_the_job_and_only_when_it_is_due() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_refused_job_starts_again_if_its_login_can_be_renewed_and_else_asks() {
+    use ap_core::Setback;
+    const REFUSED: &str = r#"
+echo '{"type":"assistant","error":"authentication_failed","message":{"model":"<synthetic>"}}'
+echo '{"type":"result","is_error":true,"result":"401"}'; exit 1"#;
     let result = |renewed| {
         let user = subscriber(3600, renewed, REFUSED);
         user.run(&user.resolve("claude"), |_| {}).0.result
