@@ -70,7 +70,7 @@ redo() { verdict redo "$(finding blocking "$1")"; }
 as_usual() {
     case $AP_ROLE in
     surveyor) echo "Nothing here is unusual." ;;
-    architect) cat "$CONTROL/plan.json" ;;
+    architect) cat "$CONTROL/plan.json" 2>/dev/null ;;
     implementer) work && finish "Wrote $AP_TASK.txt." ;;
     *) pass ;;
     esac
