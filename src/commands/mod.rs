@@ -22,6 +22,8 @@ mod queue;
 mod reference;
 mod report;
 mod resume;
+mod revise;
+mod rewrite;
 mod schedule;
 mod serve;
 mod skills;
@@ -82,6 +84,12 @@ enum Command {
     Diff(diff::Args),
     /// Sum the run up: the outcome, where to look first, the evidence and the cost
     Report(report::Args),
+    /// Go on with the last run: have its result changed or added to, on the same branch
+    Revise(revise::Args),
+    /// Rebase the run's branch onto the branch on which it began
+    Sync(rewrite::SyncArgs),
+    /// Take a task off the run's branch, or out of its plan
+    Drop(rewrite::DropArgs),
     /// Bring the run's work into the branch that you have checked out
     Merge(merge::Args),
     /// Push the run's branch and open a pull request with the report
@@ -140,6 +148,9 @@ impl Cli {
             Command::Logs(args) => logs::run(context, args),
             Command::Diff(args) => diff::run(context, args),
             Command::Report(args) => report::run(context, args),
+            Command::Revise(args) => revise::run(context, args),
+            Command::Sync(args) => rewrite::sync(context, args),
+            Command::Drop(args) => rewrite::drop_task(context, args),
             Command::Merge(args) => merge::run(context, args),
             Command::Pr(args) => pr::run(context, args),
             Command::Tick(args) => tick::run(context, args),

@@ -26,7 +26,7 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
         return list(project);
     }
     let (_, run) = args.which.open(project)?;
-    let report = Report::new(project.view(&run), &project.secrets());
+    let report = Report::new(project.view_with_branch(&run), &project.secrets());
     if args.json {
         terminal::json(&report)?;
     } else {

@@ -44,10 +44,10 @@ pub struct Args {
     yes: bool,
     /// Run in the background, where closing the terminal does no harm
     #[arg(long, short)]
-    detach: bool,
+    pub(super) detach: bool,
     /// Wait for the current run to end, and then start in the background
     #[arg(long)]
-    queue: bool,
+    pub(super) queue: bool,
     /// The agent for every role that the configuration does not name, as NAME or NAME:MODEL
     #[arg(long, value_name = "NAME", value_parser = parse_agent)]
     agent: Option<AgentRef>,
@@ -68,6 +68,22 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
+    let (queue, in_background) = (args.queue, args.detach);
+    let (start, mut notices) = read(args, context, preset)?;
+    if queue {
+        notices.iter().for_each(terminal::note);
+        return super::queue::add(context, start);
+    }
+    notices.extend(ap_engine::start(&context.home, &context.project, start)?);
+    notices.iter().for_each(terminal::note);
+    if in_background {
+        return detach(context);
+    }
+    terminal::run_in_foreground(&context.home, &context.project)
+}
+
+/// What the flags ask for, and what the user should be told of the files that they name.
+pub(super) fn read(args: Args, context: &Context, preset: Preset) -> Result<(Start, Vec<String>)> {
     let root = context.project.root();
     let mut goal = match (&args.file, args.issue) {
         (Some(path), _) => read_goal(path)?,
@@ -75,7 +91,7 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         (None, None) => typed_goal(args.goal.unwrap_or_default())?,
     };
     let mut plan_file = None;
-    let (plan, mut notices) = match &args.plan {
+    let (plan, notices) = match &args.plan {
         Some(path) => match plans::read(path, root)? {
             Reading::ByRule(read) => (Some(read.plan), read.notices),
             Reading::ForArchitect(Unclear { doubt, text, file }) => {
@@ -107,20 +123,11 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         max_cost_usd: args.adjustable.max_cost,
         max_time: args.adjustable.max_time,
     };
-    if args.queue {
-        notices.iter().for_each(terminal::note);
-        return super::queue::add(context, start);
-    }
-    notices.extend(ap_engine::start(&context.home, &context.project, start)?);
-    notices.iter().for_each(terminal::note);
-    if args.detach {
-        return detach(context);
-    }
-    terminal::run_in_foreground(&context.home, &context.project)
+    Ok((start, notices))
 }
 
 /// Whoever is at a terminal gets to approve the plan first.
-fn detach(context: &Context) -> Result<Exit> {
+pub(super) fn detach(context: &Context) -> Result<Exit> {
     let state = context.project.state()?;
     let run = &state.run;
     let only_surveys = run.goal.is_empty() && run.tasks.is_empty();
@@ -130,7 +137,7 @@ fn detach(context: &Context) -> Result<Exit> {
         {
             return Ok(exit);
         }
-    } else if run.tasks.is_empty() {
+    } else if run.tasks.is_empty() || run.planning.is_some() {
         terminal::show(plan::terms(&state));
     } else if run.settings.auto_approve {
         terminal::show(plan::proposal(&state, Depth::Brief));

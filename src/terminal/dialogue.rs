@@ -67,13 +67,17 @@ impl Dialogue<'_> {
         let applies = |choice: &Choice<Verdict>| {
             !matches!(choice.value, Verdict::Answer) || !plan.brief.questions.is_empty()
         };
-        let verdicts: Vec<_> = VERDICTS.into_iter().filter(applies).collect();
+        let mut verdicts: Vec<_> = VERDICTS.into_iter().filter(applies).collect();
+        let mut refusal = Action::Abort;
+        if let (Some(_), Some(no)) = (&state.run.open_revision, verdicts.last_mut()) {
+            (no.effect, refusal) = ("take the revision back", Action::Skip);
+        }
         show_proposal(state);
         loop {
             let stands = |run: &Run| run.phase == Phase::Approval && run.plan() == plan;
             match self.choose_while(&verdicts, stands)? {
                 Reply::Chose(Verdict::Yes) => answer(Some(Action::Approve), String::new())?,
-                Reply::Chose(Verdict::No) => answer(Some(Action::Abort), String::new())?,
+                Reply::Chose(Verdict::No) => answer(Some(refusal), String::new())?,
                 Reply::Chose(Verdict::Revise) => match read_text("What should change? ") {
                     Some(comment) if !comment.is_empty() => answer(None, comment)?,
                     _ => continue,
@@ -173,13 +177,14 @@ fn choice(question: &Question, action: Action) -> Choice<Action> {
         {
             ("a", "try these commands")
         }
-        (Action::Approve, Subject::Baseline) => ("a", "go on all the same"),
+        (Action::Approve, Subject::Baseline | Subject::Rewrite) => ("a", "go on all the same"),
         (Action::Approve, Subject::Grant { .. }) => ("a", "allow it for this project"),
         (Action::Skip, Subject::Grant { .. }) => ("s", "do not allow it"),
         (Action::Approve, _) => ("a", "accept the work as it is"),
         (Action::Retry, Subject::Task { .. }) => ("r", "have an agent try, with your answer"),
         (Action::Retry, _) => ("r", "try again"),
         (Action::Replan, _) => ("p", "have the Architect plan it anew"),
+        (Action::Skip, Subject::Rewrite) => ("s", "leave the branch as it is"),
         (Action::Skip, _) => ("s", "go on without it, and without what needs it"),
         (Action::Done, _) => ("d", "you have done it yourself"),
         (Action::Abort, _) => ("x", "end the run; what has landed stays on its branch"),

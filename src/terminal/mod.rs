@@ -31,3 +31,4 @@ pub use output::{error, json, note, pipe, reader_has_gone, say, show, width};
 pub use projects::show_projects;
 pub use queue::announce_next_run;
 pub use status::{show_ending, show_receipt, show_status};
+pub use view::show_entries;

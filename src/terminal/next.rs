@@ -7,7 +7,7 @@ use super::queue::queue_lines;
 use super::{Line, Tone, table};
 
 pub fn next_steps(project: &Project, state: &State) -> Vec<Line> {
-    let view = project.view(&state.run);
+    let view = project.view_with_branch(&state.run);
     let is_replaced = project.past(&state.run.id).is_some();
     let others = match is_replaced || project.queue_turn(&state.run).is_due() {
         true => view.steps_once_replaced(),

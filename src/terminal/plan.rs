@@ -31,10 +31,19 @@ pub fn show_proposal(state: &State) {
 pub fn proposal(state: &State, depth: Depth) -> Vec<Line> {
     let run = &state.run;
     let in_order = run.settings.preset == Preset::Dispatch;
-    let plan = run.plan();
     // What the Architect left out of the user's own plan is said in the architecture.
     let depth = if run.settings.plan_file.is_some() { Depth::Full } else { depth };
-    [outline(&plan, in_order, depth), terms(state), warnings(&plan, &run.plan_weaknesses)].concat()
+    let mut plan = run.plan();
+    // The user has seen the work that a revision builds on.
+    if run.revision_count() > 0 {
+        let is_open = |id: &String| run.task(id).is_some_and(|task| !task.status.is_settled());
+        plan.tasks.retain(|task| is_open(&task.id));
+        plan.tasks.iter_mut().for_each(|task| task.depends_on.retain(is_open));
+    }
+    let dropped = run.tasks_dropped_by_revision().map(|task| task.spec.title.clone());
+    let dropped = fact("Drops", Tone::Attention, dropped);
+    [outline(&plan, in_order, depth), dropped, terms(state), warnings(&plan, &run.plan_weaknesses)]
+        .concat()
 }
 
 /// A plan that belongs to no run.
@@ -129,11 +138,17 @@ pub fn task(start: Line, spec: &TaskSpec, depth: Depth) -> Vec<Line> {
 
 /// What a run may do and spend, which is known before there is a plan.
 pub fn terms(state: &State) -> Vec<Line> {
-    let Run { settings, branch, .. } = &state.run;
+    let Run { settings, branch, round, .. } = &state.run;
     let review = if settings.review { "each reviewed" } else { "no review" };
     let attempts = words::counted(settings.attempts as usize, "attempt");
     let pace = format!("{} at a time, up to {attempts} each, {review}", settings.jobs);
-    let cost_cap = settings.max_cost_usd.map_or("none".into(), words::dollars);
+    let cost_cap =
+        settings.max_cost_usd.map_or("none".into(), |cap| match round.spent_before_usd {
+            0.0 => words::dollars(cap),
+            spent => {
+                format!("{} more, {} in all", words::dollars(cap - spent), words::dollars(cap))
+            }
+        });
     let time_cap = settings.max_seconds.map(Duration::from_secs).map(words::duration);
     let merged = if settings.merge { ", then brought into your checkout" } else { "" };
     [

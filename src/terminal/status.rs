@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ap_core::{Delivery, Phase, Question, Run, Task};
+use ap_core::{Phase, Question, Run, Task};
 use ap_store::{Project, State};
 use ap_view::{RunView, words};
 
@@ -12,7 +12,7 @@ use super::plan::show_proposal;
 use super::{Line, Tone, is_interactive, show, table, times, width};
 
 pub fn show_status(project: &Project, state: &State) {
-    let (run, view) = (&state.run, project.view(&state.run));
+    let (run, view) = (&state.run, project.view_with_branch(&state.run));
     let notes = Line::default().hanging(Tone::Plain, &run.orchestrator_notes, width());
     show_paragraphs([
         [headline(view), notes].concat(),
@@ -29,7 +29,7 @@ pub fn show_ending(project: &Project, state: &State) {
 
 pub(super) fn show_ending_with(project: &Project, state: &State, advice: Vec<Line>) {
     const MOST_TASKS: usize = 10;
-    let (run, view) = (&state.run, project.view(&state.run));
+    let (run, view) = (&state.run, project.view_with_branch(&state.run));
     let given_up = run.tasks.iter().filter(|task| task.status.is_given_up() && !run.ending.aborted);
     // On a terminal it has just been shown, above the prompt.
     if run.phase == Phase::Approval && !is_interactive() {
@@ -102,7 +102,7 @@ fn task_lines<'a>(view: RunView, tasks: impl Iterator<Item = &'a Task>) -> Vec<L
 
 fn results(project: &Project, view: RunView, changes: Option<String>) -> Vec<Line> {
     let (run, spent) = (view.run, view.spent());
-    let merged = run.ending.delivery == Some(Delivery::Merged);
+    let merged = view.branch.is_merged;
     let branch = run.branch.iter().filter(|_| run.tip != run.base);
     let branch =
         branch.map(|name| format!("{name}{}", if merged { ", now in your checkout" } else { "" }));
@@ -115,6 +115,7 @@ fn results(project: &Project, view: RunView, changes: Option<String>) -> Vec<Lin
     let report = report.map(|path| path.strip_prefix(here).unwrap_or(&path).display().to_string());
     [
         fact("Branch", Tone::Plain, branch),
+        fact("Behind", Tone::Attention, view.starting_branch_news()),
         fact("Tasks", Tone::Plain, tally),
         fact("Changes", Tone::Plain, changes),
         fact("Cost", Tone::Plain, cost),

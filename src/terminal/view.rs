@@ -98,6 +98,10 @@ impl<'a> View<'a> {
     }
 }
 
+pub fn show_entries(entries: &[Entry]) {
+    show(entries.iter().flat_map(lines));
+}
+
 /// One line in a log, however long. On a terminal, a few that fit.
 fn lines(entry: &Entry) -> Vec<Line> {
     const MOST: usize = 4;

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
+mod afterwards;
 mod builtin_agent;
 mod by_hand;
 mod cleaning;

@@ -25,6 +25,15 @@ pub enum Amendment {
     RemovedTask {
         title: String,
     },
+    /// `ap revise`. The text is empty if the user gave only a plan.
+    Revised {
+        number: usize,
+        text: String,
+    },
+    /// `ap drop`.
+    DroppedTask {
+        title: String,
+    },
     /// The user amended, rebased or dropped commits. `dropped` are the titles of the tasks that went.
     RewroteBranch {
         dropped: Vec<String>,

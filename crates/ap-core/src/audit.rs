@@ -12,6 +12,10 @@ impl Run {
             |task: &Task| task.status == TaskStatus::Completed || task.gated_files().is_some();
         self.audits_early()
             && self.planning.is_none()
+            && self.rewrite.is_none()
+            && self.relanding.is_empty()
+            && self.earlier_ending.is_none()
+            && !self.ending.audit_stands
             && !self.is_asking(&Subject::Ending)
             && self.tasks.iter().all(is_ready)
             && !self.has_audited_every_attempt()

@@ -24,6 +24,9 @@ pub struct RunEnding {
     /// The screenshots and transcripts that the Auditor left, as paths under `logs/`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub evidence: Vec<String>,
+    /// The completed result was rebased without a conflict, so it is not audited again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub audit_stands: bool,
     /// The user accepted the result without the Auditor's consent.
     pub accepted_by_user: bool,
     pub aborted: bool,

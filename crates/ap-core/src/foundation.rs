@@ -50,15 +50,19 @@ impl Run {
 
     /// Whether an Implementer of `task` could be given the files of all that it depends on.
     pub(crate) fn can_build(&self, task: &Task) -> bool {
+        if self.waits_for_branch(task) {
+            return false;
+        }
         let below = self.unlanded_below(task);
         let may_run_ahead =
             task.spec.delegate && !task.waits_for_landing && below.len() <= limits::UNLANDED_BELOW;
         below.is_empty() || (may_run_ahead && below.iter().all(|it| it.gated_files().is_some()))
     }
 
-    /// Whether the task is ready to land, and only its dependencies are not.
+    /// Whether the task is ready to land, and only work that goes before it is not.
     pub fn waits_to_land(&self, task: &Task) -> bool {
-        task.stage == Stage::Queue && !self.unlanded_below(task).is_empty()
+        task.stage == Stage::Queue
+            && (self.waits_for_branch(task) || !self.unlanded_below(task).is_empty())
     }
 
     /// Whether some work that the attempt was built on has since been sent back.

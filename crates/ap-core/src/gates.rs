@@ -16,6 +16,7 @@ impl Run {
                 line_up(&all, &all, &[])
             }
             (Work::Prepare, _) if !self.settings.new_project => line_up(gates, gates, &[]),
+            (Work::Replay, _) => line_up(gates, gates, &[]),
             (Work::TimeFinalGates, _) => line_up(final_gates, final_gates, &[]),
             (Work::Check { .. }, Some(task)) => {
                 let gates: Vec<_> =
@@ -23,7 +24,7 @@ impl Run {
                 line_up(&gates, excused_for(task), &task.all_checks().collect::<Vec<_>>())
             }
             (Work::TestOldCode { .. }, Some(task)) => {
-                let checks: Vec<_> = task.spec.checks.iter().collect();
+                let checks: Vec<_> = task.own_checks().iter().collect();
                 let mut commands = line_up(gates, excused_for(task), &checks);
                 commands.retain(|command| !command.excused);
                 commands
@@ -45,7 +46,7 @@ impl Run {
                     task.status == TaskStatus::Completed
                         && !(task.spec.done || task.completed_by_user || task.dropped_by_user)
                 });
-                let checks: Vec<_> = built.flat_map(|task| &task.spec.checks).collect();
+                let checks: Vec<_> = built.flat_map(Task::own_checks).collect();
                 let mut excused = self.failing_gates.clone();
                 excused.retain(|gate| self.optional_gates.contains(gate));
                 line_up(&[&gates[..], final_gates].concat(), &excused, &checks)

@@ -69,7 +69,7 @@ impl Run {
             return false;
         }
         // An inquiry goes first, or it would never find a moment of quiet.
-        let has_priority = matches!(work, Work::TryGates { .. })
+        let has_priority = matches!(work, Work::TryGates { .. } | Work::Replay)
             || self.inquiry(work).is_some_and(Inquiry::needs_quiet);
         let mut running = self.live_jobs().map(|job| job.work()).chain(starting);
         (is_inquiring && !has_priority) || running.any(Work::runs_gates)

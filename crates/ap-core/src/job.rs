@@ -61,7 +61,9 @@ pub enum Work {
     Gate {
         depth: usize,
     },
-    /// Moves the branch to the top of the batch. Safe to repeat.
+    /// Copies the branch's commits for a sync or a drop, and runs the gates on the copy.
+    Replay,
+    /// Moves the branch to the top of the batch, or else of the replay. Safe to repeat.
     Land,
     Verify,
     Audit,
@@ -130,6 +132,8 @@ pub enum Outcome {
         plan: Plan,
         absent: Vec<String>,
         branch: String,
+        /// The unfinished tasks that a revision makes needless.
+        unwanted: Vec<TaskId>,
     },
     FoundCommands(crate::FoundCommands),
     Prepared(Vec<CommandResult>),
@@ -170,6 +174,7 @@ pub enum Outcome {
         conflicts: Vec<Conflict>,
     },
     Gated(Vec<CommandResult>),
+    Replayed(Box<crate::Replay>),
     Landed,
     /// Instead of `Landed`: the branch is no longer at the batch's base, or git has pruned the batch.
     BranchMoved,
@@ -244,6 +249,7 @@ impl Work {
             Self::Review { .. } => "review",
             Self::Stack { .. } => "stack",
             Self::Gate { .. } => "gate",
+            Self::Replay => "replay",
             Self::Land => "land",
             Self::Verify => "verify",
             Self::Audit => "audit",
@@ -258,12 +264,13 @@ impl Work {
                 | Self::TestOldCode { .. }
                 | Self::Gate { .. }
                 | Self::Verify
+                | Self::Replay
                 | Self::TryGates { .. }
         )
     }
 
     pub(crate) fn is_queue(&self) -> bool {
-        matches!(self, Self::Stack { .. } | Self::Gate { .. } | Self::Land)
+        matches!(self, Self::Stack { .. } | Self::Gate { .. } | Self::Replay | Self::Land)
     }
 }
 

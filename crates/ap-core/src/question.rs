@@ -44,6 +44,10 @@ pub enum Reason {
     GatesFailAlready {
         failures: Vec<CommandResult>,
     },
+    /// Likewise, on the commit to which a sync would move the run's work.
+    GatesFailOnNewBase {
+        failures: Vec<CommandResult>,
+    },
     SandboxRefused {
         failure: CommandResult,
     },
@@ -134,6 +138,8 @@ pub enum Subject {
     Machine,
     /// A gate cannot run, or fails in a way that cannot be compared, without any of the run's work.
     Baseline,
+    /// A sync or a drop.
+    Rewrite,
     Survey,
     Planning,
     /// The final verification or the audit.

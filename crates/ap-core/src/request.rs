@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Plan, TaskId, TaskSpec};
+use crate::{Action, Dependents, Plan, Revision, TaskId, TaskSpec};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
@@ -33,6 +33,17 @@ pub enum Request {
     EditPlan {
         before: Box<Plan>,
         after: Box<Plan>,
+    },
+    /// These three also take up a run that has ended.
+    Revise(Box<Revision>),
+    /// Rebases the run's branch onto the branch with this name.
+    Sync {
+        onto: String,
+    },
+    /// Without `dependents` it is refused if the task has any, and the refusal names them.
+    Drop {
+        task: TaskId,
+        dependents: Option<Dependents>,
     },
     /// For one task or for all. It reaches the next job, not one that is running.
     Note {

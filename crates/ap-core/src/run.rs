@@ -10,6 +10,7 @@ use crate::{
     Plan, Question, Receipt, RunEnding, Settings, Subject, Task, TaskId, TaskSpec, TaskStatus,
     Tries, Usage, Work, is_default,
 };
+use crate::{EarlierEnding, OpenRevision, Rewrite, Round};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -76,6 +77,23 @@ pub struct Run {
     pub tasks: Vec<Task>,
     pub batch: Option<Batch>,
     pub ending: RunEnding,
+    /// Its branch was made and its baseline accepted. Ask [`Run::has_begun_building`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_prepared: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub round: Round,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub open_revision: Option<OpenRevision>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_ending: Option<Box<EarlierEnding>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rewrite: Option<Rewrite>,
+    /// Why the last sync or drop changed nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rewrite_failure: Option<String>,
+    /// The tasks that a rewrite took off the branch. They land before any other, in this order.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub relanding: Vec<TaskId>,
     /// By agent name.
     pub holds: BTreeMap<String, Hold>,
     /// Failures of the machine since a job last ended well, other than those that began a wait.
@@ -160,6 +178,8 @@ pub enum Purpose {
     },
     /// What the final verification or the Auditor found.
     Fix,
+    /// What the user has asked for with `ap revise`.
+    Revision,
 }
 
 /// The last number given to each kind of thing.
@@ -206,6 +226,13 @@ impl Run {
             tasks: Vec::new(),
             batch: None,
             ending: RunEnding::default(),
+            is_prepared: false,
+            round: Round::default(),
+            open_revision: None,
+            earlier_ending: None,
+            rewrite: None,
+            rewrite_failure: None,
+            relanding: Vec::new(),
             holds: BTreeMap::new(),
             breakdowns: 0,
             machine_hold: None,

@@ -44,6 +44,15 @@ pub struct Task {
     /// It landed, and then the user took its commit off the branch.
     #[serde(default, skip_serializing_if = "is_default")]
     pub dropped_by_user: bool,
+    /// Its commit before a rewrite took it off the branch. It lands again with that message.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_commit: Option<String>,
+    /// The user merged it, and the run's base has since moved past it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_in_base: bool,
+    /// It landed before a revision or a merge, after which its checks need no longer hold.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checks_are_retired: bool,
     #[serde(default)]
     pub history: Vec<Attempt>,
 }
@@ -139,6 +148,9 @@ pub struct Attempt {
     pub earlier_criteria: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub accepted_by_user: bool,
+    /// `snapshot` is now the commit that landed, and no longer the files that were checked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_landed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rejection: Option<Rejection>,
 }
@@ -239,6 +251,9 @@ impl Task {
             waits_for_landing: false,
             clashes: 0,
             dropped_by_user: false,
+            earlier_commit: None,
+            is_in_base: false,
+            checks_are_retired: false,
             history: Vec::new(),
         }
     }
@@ -306,12 +321,22 @@ impl Task {
     }
 
     pub(crate) fn all_checks(&self) -> impl Iterator<Item = &String> {
-        self.spec.checks.iter().chain(&self.finding_checks)
+        self.own_checks().iter().chain(&self.finding_checks)
+    }
+
+    pub(crate) fn own_checks(&self) -> &[String] {
+        if self.checks_are_retired { &[] } else { &self.spec.checks }
+    }
+
+    /// It only stands for a commit of the user's that has to land again, and no agent has touched it.
+    pub fn is_users_commit(&self) -> bool {
+        self.latest().is_some_and(|attempt| attempt.has_landed && attempt.report.is_none())
     }
 
     /// Results of any attempt with this very tree that make it needless to run `commands`.
     pub(crate) fn pass_on(&self, tree: &str, commands: &[Command]) -> Option<Vec<CommandResult>> {
-        let same = |attempt: &&Attempt| attempt.snapshot.iter().any(|files| files.tree == tree);
+        let same =
+            |it: &&Attempt| !it.has_landed && it.snapshot.iter().any(|files| files.tree == tree);
         let mut known = self.history.iter().filter(same).filter_map(|a| a.checks.as_ref());
         known.rfind(|results| satisfy(results, commands)).cloned()
     }
@@ -365,6 +390,7 @@ impl Attempt {
             review: None,
             earlier_criteria: None,
             accepted_by_user: false,
+            has_landed: false,
             rejection: None,
         }
     }

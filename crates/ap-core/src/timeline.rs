@@ -119,6 +119,25 @@ pub enum TimelineEvent {
         gate: String,
     },
 
+    RevisionWithdrawn,
+    RewriteAsked {
+        onto: Option<String>,
+        dropping: Vec<TaskId>,
+    },
+    RewriteCalledOff {
+        cause: String,
+    },
+    /// `relanding` counts the commits that have to go through the merge queue again.
+    BranchRewritten {
+        onto: Option<String>,
+        old_tip: String,
+        relanding: usize,
+    },
+    /// `kept` is the pinned commit that holds the task's work, if it has any.
+    Dropped {
+        kept: Option<String>,
+    },
+
     Asked {
         question: Question,
     },

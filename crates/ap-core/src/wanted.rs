@@ -51,7 +51,7 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
     if run.is_asking(&Subject::Machine) {
         return offer.wanted;
     }
-    if run.phase != Phase::Survey && run.planning.is_some() {
+    if run.phase != Phase::Survey && run.planning.is_some() && !run.is_rewriting() {
         offer.unless_asking(&Subject::Planning, Work::Plan);
     }
     match run.phase {
@@ -76,6 +76,10 @@ pub(crate) fn possible(run: &Run, now: Timestamp) -> Wanted {
         Phase::Verify => offer.unless_asking(&Subject::Ending, Work::Verify),
         Phase::Audit => offer.unless_asking(&Subject::Ending, Work::Audit),
         Phase::Deliver => drop(offer.work(Work::Deliver)),
+        // While a revision waits for its plan, the branch may still have to move.
+        Phase::Plan | Phase::Approval if run.is_moving_branch() || run.is_rewriting() => {
+            offer.queue()
+        }
         Phase::Plan | Phase::Approval | Phase::Ended => {}
     }
     if matches!(run.phase, Phase::Build | Phase::Verify) && run.wants_early_audit() {
@@ -136,8 +140,14 @@ impl<'a> Offer<'a> {
             return;
         }
         let work = match &run.batch {
-            Some(batch) if batch.is_landing() => Work::Land,
+            _ if run.is_moving_branch() => Work::Land,
+            _ if run.is_asking(&Subject::Rewrite) || run.rewrite_awaits_stopped_jobs() => return,
+            _ if run.is_rewriting() => Work::Replay,
             Some(batch) => Work::Gate { depth: batch.depth_to_gate() },
+            None if !run.relanding.is_empty() => match run.ready_to_reland() {
+                tasks if tasks.is_empty() => return,
+                tasks => Work::Stack { tasks },
+            },
             None => {
                 let mut waiting: Vec<&Task> = in_progress(run).collect();
                 waiting.retain(|task| task.stage == Stage::Queue && !run.waits_to_land(task));
@@ -268,7 +278,9 @@ pub(crate) fn due_tasks(run: &Run) -> Vec<&Task> {
         // The direct dependencies are looked at first, since that is cheap and mostly settles it.
         let can_run_ahead =
             || below().all(|it| landed(it) || it.gated_files().is_some()) && run.can_build(task);
-        !task.status.is_settled() && (below().all(landed) || can_run_ahead())
+        !task.status.is_settled()
+            && !run.waits_for_branch(task)
+            && (below().all(landed) || can_run_ahead())
     };
     let mut due: Vec<usize> = (0..run.tasks.len()).filter(unblocked).collect();
     if run.settings.preset == Preset::Dispatch {

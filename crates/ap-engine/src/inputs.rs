@@ -24,12 +24,7 @@ pub(crate) fn take(
     start: &Start,
     head: &str,
 ) -> Result<Inputs> {
-    if start.attach.len() > limits::ATTACHMENTS {
-        let limit = limits::ATTACHMENTS;
-        return Err(refusal(format!("that is over the limit of {limit} attachments; give fewer")));
-    }
-    let files = start.attach.iter().map(|path| NewAttachment::read(path));
-    let files = files.collect::<Result<Vec<_>>>()?;
+    let files = read_attachments(&start.attach, 0)?;
     let mut inputs = Inputs::default();
     if start.with_changes {
         let secrets = ap_store::secrets::known(project, config, &Environment::inherited());
@@ -39,6 +34,15 @@ pub(crate) fn take(
     }
     files.into_iter().try_for_each(|file| project.attach(file, &mut inputs.attachments))?;
     Ok(inputs)
+}
+
+/// `known` is the number that the run has already.
+pub(crate) fn read_attachments(paths: &[PathBuf], known: usize) -> Result<Vec<NewAttachment>> {
+    if known + paths.len() > limits::ATTACHMENTS {
+        let limit = limits::ATTACHMENTS;
+        return Err(refusal(format!("that is over the limit of {limit} attachments; give fewer")));
+    }
+    paths.iter().map(|path| NewAttachment::read(path)).collect()
 }
 
 /// Agents can read the repository's objects, so a refused secret must not be left among them.

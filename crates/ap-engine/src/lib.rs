@@ -3,6 +3,7 @@
 //! [`start`] saves a new run in a project, and a [`Runner`] drives it. [`start_or_queue`] is
 //! the whole of it for a goal that nobody watches.
 
+mod afterwards;
 mod answers;
 mod inputs;
 mod jobs;
@@ -14,6 +15,7 @@ mod remember;
 mod runner;
 mod start;
 
+pub use afterwards::{Sync, revision, sync};
 pub use merge::merge;
 pub use queue::{Submitted, start_next_goal, start_or_queue};
 pub use runner::{Remote, Runner, WhenIdle};

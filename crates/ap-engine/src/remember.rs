@@ -14,7 +14,7 @@ pub(crate) fn merged_work(notes: &Notes, repo: &Repository, last: &Run, head: &s
 /// A rebase keeps the run's trailers, and a squash with a message of its own keeps its files.
 fn is_merged(repo: &Repository, work: &Decisions, head: &str) -> ap_git::Result<bool> {
     let trailer = format!("Ap-Run: {}", work.run);
-    if repo.messages(&work.base, head)?.iter().any(|(_, message)| message.contains(&trailer)) {
+    if repo.originals(head, &[&work.base])?.iter().any(|it| it.message.contains(&trailer)) {
         return Ok(true);
     }
     let again = repo.carry(&work.base, &work.tip, head)?;

@@ -41,7 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         lap();
         repo.diff(&tip, &snapshot.commit)?;
         lap();
-        let Some(Stacked::Committed(top)) = repo.stack(&tip, &[(&snapshot, "A task")])?.pop()
+        let Some(Stacked::Committed(top)) = repo.stack(&tip, &[(&snapshot, "A task", None)])?.pop()
         else {
             return Err("the task made no commit".into());
         };

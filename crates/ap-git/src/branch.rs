@@ -37,10 +37,10 @@ pub struct RunBranch {
 }
 
 /// Where the three refs point. A run of format 1 has no `seen` until its branch next moves.
-struct Positions {
-    tip: String,
+pub(crate) struct Positions {
+    pub(crate) tip: String,
     seen: Option<String>,
-    visible: Option<String>,
+    pub(crate) visible: Option<String>,
 }
 
 impl Repository {
@@ -118,7 +118,7 @@ impl RunBranch {
             let adopted = self.reconcile(&tip, seen.as_deref(), theirs)?;
             if adopted != tip || seen.as_ref() != Some(theirs) {
                 // The state still names the commits that the user has replaced.
-                let replaced = format!("{}/replaced/{tip}", self.hidden.trim_end_matches("/tip"));
+                let replaced = self.replaced_ref(&tip);
                 let keep = (!self.repo.is_ancestor(&tip, &adopted)?)
                     .then_some(Edit::Set { reference: &replaced, to: &tip });
                 let edits =
@@ -202,15 +202,24 @@ impl RunBranch {
         if is_rewritten { Ok(()) } else { self.follow(visible.as_deref(), &tip) }
     }
 
-    fn move_tip<'a>(&'a self, from: &'a str, to: &'a str) -> Edit<'a> {
+    /// The ref with this name among the run's own.
+    pub(crate) fn own_ref(&self, name: &str) -> String {
+        format!("{}/{name}", self.hidden.trim_end_matches("/tip"))
+    }
+
+    pub(crate) fn replaced_ref(&self, old_tip: &str) -> String {
+        self.own_ref(&format!("replaced/{old_tip}"))
+    }
+
+    pub(crate) fn move_tip<'a>(&'a self, from: &'a str, to: &'a str) -> Edit<'a> {
         Edit::Move { reference: &self.hidden, from, to }
     }
 
-    fn see<'a>(&'a self, visible: &'a str) -> Edit<'a> {
+    pub(crate) fn see<'a>(&'a self, visible: &'a str) -> Edit<'a> {
         Edit::Set { reference: &self.last_seen, to: visible }
     }
 
-    fn read(&self) -> Result<Positions> {
+    pub(crate) fn read(&self) -> Result<Positions> {
         let [tip, seen, visible] =
             self.repo.read_refs([&self.hidden, &self.last_seen, &self.visible])?;
         Ok(Positions {
@@ -241,7 +250,7 @@ impl RunBranch {
     }
 
     /// Whether any of the user's checkouts has the branch, be it in a rebase or a bisection.
-    fn is_checked_out(&self) -> Result<bool> {
+    pub fn is_checked_out(&self) -> Result<bool> {
         let common = self.repo.common_dir();
         let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
         let mut git_dirs = linked.map(|entry| entry.path()).chain([common.to_owned()]);

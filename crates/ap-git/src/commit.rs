@@ -3,6 +3,7 @@
 use crate::command::{Call, side_by_side};
 use crate::error::{Error, Result};
 use crate::repository::Repository;
+use crate::rewrite::Author;
 
 /// Who makes the commits that never reach a branch.
 pub(crate) const OWN_NAME: &str = "ap";
@@ -60,9 +61,25 @@ impl Repository {
 
     /// A commit by the user, signed if they sign. No ref moves.
     pub(crate) fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
-        let signing = if self.signs() { "--gpg-sign" } else { "--no-gpg-sign" };
-        self.write_commit(self.commit_call(signing), tree, parents, message)
-            .map_err(|error| self.explain(error))
+        self.commit_by(None, tree, parents, message)
+    }
+
+    /// Likewise, for a change that `author` has written.
+    pub(crate) fn commit_by(
+        &self,
+        author: Option<&Author>,
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+    ) -> Result<String> {
+        let mut call = self.commit_call(if self.signs() { "--gpg-sign" } else { "--no-gpg-sign" });
+        if let Some(Author { name, email, date }) = author {
+            call = call
+                .env("GIT_AUTHOR_NAME", name)
+                .env("GIT_AUTHOR_EMAIL", email)
+                .env("GIT_AUTHOR_DATE", date);
+        }
+        self.write_commit(call, tree, parents, message).map_err(|error| self.explain(error))
     }
 
     /// An unsigned commit by ap, which can be made whatever the user's settings are.

@@ -63,8 +63,8 @@ pub enum Error {
     )]
     CheckoutMoved,
     #[error(
-        "{branch} conflicts with your commits in {}, so nothing was changed; run \
-         `git merge {tip}` and resolve the conflict", .paths.join(", ")
+        "{branch} conflicts with your commits in {}, so nothing was changed; have an agent \
+         resolve it with `ap sync`, or run `git merge {tip}` and do so yourself", .paths.join(", ")
     )]
     MergeConflict { branch: String, tip: String, paths: Vec<String> },
     #[error(
@@ -79,6 +79,13 @@ pub enum Error {
          `git config remote.pushDefault NAME`"
     )]
     NoRemote,
+    #[error(
+        "{branch} on {remote} has commits that ap did not push, so it was left as it is. Fetch \
+         them and add those that you want to your {branch}, for example with `git cherry-pick`. If \
+         the branch has been rewritten, push it once yourself with `git push --force-with-lease \
+         {remote} {branch}`"
+    )]
+    RemoteHasOtherWork { remote: String, branch: String },
     #[error(
         "`git {command}` was stopped after {seconds} s; see whether a filter, a signing program \
          or a remote is waiting for an answer"

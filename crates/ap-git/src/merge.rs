@@ -4,6 +4,7 @@ use crate::command::{records, text};
 use crate::commit::Commit;
 use crate::error::{Error, Result};
 use crate::repository::Repository;
+use crate::rewrite::{Author, Copied};
 use crate::workspace::Snapshot;
 
 /// The result of a merge.
@@ -40,12 +41,17 @@ impl Repository {
         self.merge_trees(&ours, commit)
     }
 
-    /// Makes one commit for each snapshot and message, each on the last, starting on `tip`. The
+    /// Makes one commit for each snapshot and message, each on the last, starting on `tip`. It
+    /// is by the user unless it has an author. The
     /// results are in the same order; the last `Committed` is the top. No ref moves.
-    pub fn stack(&self, tip: &str, entries: &[(&Snapshot, &str)]) -> Result<Vec<Stacked>> {
+    pub fn stack(
+        &self,
+        tip: &str,
+        entries: &[(&Snapshot, &str, Option<&Author>)],
+    ) -> Result<Vec<Stacked>> {
         let mut top = Commit { id: tip.to_owned(), tree: self.tree_of(tip)? };
         let mut results = Vec::new();
-        for (snapshot, message) in entries {
+        for (snapshot, message, author) in entries {
             let Carried { tree, conflicts } =
                 self.carry(&snapshot.base, &snapshot.commit, &top.id)?;
             results.push(if !conflicts.is_empty() {
@@ -53,7 +59,7 @@ impl Repository {
             } else if tree == top.tree {
                 Stacked::Empty
             } else {
-                top = Commit { id: self.commit(&tree, &[&top.id], message)?, tree };
+                top = Commit { id: self.commit_by(*author, &tree, &[&top.id], message)?, tree };
                 Stacked::Committed(top.clone())
             });
         }
@@ -86,37 +92,18 @@ impl Repository {
         tip: &str,
         onto: &str,
     ) -> Result<std::result::Result<String, Vec<String>>> {
-        let (present, mut top) = (self.messages(since, onto)?, onto.to_owned());
-        for (commit, message) in self.messages(since, tip)? {
-            if present.iter().any(|(_, other)| *other == message) {
+        let (present, mut top) = (self.originals(onto, &[since])?, onto.to_owned());
+        for original in self.originals(tip, &[since])? {
+            if present.iter().any(|other| other.message == original.message) {
                 continue;
             }
-            let Carried { tree, conflicts } = self.carry(&format!("{commit}^"), &commit, &top)?;
-            if !conflicts.is_empty() {
-                return Ok(Err(conflicts));
-            } else if tree != self.tree_of(&top)? {
-                top = self.commit(&tree, &[&top], &message)?;
+            match self.copy(&original, &top)? {
+                Copied::To(copy) => top = copy,
+                Copied::Needless => {}
+                Copied::Conflict(paths) => return Ok(Err(paths)),
             }
         }
         Ok(Ok(top))
-    }
-
-    /// The id and the message of each commit that `tip` has and `since` lacks, oldest first and
-    /// without merges.
-    pub fn messages(&self, since: &str, tip: &str) -> Result<Vec<(String, String)>> {
-        let log = [
-            "log",
-            "-z",
-            "--reverse",
-            "--topo-order",
-            "--no-merges",
-            "--no-show-signature",
-            "--format=%H %B",
-        ];
-        let listing = self.call(&log).args([&format!("{since}..{tip}"), "--"]).bytes()?;
-        let commit =
-            |record: String| record.split_once(' ').map(|(id, text)| (id.into(), text.into()));
-        Ok(records(&listing).map(text).filter_map(commit).collect())
     }
 
     /// A snapshot of `tree`, which no workspace needs to hold.
@@ -148,7 +135,7 @@ impl Repository {
         self.commit(&tree, &[ours, theirs], message).map(Ok)
     }
 
-    fn merge_trees(&self, ours: &str, theirs: &str) -> Result<Carried> {
+    pub(crate) fn merge_trees(&self, ours: &str, theirs: &str) -> Result<Carried> {
         // Histories are unrelated when a run began before the user's first commit.
         let options = ["--write-tree", "-z", "--name-only", "--allow-unrelated-histories"];
         let reply = self.call(&["merge-tree"]).args(options).args([ours, theirs]).reply()?;

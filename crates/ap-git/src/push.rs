@@ -1,7 +1,9 @@
 //! Publishing a run's branch.
 
 use crate::branch::RunBranch;
+use crate::command::{Reply, text};
 use crate::error::{Error, Result};
+use crate::refs::Edit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remote {
@@ -29,7 +31,8 @@ impl RunBranch {
         Ok(Remote { name: name.to_owned(), url })
     }
 
-    /// Pushes the run's work, and only that, under the branch's name. Never forces.
+    /// Pushes the run's work, and only that, under the branch's name. It replaces what the remote
+    /// has there only if that is the very commit which was last pushed from here.
     pub fn push(&self) -> Result<Remote> {
         let remote = self.remote()?;
         let tip = self.adopt()?;
@@ -40,7 +43,26 @@ impl RunBranch {
         }
         let refspec = format!("{tip}:{}", self.visible);
         let options = ["--quiet", "--no-follow-tags", "--no-recurse-submodules", "--"];
-        self.repo.call(&["push"]).args(options).args([&remote.name, &refspec]).run()?;
+        let push = |lease: Option<String>| {
+            let call = self.repo.call(&["push", "--porcelain"]).args(lease).args(options);
+            call.args([&remote.name, &refspec]).reply()
+        };
+        let is_rejected = |reply: &Reply| text(&reply.stdout).contains("\t[rejected]");
+        let record = self.own_ref(&format!("pushed/{}", remote.name));
+        let mut reply = push(None)?;
+        if is_rejected(&reply)
+            && let [Some(pushed)] = self.repo.read_refs([&record])?
+        {
+            reply = push(Some(format!("--force-with-lease={}:{pushed}", self.visible)))?;
+        }
+        if is_rejected(&reply) {
+            return Err(Error::RemoteHasOtherWork {
+                remote: remote.name,
+                branch: self.name().into(),
+            });
+        }
+        reply.checked()?;
+        self.repo.edit_refs(&[Edit::Set { reference: &record, to: &tip }])?;
         Ok(remote)
     }
 }

@@ -22,6 +22,7 @@ mod overview;
 mod project;
 mod queue;
 pub mod secrets;
+mod starting_branch;
 mod state;
 pub mod stored;
 
@@ -32,4 +33,5 @@ pub use landed::branch_with_work;
 pub use launch::Launch;
 pub use overview::{ListedProject, Trouble};
 pub use project::{Project, RunFolder, log_stem};
+pub use starting_branch::{commits_to_catch_up, merged_into};
 pub use state::{Activity, Live, State, Store, Timeline, new_request_id};

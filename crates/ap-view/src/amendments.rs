@@ -18,6 +18,14 @@ pub fn amendment_text(amendment: &Amendment) -> String {
         Amendment::RemovedTask { title } => {
             format!("Removed the task \"{title}\", which is no longer wanted.")
         }
+        Amendment::Revised { number, text } if text.is_empty() => {
+            format!("Gave further tasks as revision {number}.")
+        }
+        Amendment::Revised { number, text } => format!("Asked for revision {number}: {text}"),
+        Amendment::DroppedTask { title } => format!(
+            "Dropped the task \"{title}\". What it was to do is no longer wanted, even where the \
+             goal asks for it."
+        ),
         Amendment::RewroteBranch { dropped } if dropped.is_empty() => {
             "Rewrote the run's branch. Whatever that removed is no longer wanted.".into()
         }

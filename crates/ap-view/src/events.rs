@@ -34,6 +34,7 @@ pub fn event_kind(event: &Event) -> EntryKind {
         | Event::Rejected { .. }
         | Event::TaskFailed { .. }
         | Event::SkippedByUser
+        | Event::RewriteCalledOff { .. }
         | Event::FellShort { .. } => EntryKind::Setback,
         Event::Completed { .. } | Event::SurveyCompleted => EntryKind::Completed,
         Event::EndedUndone { .. } | Event::Aborted => EntryKind::Failed,
@@ -60,6 +61,7 @@ fn unmasked_text(event: &Event) -> String {
                 format!("The Architect is replanning {}", tasks.join(", "))
             }
             Purpose::Fix => "The Architect is planning fixes".into(),
+            Purpose::Revision => "The Architect is planning the revision".into(),
         },
         Event::PlanSentBack { faults } => format!("Plan sent back: {}", faults.join("; ")),
         Event::PlanAwaitsApproval { tasks: count } => {
@@ -141,6 +143,29 @@ fn unmasked_text(event: &Event) -> String {
         Event::AlreadyLanded => "its change was already on the branch".into(),
         Event::VerifiedWithoutChange => "verified; nothing had to change".into(),
         Event::UserCommitsAdopted => "Took in the commits that you added to the branch".into(),
+        Event::RevisionWithdrawn => "You took the revision back".into(),
+        Event::RewriteAsked { onto: Some(onto), .. } => format!("Rebasing the branch onto {onto}"),
+        Event::RewriteAsked { dropping, .. } => {
+            format!("Taking {} off the branch", dropping.join(", "))
+        }
+        Event::RewriteCalledOff { cause } => format!("The branch stays as it was: {cause}"),
+        Event::BranchRewritten { onto, old_tip, relanding } => {
+            let done = onto.as_ref().map_or("Rewrote the branch".into(), |onto| {
+                format!("Rebased the branch onto {onto}")
+            });
+            let left = match relanding {
+                0 => String::new(),
+                count => format!(", with {} still to be fitted in", counted(*count, "commit")),
+            };
+            format!("{done}{left}; its old tip {} stays pinned", short_id(old_tip))
+        }
+        Event::Dropped { kept: None } => "dropped by you".into(),
+        Event::Dropped { kept: Some(commit) } => {
+            format!(
+                "dropped by you; `git cherry-pick {}` would bring its work back",
+                short_id(commit)
+            )
+        }
         Event::Asked { question } => question_text(question),
         Event::Noted { note } => format!("Your note: {note}"),
         Event::Paused { pause } => pause_text(*pause),

@@ -26,6 +26,7 @@ pub fn subject(run: &Run, work: &Work) -> String {
         Work::TryGates { .. } => "Trying a failed gate without the change".into(),
         Work::Stack { tasks } => format!("Preparing {} to land", counted(tasks.len(), "task")),
         Work::Gate { depth } => format!("Testing {} before landing", counted(*depth, "task")),
+        Work::Replay => "Rewriting the branch and testing it".into(),
         Work::Land => "Moving the branch".into(),
         Work::Verify => "Verifying the whole result".into(),
         Work::Audit => "Reading the result against the goal".into(),

@@ -1,6 +1,6 @@
 //! What a person is told about a run.
 //!
-//! Everything here is worked out from a [`RunView`], which is a run and two facts about the moment.
+//! Everything here is worked out from a [`RunView`], which is a run and a few facts about the moment.
 //! The terminal, the dashboard, the report and notifications only render what this crate says.
 
 mod amendments;
@@ -35,7 +35,7 @@ pub use next_steps::NextStep;
 pub use outcome::TaskOutcome;
 pub use questions::question_text;
 pub use queue::{QueueView, QueuedGoalView};
-pub use run_view::{RunView, Tone};
+pub use run_view::{BranchFacts, RunView, Tone};
 pub use standing::Standing;
 pub use status::{QuestionView, StatusView, TaskView};
 pub use waits::{Wait, hold_text, pause_text};

@@ -1,6 +1,6 @@
 //! The commands that make sense next. Each is given as the arguments to `ap`.
 
-use ap_core::{Delivery, Pause, Phase, Task, TaskStatus};
+use ap_core::{Pause, Phase, Task, TaskStatus};
 
 use crate::{RunView, Standing};
 
@@ -53,6 +53,10 @@ impl RunView<'_> {
                 "work on its files yourself, then answer --done",
             ));
         }
+        if self.run.phase == Phase::Approval && self.run.open_revision.is_some() {
+            steps.push(step("interact --skip", "take the revision back"));
+        }
+        steps.extend(self.syncing_step());
         steps.extend(match (self.standing(), self.run.pause) {
             (_, Some(pause)) => Some(step(way_on(pause), "go on")),
             (Standing::AwaitingApproval | Standing::NeedsUser, _) => None,
@@ -83,15 +87,23 @@ impl RunView<'_> {
         if let Some(task) = run.tasks.iter().find(stuck).filter(|_| !run.ending.aborted) {
             steps.push(step(format!("interact --task {} --retry", task.id()), "try it again"));
         }
+        steps.push(step("revise \"TEXT\"", "have something changed or added"));
+        steps.extend(self.syncing_step().filter(|_| run.tip != run.base));
         if self.awaits_merging() {
             steps.push(step("merge", "bring it into your branch; or `ap pr`"));
+        } else if self.branch.is_merged {
+            steps.push(step("setup \"GOAL\"", "start a new run"));
         }
         steps
     }
 
-    pub(crate) fn awaits_merging(self) -> bool {
+    fn syncing_step(self) -> Option<NextStep> {
+        self.starting_branch_news().map(|_| step("sync", "rebase it onto the newer commits"))
+    }
+
+    pub fn awaits_merging(self) -> bool {
         self.standing() == Standing::Completed
-            && self.run.ending.delivery != Some(Delivery::Merged)
+            && !self.branch.is_merged
             && self.run.tip != self.run.base
     }
 }

@@ -61,6 +61,14 @@ fn reason_text(reason: &Reason) -> String {
             describe_failures(failures),
             failures.first().map_or("", |failure| &failure.log)
         ),
+        Reason::GatesFailOnNewBase { failures } => format!(
+            "On the newer commits, without any of the run's work, {}. Its output is in \
+             .ap/logs/{}. It does not show which tests still pass, so a new failure would go \
+             unnoticed. Mend that branch and retry, approve to go on without this gate's \
+             protection, or skip to leave the run's branch as it is",
+            describe_failures(failures),
+            failures.first().map_or("", |failure| &failure.log)
+        ),
         Reason::SandboxRefused { failure } => format!(
             "The sandbox stopped a gate, which costs the task no attempt: {}. Allow it and retry, or \
              retry with a word on how to do without it",

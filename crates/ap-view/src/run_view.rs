@@ -12,6 +12,26 @@ pub struct RunView<'a> {
     pub run: &'a Run,
     pub runner_is_alive: bool,
     pub now: Timestamp,
+    pub branch: BranchFacts,
+}
+
+/// How the run stands to the user's own branch.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct BranchFacts {
+    /// The user's branch has all that has landed.
+    pub is_merged: bool,
+    /// Set if the starting branch has moved, to the number of its commits that the run lacks.
+    pub new_commits: Option<usize>,
+}
+
+impl BranchFacts {
+    /// As far as the state tells, without asking git.
+    pub fn stored(run: &Run) -> Self {
+        Self {
+            is_merged: run.ending.delivery == Some(ap_core::Delivery::Merged),
+            new_commits: None,
+        }
+    }
 }
 
 /// What sort of news something is. Each surface picks its own colour and shape for a tone.
@@ -38,6 +58,18 @@ impl<'a> RunView<'a> {
     /// Such as `1 of 3 tasks completed`. It is `None` while there is no plan.
     pub fn progress(self) -> Option<String> {
         (!self.run.tasks.is_empty()).then(|| progress(self.run))
+    }
+
+    /// Says that the starting branch has moved, if it has and nothing is being done about it.
+    pub fn starting_branch_news(self) -> Option<String> {
+        let is_syncing = self.run.rewrite.as_ref().is_some_and(|rewrite| rewrite.onto.is_some());
+        let name = self.run.starting_branch().filter(|_| !is_syncing && !self.branch.is_merged)?;
+        Some(match self.branch.new_commits? {
+            0 => format!("{name} has moved: it has lost commits that the run is built on"),
+            count => {
+                format!("{name} has moved: it has {} that the run lacks", counted(count, "commit"))
+            }
+        })
     }
 
     /// What the jobs that have ended have spent.

@@ -124,7 +124,7 @@ impl RunView<'_> {
             return Some(about + &crate::question_text(question));
         }
         if run.phase == Phase::Approval {
-            let tasks = crate::words::counted(run.tasks.len(), "task");
+            let tasks = crate::words::counted(run.proposed_task_count(), "task");
             return Some(format!("A plan of {tasks} is ready for you to read."));
         }
         let standing = Some(self.standing()).filter(|standing| standing.tone() == Tone::Asks)?;

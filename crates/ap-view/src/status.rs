@@ -18,6 +18,9 @@ pub struct StatusView {
     pub pause: Option<Pause>,
     pub runner_alive: bool,
     pub branch: Option<String>,
+    pub merged: bool,
+    /// Whether `ap sync` has something to do.
+    pub starting_branch_moved: bool,
     pub wake_at: Option<Timestamp>,
     /// `None` when unknown, which is not the same as free.
     pub cost_usd: Option<f64>,
@@ -46,7 +49,7 @@ pub struct QuestionView {
 
 impl StatusView {
     pub fn new(project: &Path, view: RunView, queue: &GoalQueue) -> Self {
-        let RunView { run, runner_is_alive, now } = view;
+        let RunView { run, runner_is_alive, now, branch } = view;
         Self {
             project: project.into(),
             run: run.id.clone(),
@@ -56,6 +59,8 @@ impl StatusView {
             pause: run.pause,
             runner_alive: runner_is_alive,
             branch: run.branch.clone(),
+            merged: branch.is_merged,
+            starting_branch_moved: view.starting_branch_news().is_some(),
             wake_at: wanted(run, now).wake_at,
             cost_usd: run.usage().cost_usd,
             orchestrator_notes: run.orchestrator_notes.clone(),

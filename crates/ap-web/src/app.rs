@@ -58,6 +58,7 @@ pub(crate) struct View {
     pub links: Links,
     pub is_past: bool,
     runner_is_alive: bool,
+    pub branch: ap_view::BranchFacts,
     now: Timestamp,
     live: Live,
 }
@@ -114,7 +115,7 @@ impl App {
             Some(None) => return Err(current.err().unwrap_or_else(|| Problem::missing("run"))),
         };
         let state = state.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
-        let RunView { runner_is_alive, now, .. } = project.view(&state.run);
+        let RunView { runner_is_alive, now, branch, .. } = project.view_with_branch(&state.run);
         Ok(View {
             project: project.clone(),
             project_name: self.name_of(project),
@@ -125,6 +126,7 @@ impl App {
             state,
             runner_is_alive,
             now,
+            branch,
         })
     }
 
@@ -174,7 +176,12 @@ impl View {
 
     /// What is said of the run, here as on every other surface.
     pub fn model(&self) -> RunView<'_> {
-        RunView { run: self.run(), runner_is_alive: self.runner_is_alive, now: self.now }
+        RunView {
+            run: self.run(),
+            runner_is_alive: self.runner_is_alive,
+            now: self.now,
+            branch: self.branch,
+        }
     }
 
     pub fn activity(&self, job: &Job) -> Option<&Activity> {

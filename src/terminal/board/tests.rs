@@ -42,7 +42,7 @@ fn busy(running: u64) -> (Run, Live) {
 }
 
 fn board<'a>((run, live): &'a (Run, Live)) -> Board<'a> {
-    let view = RunView { run, runner_is_alive: true, now: at(65) };
+    let view = RunView { run, runner_is_alive: true, now: at(65), branch: Default::default() };
     Board { view, live, elapsed: Duration::from_secs(80), hint: "hint" }
 }
 

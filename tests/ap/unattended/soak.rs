@@ -87,6 +87,11 @@ fn queued_goals_survive_random_kills() {
     soak(|killer| killer.see_one_queue_through());
 }
 
+#[test]
+fn a_revision_a_sync_and_a_drop_survive_random_kills() {
+    soak(|killer| killer.see_the_days_after_through());
+}
+
 fn soak(round: fn(&mut Killer)) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (kills, seed) = (setting("AP_SOAK_KILLS", 30), setting("AP_SOAK_SEED", 1));
@@ -174,6 +179,41 @@ impl Killer<'_> {
         assert_eq!(std::fs::read_dir(stage.path(".ap/history")).unwrap().count(), 3);
         wait_until_none_left(&stage);
         self.tally.lock().unwrap().runs += 4;
+    }
+
+    /// The sync meets a conflict in the middle of the branch, and the drop takes its first commit.
+    fn see_the_days_after_through(&mut self) {
+        let stage = repo();
+        stage.run_plan(&gated("a b c:b", "sleep 0.02"), &["--jobs", "1"]).exits(0);
+        let order = stage.landed().concat();
+        stage.implementer("*", &format!("{BUSY}; as_usual")).architect_plans(&plan("d:c"));
+        stage.sh("echo theirs >c.txt; git add .; git commit -qm Theirs");
+        for command in [&["revise", "--yes", "Add d"][..], &["sync"], &["drop", "a"]] {
+            let receipts = || stage.state()["receipts"].as_array().unwrap().len();
+            let (before, mut runner) = (receipts(), stage.spawn(command));
+            wait_until("the request is saved", || receipts() > before);
+            loop {
+                let victims = self.harass(&stage, &mut runner);
+                let outcome = runner.wait();
+                match outcome.code {
+                    Some(0) => break,
+                    Some(3) => self.answer_questions(&stage),
+                    None => {}
+                    Some(1 | 2) if victims.contains(&Victim::Git) => {}
+                    _ => panic!("after {victims:?}, {outcome}"),
+                }
+                runner = stage.spawn(&["resume"]);
+            }
+        }
+        assert_eq!(stage.landed().concat(), order.replace('a', "") + "d");
+        assert_eq!(stage.git(&["rev-list", "--count", "main..ap/story"]), "3");
+        assert_eq!(stage.git(&["rev-parse", "ap/story~3"]), stage.git(&["rev-parse", "main"]));
+        assert_eq!(stage.tasks(), "b:completed c:completed d:completed");
+        assert_eq!(stage.task("c")["attempts"], 1);
+        assert_lacks(&stage.ap(&["report"]).stdout, "Rewrote the run");
+        stage.git(&["fsck", "--no-dangling"]);
+        wait_until_none_left(&stage);
+        self.tally.lock().unwrap().runs += 1;
     }
 
     fn harass(&mut self, stage: &Stage, runner: &mut Running) -> Vec<Victim> {

@@ -54,7 +54,7 @@ impl Step<'_> {
 
     pub(super) fn branch_rewritten(&mut self, on_branch: &[(TaskId, String)]) {
         let mut dropped = Vec::new();
-        for task in self.run.tasks.iter_mut().filter(|task| task.commit.is_some()) {
+        for task in self.run.tasks.iter_mut().filter(|it| it.commit.is_some() && !it.is_in_base) {
             let found = on_branch.iter().rfind(|(id, _)| id == task.id());
             task.commit = found.map(|(_, commit)| commit.clone());
             task.dropped_by_user = found.is_none();

@@ -53,7 +53,7 @@ impl Step<'_> {
         if let (Some(Action::Done), Some(task), Some(from)) =
             (answer.action, task, &answer.work_elsewhere)
             && !was_told
-            && self.run.phase >= Phase::Build
+            && self.run.has_begun_building()
         {
             return self.unfinished(task).map(|at| self.ask_for_work(at, from.clone()));
         }
@@ -75,8 +75,8 @@ impl Step<'_> {
 
     fn question_for(&self, answer: &Answer) -> Result<Option<Question>, String> {
         let open = &self.run.questions;
-        let approves_plan =
-            self.run.phase == Phase::Approval && answer.action == Some(Action::Approve);
+        let decides_plan = self.run.phase == Phase::Approval
+            && matches!(answer.action, Some(Action::Approve | Action::Skip));
         match (&answer.question, &answer.task) {
             (Some(id), _) => match open.iter().find(|question| question.id == *id) {
                 None => {
@@ -85,7 +85,7 @@ impl Step<'_> {
                 found => Ok(found.cloned()),
             },
             (None, Some(task)) => Ok(open.iter().find(|q| q.task() == Some(task)).cloned()),
-            (None, None) if approves_plan => Ok(None),
+            (None, None) if decides_plan => Ok(None),
             (None, None) if open.len() > 1 => {
                 let ids: Vec<&str> = open.iter().map(|question| question.id.as_str()).collect();
                 Err(format!(
@@ -98,13 +98,20 @@ impl Step<'_> {
     }
 
     fn decide_plan(&mut self, action: Option<Action>, text: Option<String>) -> Result<(), String> {
+        let is_revision = self.run.open_revision.is_some();
         match (action, text) {
             (Some(Action::Approve), note) => {
                 let note = self.take_answers(&note.unwrap_or_default());
                 self.run.notes.extend(said(&note));
                 self.run.plan_before_revision = None;
-                self.run.phase = Phase::Prepare;
+                self.close_revision();
+                self.go_to_work();
                 self.record(TimelineEvent::PlanApproved);
+            }
+            (Some(Action::Skip), _) if is_revision => self.withdraw_revision(),
+            (None | Some(Action::Replan | Action::Retry), Some(comment)) if is_revision => {
+                let comment = self.take_answers(&comment);
+                self.plan_revision(said(&comment));
             }
             (None | Some(Action::Replan | Action::Retry), Some(comment)) => {
                 let comment = self.take_answers(&comment);
@@ -158,6 +165,7 @@ impl Step<'_> {
                 _ => self.start_building(),
             },
             (Subject::Baseline, _) => self.retry_start(text),
+            (Subject::Rewrite, _) => self.decide_rewrite(action),
             (Subject::Survey, _) => self.decide_surveys(action),
             (Subject::Planning | Subject::Ending, Action::Approve) => {
                 self.dismiss_architect();
@@ -193,6 +201,9 @@ impl Step<'_> {
                     self.decide_task(self.unfinished(&task)?, Action::Skip, None)?;
                 }
             }
+            Some(Planning { purpose: Purpose::Revision, .. }) if action == Action::Skip => {
+                self.withdraw_revision();
+            }
             // The user may have mended the branch by hand, so look before planning again.
             Some(Planning { purpose: Purpose::Fix, .. })
                 if action == Action::Retry && text.is_none() =>
@@ -217,7 +228,12 @@ impl Step<'_> {
     ) -> Result<(), String> {
         let task = &self.run.tasks[at];
         let waiting = task.status == TaskStatus::WaitingForUser;
-        if self.run.phase < Phase::Build {
+        if self.run.open_revision.is_some() && !waiting {
+            return Err(
+                "a revision waits for its plan or your approval; steer the task after that".into(),
+            );
+        }
+        if !self.run.has_begun_building() {
             return Err("the tasks have not started; change them with `ap plan edit`".into());
         }
         if action == Action::Approve && !waiting {
@@ -237,6 +253,7 @@ impl Step<'_> {
             self.run.tasks[at].finding_checks.clear();
         }
         self.run.tasks[at].notes.extend(text.map(|text| Note { text, answers }));
+        self.run.earlier_ending = None;
         self.reopen();
         match action {
             Action::Approve => self.accept_attempt(at),

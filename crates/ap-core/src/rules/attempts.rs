@@ -226,7 +226,7 @@ impl Step<'_> {
     /// Sends the task back to an Implementer while it has attempts left.
     pub(super) fn reject(&mut self, at: usize, rejection: Rejection) {
         let task = &self.run.tasks[at];
-        if task.is_by_hand() {
+        if task.is_by_hand() && task.latest().is_some_and(|attempt| !attempt.has_landed) {
             // No agent may change the user's work unasked.
             self.close_attempt(at, &rejection);
             self.ask_about_task(at, Reason::HandInRejected { rejection });
@@ -307,7 +307,7 @@ impl Step<'_> {
         let task = &mut self.run.tasks[at];
         task.status = TaskStatus::Completed;
         task.commit = commit;
-        task.carry = None;
+        (task.carry, task.earlier_commit) = (None, None);
         self.record_at(at, event);
     }
 }

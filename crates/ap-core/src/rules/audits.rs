@@ -53,6 +53,7 @@ impl Step<'_> {
     pub(super) fn forget_audit(&mut self) {
         self.drop_jobs(|work| *work == Work::Audit);
         (self.run.ending.audit_job, self.run.ending.audit_tries) = (None, Tries::default());
+        self.run.ending.audit_stands = false;
     }
 
     /// The result has passed its final verification, and only the Auditor's word is missing.

@@ -46,7 +46,7 @@ impl Step<'_> {
             self.end_undone();
         } else if failed {
             self.fall_short();
-        } else if self.run.settings.review {
+        } else if self.run.settings.review && !self.run.ending.audit_stands {
             self.run.phase = Phase::Audit;
         } else {
             self.run.phase = Phase::Deliver;
@@ -82,6 +82,10 @@ impl Step<'_> {
 
     /// New work or new gates make whatever was verified out of date.
     pub(super) fn reopen(&mut self) {
+        // The changes to an open revision's plan can still be undone.
+        if self.run.open_revision.is_none() {
+            self.run.earlier_ending = None;
+        }
         if self.run.planning.as_ref().is_some_and(|planning| planning.purpose == Purpose::Fix) {
             self.dismiss_architect();
         }
@@ -103,13 +107,18 @@ impl Step<'_> {
     }
 
     pub(super) fn abort(&mut self) -> Result<(), String> {
-        let landing = self.run.batch.as_ref().is_some_and(|batch| batch.is_landing());
+        let landing = self.run.is_moving_branch();
         let under_way = self.run.live_jobs().any(|job| *job.work() == Work::Land);
         let cannot_land = self.run.is_asking(&Subject::Machine) || self.run.machine_hold.is_some();
         if under_way || (landing && !cannot_land) {
             return Err(super::steering::LANDING.into());
         }
-        self.run.batch = None;
+        (self.run.batch, self.run.rewrite) = (None, None);
+        // A run that had ended before loses only what it was taken up again for.
+        self.withdraw_revision();
+        if self.run.is_finished() || self.end_as_before() {
+            return Ok(());
+        }
         for at in 0..self.run.tasks.len() {
             if !self.run.tasks[at].status.is_settled() {
                 self.stop_task(at, "the run was aborted");
@@ -122,12 +131,18 @@ impl Step<'_> {
     }
 
     pub(super) fn end(&mut self, status: Status, event: TimelineEvent) {
+        self.close(status);
+        self.record(event);
+    }
+
+    pub(super) fn close(&mut self, status: Status) {
         self.drop_jobs(|_| true);
+        (self.run.rewrite, self.run.earlier_ending) = (None, None);
+        self.run.relanding.clear();
         self.run.planning = None;
         self.run.questions.clear();
         self.run.phase = Phase::Ended;
         self.run.ended_at = Some(self.now);
         self.run.status = status;
-        self.record(event);
     }
 }

@@ -24,12 +24,17 @@ impl Step<'_> {
                 continue;
             }
             let is_idle = !run.live_jobs().any(|job| job.work().task() == Some(task.id()));
-            let has_lost = task.latest().is_some_and(|it| run.has_lost_its_foundation(it));
+            // A dependency that had landed can be given up too, once a rewrite has taken it off.
+            let is_given_up = |id: &String| run.task(id).is_some_and(|it| it.status.is_given_up());
+            let has_lost = task.latest().is_some_and(|it| run.has_lost_its_foundation(it))
+                || (task.status == TaskStatus::InProgress
+                    && task.spec.depends_on.iter().any(is_given_up));
             if has_lost && task.spec.delegate {
                 self.start_over(at);
             } else if task.status == TaskStatus::InProgress
                 && task.stage == Stage::Implement
                 && is_idle
+                && !task.awaits_taking_in()
                 && !run.can_build(task)
             {
                 // It gives up its turn while it waits for the work below it.

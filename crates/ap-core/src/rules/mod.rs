@@ -13,6 +13,8 @@ mod learning;
 mod planning;
 mod queue;
 mod reviews;
+mod revisions;
+mod rewrites;
 mod setbacks;
 mod settle;
 mod steering;
@@ -150,7 +152,9 @@ impl Step<'_> {
             }
             (Outcome::SetupPassed, Work::TrySetup { commit }, _) => self.setup_passed_on(commit),
             (Outcome::Surveyed, Work::Survey { aspect }, _) => self.surveyed(aspect),
-            (Outcome::Planned { plan, absent, branch }, ..) => self.planned(plan, &absent, branch),
+            (Outcome::Planned { plan, absent, branch, unwanted }, ..) => {
+                self.planned(plan, &absent, branch, &unwanted)
+            }
             (Outcome::FoundCommands(found), ..) => self.found_commands(found),
             (Outcome::Prepared(results), ..) => self.tried_commands(results),
             (Outcome::StartChanged { commit, configured }, ..) => {
@@ -174,6 +178,9 @@ impl Step<'_> {
                 self.stacked(tasks, base, entries, conflicts);
             }
             (Outcome::Gated(results), Work::Gate { depth }, _) => self.gated(*depth, &results),
+            (Outcome::Replayed(replay), ..) => self.replayed(*replay),
+            (Outcome::Landed, ..) if self.run.batch.is_none() => self.branch_replaced(),
+            (Outcome::BranchMoved, ..) if self.run.batch.is_none() => self.forget_replay(),
             (Outcome::Landed, ..) => self.landed(),
             (Outcome::BranchMoved, ..) => self.run.batch = None,
             (Outcome::Verified { commit, tree, results }, ..) => {
@@ -223,6 +230,13 @@ impl Step<'_> {
 
     fn withdraw(&mut self, subject: &Subject) {
         self.run.questions.retain(|question| question.subject != *subject);
+    }
+
+    fn resume(&mut self) {
+        if !std::mem::replace(&mut self.run.should_run, true) {
+            self.run.pause = None;
+            self.record(TimelineEvent::Resumed);
+        }
     }
 
     fn pause(&mut self, reason: Pause) {

@@ -65,7 +65,13 @@ impl Step<'_> {
         self.run.planning = Some(Planning { comments, ..Planning::new(purpose) });
     }
 
-    pub(super) fn planned(&mut self, mut plan: Plan, absent: &[String], branch: String) {
+    pub(super) fn planned(
+        &mut self,
+        mut plan: Plan,
+        absent: &[String],
+        branch: String,
+        unwanted: &[TaskId],
+    ) {
         let Some(planning) = self.run.planning.clone() else { return };
         // An agent's word counts for nothing: what it calls done still has to be verified.
         for task in plan.tasks.iter_mut().filter(|task| task.done) {
@@ -78,6 +84,7 @@ impl Step<'_> {
             Purpose::Start => self.accept_first(plan.clone(), absent, branch, &planning),
             Purpose::Replan { tasks } => self.accept_repair(plan.tasks.clone(), tasks),
             Purpose::Fix => self.accept_repair(plan.tasks.clone(), &[]),
+            Purpose::Revision => self.accept_revision(plan.clone(), unwanted),
         };
         match accepted {
             Ok(()) => self.run.planning = None,
@@ -154,14 +161,19 @@ impl Step<'_> {
     }
 
     pub(super) fn propose(&mut self) {
-        let tasks = self.run.tasks.len();
+        let tasks = self.run.proposed_task_count();
         if self.run.settings.auto_approve {
             self.record(TimelineEvent::PlanStarted { tasks });
-            self.run.phase = Phase::Prepare;
+            self.close_revision();
+            self.go_to_work();
         } else {
             self.record(TimelineEvent::PlanAwaitsApproval { tasks });
             self.run.phase = Phase::Approval;
         }
+    }
+
+    pub(super) fn go_to_work(&mut self) {
+        self.run.phase = if self.run.has_begun_building() { Phase::Build } else { Phase::Prepare };
     }
 
     /// A repair lists only new or changed tasks, and cannot touch the gates.
@@ -210,7 +222,9 @@ impl Step<'_> {
             return self.record(TimelineEvent::PlanSentBack { faults });
         }
         let actions: &[Action] = match planning.purpose {
-            Purpose::Replan { .. } => &[Action::Retry, Action::Skip, Action::Abort],
+            Purpose::Replan { .. } | Purpose::Revision => {
+                &[Action::Retry, Action::Skip, Action::Abort]
+            }
             Purpose::Start => &[Action::Retry, Action::Abort],
             Purpose::Fix => ENDING_ACTIONS,
         };
@@ -273,7 +287,7 @@ impl Step<'_> {
                 gate,
             });
         }
-        self.run.phase = Phase::Build;
+        (self.run.phase, self.run.is_prepared) = (Phase::Build, true);
     }
 }
 

@@ -2,14 +2,16 @@
 
 use super::Step;
 use crate::command::blocking;
-use crate::{Batch, CommandResult, Conflict, Rejection, Stacked, TaskId, TimelineEvent, Work};
+use crate::{
+    Batch, CommandResult, Conflict, Rejection, Snapshot, Stacked, TaskId, TimelineEvent, Work,
+};
 
 impl Step<'_> {
     pub(super) fn stacked(
         &mut self,
         order: &[TaskId],
         base: String,
-        entries: Vec<Stacked>,
+        mut entries: Vec<Stacked>,
         conflicts: Vec<Conflict>,
     ) {
         self.adopt(base.clone());
@@ -17,6 +19,13 @@ impl Step<'_> {
         let bottom =
             entries.first().and_then(|entry| order.iter().position(|id| *id == entry.task));
         let on_tip = &order[..bottom.unwrap_or(order.len())];
+        // Commits that land again keep their order, since a later one may need an earlier one.
+        if !self.run.relanding.is_empty() {
+            entries
+                .truncate(entries.iter().zip(order).take_while(|(it, id)| it.task == **id).count());
+        }
+        let on_tip =
+            if self.run.relanding.is_empty() { on_tip } else { &on_tip[..on_tip.len().min(1)] };
         for conflict in conflicts.into_iter().filter(|conflict| on_tip.contains(&conflict.task)) {
             self.clashed(&conflict.task, Rejection::Conflict { files: conflict.files });
         }
@@ -87,8 +96,11 @@ impl Step<'_> {
             }
         }
         self.run.is_tip_ungated = false;
+        let mut below = batch.base;
         for entry in batch.entries {
+            let base = std::mem::replace(&mut below, entry.commit.clone());
             let Some(at) = self.position(&entry.task) else { continue };
+            self.relanded(at, Snapshot { base, commit: entry.commit.clone(), tree: entry.tree });
             if self.run.tasks[at].latest().is_some_and(|it| it.inspection.files.is_empty()) {
                 self.complete(at, None, TimelineEvent::VerifiedWithoutChange);
             } else if entry.adds_nothing {
@@ -100,9 +112,10 @@ impl Step<'_> {
         }
     }
 
-    /// Forgets a batch that has not begun to land. Its tasks stay in the queue.
+    /// Forgets a batch or a replay that has not begun to land. Its tasks stay in the queue.
     pub(super) fn unstack(&mut self) {
-        if !self.run.batch.as_ref().is_some_and(Batch::is_landing) {
+        if !self.run.is_moving_branch() {
+            self.forget_replay();
             self.run.batch = None;
             self.drop_jobs(Work::is_queue);
         }

@@ -90,7 +90,9 @@ impl Step<'_> {
             Verdict::Pass => return task.stage = Stage::Queue,
             Verdict::Revise => task.finding_checks.extend(checks),
             // The checks may name parts of the approach that is given up.
-            Verdict::Redo => (task.carry, task.finding_checks) = (None, Vec::new()),
+            Verdict::Redo => {
+                (task.carry, task.earlier_commit, task.finding_checks) = (None, None, Vec::new())
+            }
         }
         if repeats {
             self.escalate(at, Rejection::Review { objections });

@@ -135,6 +135,9 @@ impl Step<'_> {
             ) => {
                 self.tested_old_code(at, OldCodeResult::NotShown { reason: cause });
             }
+            (Setback::Failed { cause } | Setback::NeedsUser { cause }, Work::Replay, _) => {
+                self.call_off_rewrite(cause)
+            }
             (Setback::Failed { cause }, Work::Deliver, _) => {
                 self.delivered(Delivery::Held { cause })
             }

@@ -14,12 +14,15 @@ impl Step<'_> {
         }
         if self.run.phase == Phase::Build {
             self.conclude_reviews();
+            self.tend_relanding();
             self.tend_foundations();
             self.spread_blocks();
+            self.tend_relanding();
             self.ask_for_user_steps();
             self.tend_replanning();
             let settled = self.run.tasks.iter().all(|task| task.status.is_settled());
-            if settled && self.run.planning.is_none() {
+            let is_idle = self.run.planning.is_none() && self.run.rewrite.is_none();
+            if settled && is_idle && !self.end_as_before() {
                 self.leave_building();
             }
         }
@@ -65,7 +68,9 @@ impl Step<'_> {
     }
 
     fn settle_status(&mut self) {
-        let idle = self.run.live_jobs().next().is_none() && self.run.winding_down().count() == 0;
+        let idle = self.run.live_jobs().next().is_none()
+            && self.run.winding_down().count() == 0
+            && !self.run.rewrite_awaits_stopped_jobs();
         let next = idle.then(|| possible(self.run, self.now));
         let stuck =
             next.as_ref().is_some_and(|next| next.start.is_empty() && next.wake_at.is_none());

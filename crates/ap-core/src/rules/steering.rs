@@ -12,7 +12,8 @@ use crate::{
 
 pub(super) const LANDING: &str =
     "a commit is being landed; try again in a moment, after `ap resume` if nothing is running";
-pub(super) const ENDED: &str = "the run has ended; `ap setup` starts a new one";
+pub(super) const ENDED: &str =
+    "the run has ended; `ap revise \"TEXT\"` goes on with it, and `ap setup` starts a new one";
 
 impl Run {
     /// Says why the plan cannot be changed at present, if it cannot.
@@ -42,15 +43,13 @@ impl Step<'_> {
         match request {
             Request::Answer(answer) => return self.answer(answer),
             Request::HandIn { task, files, text } => self.hand_in(&task, files, &text)?,
+            Request::Revise(revision) => return self.revise(*revision),
+            Request::Sync { onto } => return self.sync(onto),
+            Request::Drop { task, dependents } => return self.drop_task(&task, dependents),
             Request::Pause | Request::Resume | Request::TryAgentsNow if self.run.is_finished() => {}
             _ if self.run.is_finished() => return Err(ENDED.into()),
             Request::Pause => self.pause(Pause::User),
-            Request::Resume => {
-                if !std::mem::replace(&mut self.run.should_run, true) {
-                    self.run.pause = None;
-                    self.record(TimelineEvent::Resumed);
-                }
-            }
+            Request::Resume => self.resume(),
             Request::AnswerPlan { shown, action, text } => {
                 self.answer_plan(&shown, action, &text)?
             }
@@ -66,7 +65,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn adjust(&mut self, adjustment: Adjustment) -> Result<(), String> {
+    pub(super) fn adjust(&mut self, adjustment: Adjustment) -> Result<(), String> {
         let Adjustment { jobs, max_cost_usd, max_seconds } = adjustment;
         if jobs.is_some_and(|jobs| !(1..=limits::JOBS).contains(&jobs)) {
             return Err(format!("jobs must be from 1 to {}", limits::JOBS));
@@ -163,12 +162,13 @@ impl Step<'_> {
     }
 
     /// Gates are frozen against agents and configuration, not against the user.
-    fn replace_brief(&mut self, brief: Brief) {
+    pub(super) fn replace_brief(&mut self, brief: Brief) {
         self.hand_commands_to_user(&brief);
         let is_kept =
             |gate: &String| brief.gates.contains(gate) || brief.final_gates.contains(gate);
         let run = &mut *self.run;
-        if run.phase > Phase::Approval {
+        run.earlier_ending = None;
+        if run.phase > Phase::Approval || run.has_begun_building() {
             run.removed_gates.extend(run.brief.gates.iter().chain(&run.brief.final_gates).cloned());
             run.removed_gates.retain(|gate| !is_kept(gate));
         }
@@ -208,6 +208,7 @@ impl Step<'_> {
         let touched = touched.filter_map(|id| known.get(id));
         refuse_any(touched.filter_map(|&at| self.changeable(at).err()).collect())?;
         refuse_any(faults(&self.specs_with(&changes, removed)))?;
+        self.note_undoing(&changes, removed);
 
         for &at in removed.iter().filter_map(|id| known.get(id)) {
             self.stop_task(at, "the task was removed");
@@ -222,6 +223,8 @@ impl Step<'_> {
                 self.complete_for_user(at);
             }
             self.run.tasks[at].finding_checks.clear();
+            self.run.tasks[at].checks_are_retired = false;
+            self.run.tasks[at].earlier_commit = None;
             self.run.tasks[at].respecify(spec);
         }
         let removed: HashSet<&TaskId> = removed.iter().collect();

@@ -13,6 +13,7 @@ mod learning;
 mod machine;
 mod plans;
 mod queue;
+mod revisions;
 mod scheduling;
 mod simulator;
 mod steering;

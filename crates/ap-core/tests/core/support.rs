@@ -27,7 +27,7 @@ pub fn plan(tasks: Vec<TaskSpec>) -> Plan {
 }
 
 pub fn planned(plan: Plan) -> Outcome {
-    Outcome::Planned { plan, absent: Vec::new(), branch: "ap/work".into() }
+    Outcome::Planned { plan, absent: Vec::new(), branch: "ap/work".into(), unwanted: Vec::new() }
 }
 
 pub fn result(command: &Command, passes: bool) -> CommandResult {

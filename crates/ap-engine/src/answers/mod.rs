@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::prompts::Prompt;
 
-pub(crate) use plan::{commands, plan};
+pub(crate) use plan::{commands, plan, tasks_to_drop};
 
 const SUMMARY_BYTES: usize = 600;
 /// The most of any other text in an answer that is kept in the state.

@@ -52,6 +52,13 @@ pub(crate) fn commands(answer: Answer, clean: Clean) -> Result<ap_core::FoundCom
     serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
 }
 
+/// The ids under `drop`, which only the plan of a revision has.
+pub(crate) fn tasks_to_drop(answer: &Answer) -> Vec<String> {
+    let plan = answer.structured.clone().or_else(|| last_plan_in(&answer.text).ok());
+    let ids = plan.iter().filter_map(|plan| plan["drop"].as_array()).flatten();
+    ids.map(|id| id.as_str().map_or_else(|| id.to_string(), |id| id.trim().into())).collect()
+}
+
 /// The last plan that has its lines to itself, or else the last one.
 fn last_plan_in(text: &str) -> Result<Value, String> {
     if text.len() > limits::PLAN_BYTES {

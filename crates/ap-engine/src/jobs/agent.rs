@@ -1,6 +1,6 @@
 //! Giving a job to its agent.
 
-use ap_core::{Role, Setback, Todo, Work};
+use ap_core::{Role, Setback, Todo};
 use ap_drivers::{AgentResult, Answer, Progress};
 use ap_process::{Access, Occupant};
 use ap_store::{At, log_stem};
@@ -8,7 +8,7 @@ use ap_workspaces::Lease;
 
 use super::log::Log;
 use super::{Context, Done, SharedResources, Stop, evidence};
-use crate::prompts::{self, Prompt};
+use crate::prompts::Prompt;
 
 impl Context {
     /// The answer is the agent's own text, neither masked nor checked.
@@ -48,11 +48,7 @@ impl Context {
             model: named.model.as_deref(),
             instructions: &prompt.standing,
             prompt: &prompt.request,
-            schema: if work == Work::FindCommands {
-                Some(prompts::commands_schema())
-            } else {
-                prompts::schema(role)
-            },
+            schema: prompt.schema,
             mcp_servers: self.mcp_servers(role, &folder)?,
             folder: &folder,
             scratch: &room.scratch,

@@ -2,28 +2,53 @@
 
 use ap_core::{Conflict, Outcome, Run, Snapshot, Stacked, Task, TaskId};
 use ap_files::text::{one_line, shortened};
-use ap_git::RunBranch;
+use ap_git::{Author, Original, RunBranch};
 use ap_guard::printable;
 use ap_store::crash;
 
 use super::{Context, Done, JobBody, SharedResources, boxed};
 
+/// A task as it goes on the stack.
+struct Candidate {
+    task: TaskId,
+    files: ap_git::Snapshot,
+    message: String,
+    trailers: String,
+    /// If it has landed before, it keeps that commit's message and author.
+    earlier_commit: Option<String>,
+    author: Option<Author>,
+}
+
 pub(super) fn stack(shared: &SharedResources, run: &Run, tasks: &[TaskId]) -> Option<JobBody> {
     let branch = shared.branch(run)?;
     let candidate = |id: &TaskId| {
         let task = run.task(id)?;
-        Some((id.clone(), in_git(task.latest()?.snapshot.as_ref()?), final_message(run, task)))
+        Some(Candidate {
+            task: id.clone(),
+            files: in_git(task.latest()?.snapshot.as_ref()?),
+            message: hooked_message(run, task),
+            trailers: if task.is_users_commit() { String::new() } else { trailers(run, task) },
+            earlier_commit: task.earlier_commit.clone(),
+            author: None,
+        })
     };
-    let candidates = tasks.iter().map(candidate).collect::<Option<Vec<_>>>()?;
+    let mut candidates = tasks.iter().map(candidate).collect::<Option<Vec<_>>>()?;
     let run_base = run.base.clone();
     boxed(move |cx| {
         let base = cx.adopt(&branch, &run_base)?;
         let repo = &cx.shared.repo;
+        for candidate in &mut candidates {
+            if let Some(commit) = &candidate.earlier_commit {
+                let Original { author, message, .. } = repo.original(commit)?;
+                (candidate.author, candidate.message) = (Some(author), message);
+            }
+            candidate.message = with_trailers(&candidate.message, &candidate.trailers);
+        }
         let changes: Vec<_> =
-            candidates.iter().map(|(_, snapshot, message)| (snapshot, &**message)).collect();
+            candidates.iter().map(|it| (&it.files, &*it.message, it.author.as_ref())).collect();
         let results = repo.stack(&base, &changes)?;
         let (mut entries, mut conflicts) = (Vec::<Stacked>::new(), Vec::new());
-        for ((task, ..), result) in candidates.into_iter().zip(results) {
+        for (Candidate { task, .. }, result) in candidates.into_iter().zip(results) {
             match result {
                 ap_git::Stacked::Committed(ap_git::Commit { id, tree }) => {
                     entries.push(Stacked { task, commit: id, tree, adds_nothing: false });
@@ -46,17 +71,19 @@ pub(super) fn stack(shared: &SharedResources, run: &Run, tasks: &[TaskId]) -> Op
 }
 
 pub(super) fn land(shared: &SharedResources, run: &Run) -> Option<JobBody> {
-    let (branch, batch) = (shared.branch(run)?, run.batch.clone()?);
+    let (branch, is_rewrite) = (shared.branch(run)?, run.batch.is_none());
+    let (from, to) = match &run.batch {
+        Some(batch) => (batch.base.clone(), batch.commit_at(batch.entries.len()).to_owned()),
+        None => run.landing_replay().map(|replay| (replay.from.clone(), replay.top.clone()))?,
+    };
     boxed(move |cx| {
         crash::point("before-land");
-        let landed = branch.land(&batch.base, batch.commit_at(batch.entries.len()));
+        let landed = if is_rewrite { branch.replace(&from, &to) } else { branch.land(&from, &to) };
         crash::point("after-land");
         match landed {
             Ok(()) => Ok(Outcome::Landed),
             Err(ap_git::Error::Moved { .. }) => Ok(Outcome::BranchMoved),
-            Err(_) if cx.shared.repo.resolve(batch.commit_at(batch.entries.len()))?.is_none() => {
-                Ok(Outcome::BranchMoved)
-            }
+            Err(_) if cx.shared.repo.resolve(&to)?.is_none() => Ok(Outcome::BranchMoved),
             Err(error) => Err(error.into()),
         }
     })
@@ -67,14 +94,10 @@ impl Context {
     pub(super) fn adopt(&mut self, branch: &RunBranch, base: &str) -> Done<String> {
         let (tip, repo) = (branch.adopt()?, &self.shared.repo);
         if !repo.is_ancestor(&self.start.commit, &tip)? {
-            let own = format!("Ap-Run: {}", self.shared.run_id);
             let mut tasks = Vec::new();
-            for (commit, message) in repo.messages(base, &tip)? {
-                // A squashed commit has the trailers of several tasks.
-                let ids = message.lines().filter_map(|line| line.strip_prefix("Ap-Task: "));
-                tasks.extend(
-                    ids.filter(|_| message.contains(&own)).map(|id| (id.into(), commit.clone())),
-                );
+            for Original { change, message, .. } in repo.originals(&tip, &[base])? {
+                let ids = tasks_named_in(&message, &self.shared.run_id);
+                tasks.extend(ids.map(|id| (id.into(), change.commit.clone())));
             }
             self.rewritten_branch = Some(tasks);
         }
@@ -82,17 +105,25 @@ impl Context {
     }
 }
 
-/// [`commit_message`] as the repository's hooks left it, with any trailer that they dropped put back.
-fn final_message(run: &Run, task: &Task) -> String {
+/// The tasks of this run in a commit's trailers. A squashed commit has several.
+pub(super) fn tasks_named_in<'a>(message: &'a str, run: &str) -> impl Iterator<Item = &'a str> {
+    let is_own = message.contains(&format!("Ap-Run: {run}"));
+    message.lines().filter_map(|line| line.strip_prefix("Ap-Task: ")).filter(move |_| is_own)
+}
+
+/// [`commit_message`] as the repository's hooks left it.
+fn hooked_message(run: &Run, task: &Task) -> String {
     let mut checks = task.latest().into_iter().flat_map(|attempt| &attempt.checks).flatten();
-    let Some(edited) = checks.find_map(|result| result.commit_message.as_deref()) else {
-        return commit_message(run, task);
-    };
-    let trailers = trailers(run, task);
-    if trailers.lines().all(|trailer| edited.lines().any(|line| line == trailer)) {
-        return edited.into();
+    let edited = checks.find_map(|result| result.commit_message.clone());
+    edited.unwrap_or_else(|| commit_message(run, task))
+}
+
+/// Puts the trailers back if a hook has dropped one.
+fn with_trailers(message: &str, trailers: &str) -> String {
+    if trailers.lines().all(|trailer| message.lines().any(|line| line == trailer)) {
+        return message.into();
     }
-    format!("{}\n\n{trailers}", edited.trim_end())
+    format!("{}\n\n{trailers}", message.trim_end())
 }
 
 fn trailers(run: &Run, task: &Task) -> String {

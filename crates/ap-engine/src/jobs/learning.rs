@@ -94,6 +94,6 @@ impl Retry {
 /// An amended start may be left behind, but not an earlier run's result or the uncommitted work
 /// that this one began with.
 fn holds_work_of_a_run(cx: &Context, since: &str, commit: &str) -> Done<bool> {
-    let messages = cx.shared.repo.messages(since, commit)?;
-    Ok(messages.iter().any(|(_, message)| message.contains("\nAp-Run: ")))
+    let commits = cx.shared.repo.originals(commit, &[since])?;
+    Ok(commits.iter().any(|it| it.message.contains("\nAp-Run: ")))
 }

@@ -85,7 +85,8 @@ fn merge(
         if let Some(first) = failures.first() {
             return Err(Stop::failed(format!(
                 "together with your newer commits, {}, so nothing was changed. Its output is in \
-                 .ap/logs/{}. To merge anyway and mend it by hand, run `git merge {}`",
+                 .ap/logs/{}. `ap sync` has an agent mend it. To merge anyway and mend it by hand, run \
+                 `git merge {}`",
                 describe_failures(&failures),
                 first.log,
                 branch.name()

@@ -18,6 +18,7 @@ mod log;
 mod merge;
 mod plan;
 mod privacy;
+mod replay;
 mod review;
 mod rewrites;
 mod setup;
@@ -217,6 +218,7 @@ fn body(shared: &SharedResources, run: &Run, work: &Work) -> Option<JobBody> {
         Work::Review { task, part } => review::body(shared, run, run.task(task)?, *part),
         Work::Stack { tasks } => landing::stack(shared, run, tasks),
         Work::Gate { depth } => gates::gate(shared, run, *depth),
+        Work::Replay => replay::body(shared, run),
         Work::Land => landing::land(shared, run),
         Work::Verify => gates::verify(shared, run),
         Work::Audit => audit::body(shared, run),

@@ -51,7 +51,7 @@ pub(crate) fn surveyor(run: &Run, section: Section) -> Briefing {
 pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Briefing {
     let stuck = match &planning.purpose {
         Purpose::Replan { tasks } => tasks.iter().filter_map(|id| run.task(id)).collect(),
-        Purpose::Start | Purpose::Fix => Vec::new(),
+        Purpose::Start | Purpose::Fix | Purpose::Revision => Vec::new(),
     };
     let stuck = stuck.into_iter().map(|task| {
         let notes: Vec<_> = task.notes.iter().map(|note| &note.text).collect();
@@ -87,6 +87,18 @@ pub(crate) fn architect(run: &Run, planning: &Planning, read_log: ReadLog) -> Br
                 .filter(|task| task.status != TaskStatus::Completed)
                 .map(|task| json(&task.spec))
                 .collect::<Vec<_>>(),
+        )
+        .with("plans_revision", planning.purpose == Purpose::Revision)
+        .with(
+            "given_up",
+            Vec::from_iter(run.tasks.iter().filter(|it| it.status.is_given_up()).map(Task::id)),
+        )
+        .with(
+            "refused",
+            run.open_revision
+                .as_ref()
+                .filter(|it| !it.refused_tasks.is_empty())
+                .map(|it| json(&it.refused_tasks)),
         )
         .with("stuck", stuck.collect::<Vec<_>>())
         .with("failures", outputs(results, read_log))
@@ -154,6 +166,7 @@ pub(crate) fn implementer(run: &Run, task: &Task, read_log: ReadLog) -> Briefing
         .with("decisions", decisions)
         .with("troubles", troubles(task.earlier(), read_log))
         .with("older_findings", older_findings(task))
+        .with("has_landed_before", task.earlier_commit.is_some())
         .with("carried", task.carry.is_some())
 }
 

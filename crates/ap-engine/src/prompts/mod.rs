@@ -16,7 +16,6 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
 pub(crate) use facts::{architect, auditor, command_finder, implementer, reviewer, surveyor};
-pub(crate) use schemas::{commands_schema, schema};
 
 use ap_files::user_file;
 use ap_store::notes::{self, Notes, Piece};
@@ -32,6 +31,8 @@ pub(crate) struct Prompt {
     pub(crate) role: Role,
     pub(crate) standing: String,
     pub(crate) request: String,
+    /// The shape of the answer. `None` for a role that answers in prose.
+    pub(crate) schema: Option<&'static serde_json::Value>,
 }
 
 /// The facts for one prompt. Those from the run are taken first, and the job adds the rest.
@@ -94,6 +95,13 @@ impl Briefing {
         };
         Ok(Prompt {
             role,
+            schema: match template {
+                "commands" => Some(schemas::commands_schema()),
+                _ if facts.get("plans_revision").is_some_and(Value::is_true) => {
+                    Some(schemas::revision())
+                }
+                _ => schemas::schema(role),
+            },
             standing: fill("standing")?,
             request: fill(&format!("{template}-request"))?,
         })

@@ -33,6 +33,17 @@ pub(crate) fn commands_schema() -> &'static Value {
     &COMMANDS
 }
 
+/// A plan that may also do away with unfinished tasks.
+pub(crate) fn revision() -> &'static Value {
+    static REVISION: LazyLock<Value> = LazyLock::new(|| {
+        let mut schema = plan();
+        schema["properties"]["drop"] = list(text());
+        schema["required"].as_array_mut().into_iter().for_each(|keys| keys.push("drop".into()));
+        schema
+    });
+    &REVISION
+}
+
 fn plan() -> Value {
     let task = object([
         ("id", text()),

@@ -110,7 +110,7 @@ fn staged_files_on_an_unborn_branch_survive_a_merge() {
 }
 
 #[test]
-fn a_push_sends_the_branch_alone_and_never_forces() {
+fn a_push_sends_the_branch_alone_and_replaces_only_what_was_pushed_from_here() {
     let f = Fixture::new();
     let (branch, tip) = finished(&f);
     assert!(matches!(branch.push(), Err(Error::NoRemote)));
@@ -122,7 +122,15 @@ fn a_push_sends_the_branch_alone_and_never_forces() {
     assert_eq!(f.git_in("../remote", &["show-ref"]), format!("{tip} refs/heads/ap/work"));
     assert_eq!(f.read(".git/config"), config);
 
-    f.sh("git commit -q --allow-empty -m Theirs; git push -qf fork HEAD:ap/work");
-    assert!(branch.push().is_err());
+    let rewritten = f.task(&f.start, "echo again >a.txt");
+    branch.replace(&tip, &rewritten).unwrap();
+    branch.push().unwrap();
+    assert_eq!(f.git_in("../remote", &["rev-parse", "ap/work"]), rewritten);
+
+    // Not even a fetch makes another's commit count as known.
+    f.sh(
+        "git commit -q --allow-empty -m Theirs; git push -qf fork HEAD:ap/work; git fetch -q fork",
+    );
+    assert!(matches!(branch.push(), Err(Error::RemoteHasOtherWork { .. })));
     assert_eq!(f.git_in("../remote", &["rev-parse", "ap/work"]), f.id("HEAD"));
 }

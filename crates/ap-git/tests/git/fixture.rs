@@ -76,7 +76,8 @@ impl Fixture {
     /// A commit on `tip` with what a script changes, ready to land.
     #[track_caller]
     pub fn task(&self, tip: &str, script: &str) -> String {
-        let stacked = self.repo.stack(tip, &[(&self.attempt(tip, script), "A task")]).unwrap();
+        let stacked =
+            self.repo.stack(tip, &[(&self.attempt(tip, script), "A task", None)]).unwrap();
         committed(&stacked[0]).id.clone()
     }
 

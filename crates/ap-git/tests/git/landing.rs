@@ -19,7 +19,7 @@ fn a_run_leaves_the_users_work_byte_for_byte() {
     f.repo.pin("r1/task/1", &snapshot.commit).unwrap();
     assert_eq!(f.repo.diff(&f.start, &snapshot.commit).unwrap().len(), 1);
     f.repo.overlay(&f.start, &snapshot.commit, &["a.txt"]).unwrap();
-    let stacked = f.repo.stack(&f.start, &[(&snapshot, "Change a\n\nAp-Task: a")]).unwrap();
+    let stacked = f.repo.stack(&f.start, &[(&snapshot, "Change a\n\nAp-Task: a", None)]).unwrap();
     let top = committed(&stacked[0]);
     branch.land(&f.start, &top.id).unwrap();
     assert!(!branch.lags().unwrap());
@@ -36,7 +36,8 @@ fn a_stack_skips_what_conflicts_and_what_adds_nothing() {
     let f = Fixture::new();
     let scripts = ["echo first >a.txt", "echo second >a.txt", "echo first >a.txt", "echo c >c.txt"];
     let snapshots = scripts.map(|script| f.attempt(&f.start, script));
-    let entries: Vec<_> = snapshots.iter().zip(["1", "2", "3", "4"]).collect();
+    let entries: Vec<_> =
+        snapshots.iter().zip(["1", "2", "3", "4"]).map(|(it, text)| (it, text, None)).collect();
 
     let stacked = f.repo.stack(&f.start, &entries).unwrap();
 

@@ -17,7 +17,8 @@ fn run_two_tasks(f: &Fixture) {
             format!("echo x >{name}; git add {name}; git commit -qm Mine; git log --oneline");
         f.attempt(&f.start, &format!("test -z \"$(git status --porcelain)\"; {work}"))
     });
-    let stacked = f.repo.stack(&f.start, &[(&snapshots[0], "P"), (&snapshots[1], "Q")]).unwrap();
+    let stacked =
+        f.repo.stack(&f.start, &[(&snapshots[0], "P", None), (&snapshots[1], "Q", None)]).unwrap();
     let top = &committed(&stacked[1]).id;
     branch.land(&f.start, top).unwrap();
     assert!(!branch.lags().unwrap());
@@ -163,7 +164,7 @@ fn without_an_identity_work_is_kept_but_not_committed() {
     let f = prepared("printf '[user]\\nuseConfigOnly = true\\n' >~/.gitconfig", "");
     assert!(matches!(f.repo.identity(), Err(Error::NoIdentity)));
     let snapshot = f.attempt(&f.start, "echo x >a.txt; git commit -qam Mine");
-    assert!(matches!(f.repo.stack(&f.start, &[(&snapshot, "X")]), Err(Error::NoIdentity)));
+    assert!(matches!(f.repo.stack(&f.start, &[(&snapshot, "X", None)]), Err(Error::NoIdentity)));
 
     f.sh("git config user.name '张 三'; git config user.email z@example.com");
     let expected = Identity { name: "张 三".into(), email: "z@example.com".into() };
@@ -194,7 +195,7 @@ fn messages_lose_control_characters_and_nothing_else() {
     let f = Fixture::new();
     let snapshot = f.attempt(&f.start, "touch x");
     let stacked =
-        f.repo.stack(&f.start, &[(&snapshot, "-# 标题\0\u{1b}[2J\r\n\r\n# Body")]).unwrap();
+        f.repo.stack(&f.start, &[(&snapshot, "-# 标题\0\u{1b}[2J\r\n\r\n# Body", None)]).unwrap();
     let message = f.git(&["log", "-1", "--format=%B", &committed(&stacked[0]).id]);
     assert_eq!(message, "-# 标题[2J\n\n# Body");
 }

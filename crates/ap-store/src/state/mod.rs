@@ -78,7 +78,12 @@ impl Project {
     /// One of this project's runs as it is at this moment.
     pub fn view<'a>(&self, run: &'a Run) -> RunView<'a> {
         let runner_is_alive = !run.is_finished() && self.runner_is_alive();
-        RunView { run, runner_is_alive, now: Timestamp::now() }
+        RunView {
+            run,
+            runner_is_alive,
+            now: Timestamp::now(),
+            branch: ap_view::BranchFacts::stored(run),
+        }
     }
 
     /// Whether a runner would do something at once: for the run, or by starting a queued goal.
@@ -88,7 +93,10 @@ impl Project {
 
     pub fn status(&self, state: &State) -> StatusView {
         // Scripts are told of a runner for as long as it lives, also after the run's end.
-        let view = RunView { runner_is_alive: self.runner_is_alive(), ..self.view(&state.run) };
+        let view = RunView {
+            runner_is_alive: self.runner_is_alive(),
+            ..self.view_with_branch(&state.run)
+        };
         StatusView::new(self.root(), view, &self.queue(&state.run).unwrap_or_default())
     }
 

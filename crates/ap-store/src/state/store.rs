@@ -118,6 +118,15 @@ impl Store {
         self.unsaved = true;
     }
 
+    /// Lets the next runner start these agents too.
+    pub fn add_agents(
+        &mut self,
+        agents: impl IntoIterator<Item = (String, ap_drivers::Resolved)>,
+    ) -> Result<()> {
+        self.state.launch.agents.extend(agents);
+        self.save().map(drop)
+    }
+
     /// Time alone is worth a save only twice a minute, which is all that a crash can lose of it.
     pub fn count_work(&mut self, time: Duration) {
         let half_minutes = |run: &Run| run.worked_millis / 30_000;

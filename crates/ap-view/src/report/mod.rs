@@ -11,7 +11,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use ap_core::{Assumption, CommandResult, Delivery, Run, Status, Verdict};
+use ap_core::{Assumption, CommandResult, Run, Status, Verdict};
 use ap_guard::{Secrets, printable};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -137,7 +137,7 @@ fn outcome(view: RunView) -> String {
         Standing::Completed if run.tasks.is_empty() => {
             "the survey is in `.ap/context/architecture.md`.".into()
         }
-        Standing::Completed => counted(run.tasks.len(), "task") + &assurance(run),
+        Standing::Completed => counted(run.tasks.len(), "task") + &assurance(view),
         _ if run.is_finished() && run.ending.results.is_some() && !run.ending.aborted => {
             format!("{}. {}.", view.progress().unwrap_or_default(), verification(run))
         }
@@ -162,7 +162,7 @@ fn verification(run: &Run) -> &'static str {
     }
 }
 
-fn assurance(run: &Run) -> String {
+fn assurance(RunView { run, branch, .. }: RunView) -> String {
     let gates = verification(run);
     let audit = match run.ending.audits.last() {
         Some(audit) if audit.verdict == Verdict::Pass && !run.ending.accepted_by_user => {
@@ -171,7 +171,7 @@ fn assurance(run: &Run) -> String {
         _ if run.ending.accepted_by_user => "you accepted it as it is",
         _ => "it was not audited",
     };
-    let merged = run.ending.delivery == Some(Delivery::Merged);
+    let merged = branch.is_merged;
     format!("{}. {gates}, and {audit}.", if merged { ", merged" } else { "" })
 }
 

@@ -161,9 +161,19 @@ pub(super) fn not_checked(run: &Run, tasks: &[TaskReport]) -> Vec<Remark> {
     remarks.say_of("Taken off the branch by you, so not part of the result", |task| {
         run.task(&task.id).is_some_and(|task| task.dropped_by_user)
     });
+    remarks.say_of(
+        "Landed before a revision or a merge, so its own checks were not run again",
+        |task| {
+            run.task(&task.id)
+                .is_some_and(|task| task.checks_are_retired && !task.spec.checks.is_empty())
+        },
+    );
     remarks.say_of("Done by you, so not reviewed as a task", |task| task.done_by_user);
     remarks.say_of("Marked as done in the plan, and taken on trust", |task| task.done_before);
     if run.settings.review {
+        remarks.say_of("Landed while review was off", |task| {
+            task.outcome == crate::TaskOutcome::LandedWithoutReview
+        });
         remarks.say_of_landed("Reviewed with no criteria to meet", |task| task.criteria.is_empty());
         remarks.say_of("Completed with no change, so no Reviewer judged the criteria", |task| {
             let unjudged = task.criteria.iter().any(|criterion| criterion.met.is_none());
@@ -200,7 +210,15 @@ fn gaps_of_the_run(run: &Run, remarks: &mut Remarks) {
         remarks
             .say(None, "There are no gates, so no test suite stood between a task and the branch");
     }
-    if !run.settings.review {
+    if run.ending.audit_stands && run.settings.review {
+        remarks.say(
+            None,
+            "The branch was rebased after the audit, and only the gates have run on it since",
+        );
+    }
+    if run.round.review_is_suspended {
+        remarks.say(None, "Review is off for the last revision: no Reviewer read its changes, and no Auditor read the result");
+    } else if !run.settings.review {
         remarks.say(
             None,
             "Review is off: no Reviewer read the changes, and no Auditor read the whole result",

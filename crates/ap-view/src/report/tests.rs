@@ -72,7 +72,12 @@ fn job(work: &str, model: &str, usage: Value) -> ap_core::FinishedJob {
 }
 
 fn view(run: &Run) -> RunView<'_> {
-    RunView { run, runner_is_alive: false, now: Timestamp::UNIX_EPOCH }
+    RunView {
+        run,
+        runner_is_alive: false,
+        now: Timestamp::UNIX_EPOCH,
+        branch: crate::BranchFacts::stored(run),
+    }
 }
 
 fn report(run: &Run) -> Report {

@@ -70,6 +70,7 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
         Subject::Grant { .. } => "What jobs may use".into(),
         Subject::Machine => "This machine".into(),
         Subject::Baseline => "The gates".into(),
+        Subject::Rewrite => "The branch".into(),
         Subject::Survey => "The survey".into(),
         Subject::Planning => "The plan".into(),
         Subject::Ending => "The result".into(),
@@ -126,7 +127,9 @@ fn plan(view: &View) -> Markup {
         }
         (forms::approval(view))
     };
-    let title =
-        format!("A plan of {} awaits your approval", words::counted(run.tasks.len(), "task"));
+    let title = format!(
+        "A plan of {} awaits your approval",
+        words::counted(run.proposed_task_count(), "task")
+    );
     card("approval", &title, body)
 }

@@ -7,6 +7,7 @@ mod dice;
 mod goals;
 mod promises;
 mod rare_paths;
+mod rewriting;
 mod runner;
 mod user;
 mod world;

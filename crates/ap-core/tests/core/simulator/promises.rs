@@ -26,7 +26,10 @@ pub fn always(run: &Run, world: &World) {
 
 /// Checked after every event that is recorded as a landing, and at the end.
 pub fn done_means_landed(run: &Run, world: &World) {
-    for task in &run.tasks {
+    // The branch may have been replaced, and the run has yet to hear of it.
+    for task in
+        run.tasks.iter().filter(|it| run.landing_replay().is_none() && !it.is_users_commit())
+    {
         let commits = world.branch.commits_of(task.id());
         let landing = run.batch.iter().flat_map(|b| &b.entries).any(|e| e.task == task.id());
         match &task.commit {
@@ -38,11 +41,15 @@ pub fn done_means_landed(run: &Run, world: &World) {
             assert!(attempt.rejection.is_none());
             assert!(task.spec.verify_only || !attempt.inspection.files.is_empty());
             if attempt.inspection.files.is_empty() {
-                assert!(dependencies_have_landed(run, task));
-                passed(world, &attempt.snapshot.as_ref().unwrap().tree, &task.spec.checks);
+                assert!(dependencies_have_landed(run, task) || world.was_rewritten);
+                passed(world, &attempt.snapshot.as_ref().unwrap().tree, checks_of(task));
             }
         }
     }
+}
+
+fn checks_of(task: &Task) -> &[String] {
+    if task.checks_are_retired { &[] } else { &task.spec.checks }
 }
 
 fn dependencies_have_landed(run: &Run, task: &Task) -> bool {
@@ -56,8 +63,8 @@ fn has_its_foundations(run: &Run, task: &Task, start: &StartingPoint, world: &Wo
         let attempt = dependency.latest().expect("a dependency has files");
         let files = attempt.snapshot.as_ref().unwrap();
         assert!(start.unlanded.contains(files) && attempt.rejection.is_none(), "{task:?}");
-        if !attempt.accepted_by_user {
-            passed(world, &files.tree, &dependency.spec.checks);
+        if !attempt.accepted_by_user && !attempt.has_landed {
+            passed(world, &files.tree, checks_of(dependency));
         }
         has_its_foundations(run, dependency, start, world);
     }
@@ -74,20 +81,33 @@ fn passed<'a>(world: &World, tree: &str, commands: impl IntoIterator<Item = &'a 
 pub fn fit_to_land(run: &Run, batch: &Batch, world: &World) {
     let tree = world.branch.tree(batch.commit_at(batch.entries.len()));
     passed(world, &tree, run.brief.gates.iter().filter(|gate| !run.failing_gates.contains(gate)));
+    let stacked = Vec::from_iter(batch.entries.iter().map(|entry| entry.task.clone()));
+    assert!(run.relanding.is_empty() || run.relanding.starts_with(&stacked), "out of order");
     for entry in &batch.entries {
         let task = run.task(&entry.task).unwrap();
         let attempt = task.latest().unwrap();
+        let is_below = |id: &String| {
+            let is_stacked_below =
+                || stacked.iter().take_while(|it| **it != entry.task).any(|it| it == id);
+            run.task(id).unwrap().status == TaskStatus::Completed || is_stacked_below()
+        };
+        assert!(
+            task.spec.depends_on.iter().all(is_below),
+            "{task:?} lands before its dependencies"
+        );
+        if task.is_users_commit() {
+            continue;
+        }
         let change = &world.changes[&attempt.inspection.digest];
-        passed(world, &tree, &task.spec.checks);
+        passed(world, &tree, checks_of(task));
         assert!(
             entry.adds_nothing || world.branch.get(&entry.commit).changes.contains(&change.digest)
         );
         assert!(change.violations.is_empty());
         let approved = |part| world.approved.contains(&(change.digest.clone(), part));
         let reviewed = (0..change.diff_parts).all(approved);
-        assert!(dependencies_have_landed(run, task), "{task:?} lands before its dependencies");
         passed(world, &tree, &task.finding_checks);
-        let cleared = if run.settings.review { reviewed } else { change.flags.is_empty() };
+        let cleared = reviewed || (world.review_was_off && change.flags.is_empty());
         assert!(
             cleared || attempt.accepted_by_user || attempt.by_user || change.files.is_empty(),
             "nobody cleared {task:?}"
@@ -99,10 +119,18 @@ pub fn may_start(run: &Run, assignment: &Assignment, world: &World, now: Timesta
     let work = &assignment.work;
     assert!(!run.is_finished() && run.status != Status::WaitingForUser);
     assert!(run.should_run || *work == Work::Land, "{work:?} started in a pause");
+    let moves_branch = run.open_revision.is_some() && matches!(work, Work::Replay | Work::Land);
     assert!(
         run.phase > Phase::Approval
+            || moves_branch
             || matches!(work, Work::Survey { .. } | Work::Plan | Work::FindCommands)
     );
+    if *work == Work::Replay {
+        let uses_branch = |job: &Job| {
+            matches!(job.work(), Work::Stack { .. } | Work::Land | Work::Verify | Work::Replay)
+        };
+        assert!(!run.jobs.iter().any(uses_branch), "the branch is rewritten under another job");
+    }
     if *work == Work::FindCommands {
         assert!(run.tasks.iter().all(|task| task.history.is_empty()), "an Implementer has run");
         assert!(run.learning.looks <= limits::COMMAND_LOOKS);
@@ -149,7 +177,10 @@ pub fn at_the_end(run: &Run, world: &World) {
     assert!(run.questions.is_empty() && run.jobs.is_empty() && run.ended_at.is_some());
     assert!(run.tasks.iter().all(|task| task.status.is_settled()));
     assert!(world.branch.holds(&run.tip));
-    if run.status == Status::Completed && !run.tasks.is_empty() {
+    assert!(run.open_revision.is_none() && run.rewrite.is_none() && run.relanding.is_empty());
+    // A run that has been merged and brought up to date has nothing of its own left to verify.
+    let is_in_base = world.was_rewritten && run.tip == run.base;
+    if run.status == Status::Completed && !run.tasks.is_empty() && !is_in_base {
         assert_eq!(run.count(TaskStatus::Completed), run.tasks.len());
         let is_old_failure = |gate: &&String| {
             run.optional_gates.contains(gate) && world.failed_without_change.contains(*gate)
@@ -163,13 +194,10 @@ pub fn at_the_end(run: &Run, world: &World) {
         let built = run.tasks.iter().filter(|task| !task.spec.done && !task.completed_by_user);
         if !run.ending.accepted_by_user {
             assert!(world.verified.contains(&run.tip), "the tip was never verified");
-            passed(
-                world,
-                &world.branch.tree(&run.tip),
-                gates.chain(built.flat_map(|task| &task.spec.checks)),
-            );
+            passed(world, &world.branch.tree(&run.tip), gates.chain(built.flat_map(checks_of)));
         }
         let audited = world.audited.contains(&world.branch.tree(&run.tip));
-        assert!(audited || !run.settings.review || run.ending.accepted_by_user);
+        let stands = run.ending.audit_stands && !world.audited.is_empty();
+        assert!(audited || stands || !run.settings.review || run.ending.accepted_by_user);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ap_core::TimelineEvent::*;
 use ap_core::{
-    HoldCause, JobId, Pause, Question, Reason, Rejection, Shortfall, Task, TaskStatus,
+    Amendment, HoldCause, JobId, Pause, Question, Reason, Rejection, Shortfall, Task, TaskStatus,
     TimelineEvent, Verdict,
 };
 
@@ -33,6 +33,9 @@ pub enum Mark {
     RepeatedRequest,
     SetupBlamedOnChange,
     StaleResult,
+    RewrittenUnderRunningTasks,
+    UsersCommitLandsAgain,
+    WentOnAfterMerge,
 }
 
 impl Mark {
@@ -126,4 +129,15 @@ pub const RARE_PATHS: &[Path] = &[
     mark!(RepeatedRequest),
     mark!(SetupBlamedOnChange),
     mark!(StaleResult),
+    event!(Amended { amendment: Amendment::Revised { number: 2, .. } }),
+    event!(RevisionWithdrawn),
+    event!(BranchRewritten { onto: Some(_), relanding: 0, .. }),
+    event!(BranchRewritten { onto: Some(_), relanding: 2.., .. }),
+    event!(BranchRewritten { onto: None, relanding: 1.., .. }),
+    event!(RewriteCalledOff { .. }),
+    event!(Dropped { kept: None }),
+    question!(Reason::GatesFailOnNewBase { .. }),
+    mark!(RewrittenUnderRunningTasks),
+    mark!(UsersCommitLandsAgain),
+    mark!(WentOnAfterMerge),
 ];

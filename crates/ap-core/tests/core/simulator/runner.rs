@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::dice::Dice;
 use super::rare_paths::{Mark, Story};
 use super::world::World;
-use super::{promises, user};
+use super::{promises, rewriting, user};
 use crate::support::{answer, steer, strings};
 
 /// Steps that a run may take with no word from the user.
@@ -127,10 +127,28 @@ impl Runner {
         let was_landing = self.run.batch.as_ref().is_some_and(Batch::is_landing);
         let completed = self.run.count(TaskStatus::Completed);
         let foundations = self.foundations();
+        let rewrite = self.run.rewrite.clone().filter(|rewrite| rewrite.is_landing);
+        let entries = self.run.timeline.len();
         apply(&mut self.run, event, self.now);
         for Foundation { task, job } in foundations {
             let below = self.run.task(&task);
             self.story.marks.extend(below.and_then(|below| Mark::of_foundation(below, job)));
+        }
+        self.world.review_was_off |= !self.run.settings.review;
+        let is_rewritten =
+            |entry: &Entry| matches!(entry.event, TimelineEvent::BranchRewritten { .. });
+        if self.run.timeline[entries..].iter().any(is_rewritten) {
+            self.world.was_rewritten = true;
+            self.known_passes.clear();
+            rewriting::only_what_was_asked_is_gone(&self.run, &rewrite.unwrap(), &self.world);
+            promises::done_means_landed(&self.run, &self.world);
+            let is_at_work = self.run.jobs.iter().any(|job| job.work().task().is_some());
+            self.mark(is_at_work, Mark::RewrittenUnderRunningTasks);
+            self.mark(self.run.tasks.iter().any(|task| task.is_in_base), Mark::WentOnAfterMerge);
+            self.mark(
+                self.run.tasks.iter().any(Task::is_users_commit),
+                Mark::UsersCommitLandsAgain,
+            );
         }
         promises::always(&self.run, &self.world);
         if let Some(batch) = self.run.batch.as_ref().filter(|b| b.is_landing() && !was_landing) {
@@ -338,6 +356,7 @@ impl Runner {
         match self.world.dice.below(20) {
             0 => self.apply(Event::DiskLow),
             1 | 2 => self.world.branch.commit_as_user(),
+            7 => self.world.branch.commit_to_main(),
             4 => {
                 let resets_at = self.now + SignedDuration::from_mins(5);
                 self.apply(Event::LimitedElsewhere { agent: "strong".into(), resets_at });
@@ -368,12 +387,19 @@ impl Runner {
     fn request(&mut self, request: Request) -> Option<String> {
         let before = self.run.clone();
         let id = self.requests.len().to_string();
+        let is_moving =
+            before.landing_replay().is_some() || before.batch.iter().any(Batch::is_landing);
+        let gives_up_landing = is_moving && request == answer(Action::Abort);
         self.requests.push(request.clone());
         self.apply(Event::Requested { id, request });
         let refusal = self.run.receipts.last().unwrap().refusal.clone();
         if refusal.is_some() {
             assert_eq!(self.run, Run { receipts: self.run.receipts.clone(), ..before });
         } else {
+            // Only real git can make sense of a landing that was given up halfway.
+            if gives_up_landing {
+                self.world.branch.tip.clone_from(&before.tip);
+            }
             self.mark(before.is_finished() && !self.run.is_finished(), Mark::Reopened);
             self.known_passes.clear();
             self.steps_alone = 0;
@@ -388,7 +414,14 @@ impl Runner {
         if self.run.is_finished() {
             let undone = self.run.tasks.iter().find(|task| task.status.is_given_up());
             let retry = undone.map(|task| steer(task.id(), Action::Retry));
-            return retry.is_some_and(|retry| patient && self.request(retry).is_none());
+            promises::done_means_landed(&self.run, &self.world);
+            let World { dice, branch, .. } = &mut self.world;
+            let request = dice.percent(45).then(|| {
+                let is_merged = dice.percent(25) && branch.merge_into_main();
+                (0..dice.below(2)).for_each(|_| branch.commit_to_main());
+                user::afterthought(dice, &self.run, is_merged)
+            });
+            return request.or(retry).is_some_and(|it| patient && self.request(it).is_none());
         }
         let step = user::next_step(&mut self.world.dice, &self.run);
         assert_eq!(self.request(if patient { step } else { answer(Action::Abort) }), None);

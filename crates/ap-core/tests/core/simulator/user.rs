@@ -11,7 +11,7 @@ const ACTIONS: [Action; 5] =
 /// Anything, at any moment.
 pub fn whim(dice: &mut Dice, run: &Run) -> Request {
     let task = format!("t{}", dice.below(4));
-    match dice.below(16) {
+    match dice.below(19) {
         0 | 1 => Request::Pause,
         2 => Request::Resume,
         3 => Request::Adjust(Adjustment { jobs: Some(dice.below(5)), ..Adjustment::default() }),
@@ -21,7 +21,36 @@ pub fn whim(dice: &mut Dice, run: &Run) -> Request {
         9 if dice.percent(30) => answer(Action::Abort),
         10 => answer(dice.pick(&ACTIONS)),
         11 if !run.questions.is_empty() => reply(dice, run),
+        16.. => afterthought(dice, run, false),
         _ => steer(&task, dice.pick(&ACTIONS)),
+    }
+}
+
+/// A revision, a sync or a drop.
+pub fn afterthought(dice: &mut Dice, run: &Run, is_merged: bool) -> Request {
+    match dice.below(3) {
+        0 => Request::Sync { onto: "main".into() },
+        1 if !run.tasks.is_empty() => Request::Drop {
+            task: run.tasks[dice.below(run.tasks.len())].spec.id.clone(),
+            dependents: dice.pick(&[None, Some(Dependents::Drop), Some(Dependents::Keep)]),
+        },
+        _ => Request::Revise(Box::new(Revision {
+            text: "Rename it".into(),
+            plan: match dice.below(4) {
+                0 => RevisionPlan::OneTask,
+                1 => RevisionPlan::Tasks(dice.plan().tasks),
+                _ => RevisionPlan::ByArchitect,
+            },
+            auto_approve: dice.percent(50),
+            no_review: dice.percent(10),
+            gates: dice.percent(10).then(|| "style".into()).into_iter().collect(),
+            limits: Adjustment {
+                max_cost_usd: dice.percent(10).then_some(3.0),
+                ..Adjustment::default()
+            },
+            merged_into: is_merged.then(|| "main".into()),
+            ..Revision::default()
+        })),
     }
 }
 
@@ -51,6 +80,7 @@ pub fn next_step(dice: &mut Dice, run: &Run) -> Request {
         }
         Some(_) => Request::Resume,
         None if !run.questions.is_empty() => reply(dice, run),
+        None if run.open_revision.is_some() && dice.percent(20) => answer(Action::Skip),
         None if dice.percent(85) => answer(Action::Approve),
         None => Request::Answer(Answer { text: "Smaller tasks".into(), ..Answer::default() }),
     }

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::branch::Branch;
 use super::dice::Dice;
-use crate::support::{change, finding, flag, objection, plan, planned, result, review, tests};
+use crate::support::{change, finding, flag, objection, plan, result, review, tests};
 
 pub struct World {
     pub dice: Dice,
@@ -15,7 +15,7 @@ pub struct World {
     /// Chances in percent that a job gives no result, that work is bad, and that a command fails.
     setbacks: usize,
     bad_work: usize,
-    failures: usize,
+    pub failures: usize,
     /// Trees and the commands that passed on them.
     pub passes: HashSet<(String, String)>,
     /// Gates that have failed on a commit without the change that was being tested.
@@ -23,8 +23,9 @@ pub struct World {
     /// Every change by its digest, and each part of one that a Reviewer passed.
     pub changes: HashMap<String, Inspection>,
     pub approved: HashSet<(String, usize)>,
-    /// The change that each snapshot makes.
-    snapshots: HashMap<String, String>,
+    /// A revision can turn review off and on again.
+    pub review_was_off: bool,
+    pub was_rewritten: bool,
     /// Commits on which the final verification ran, and trees that passed the audit.
     pub verified: HashSet<String>,
     pub audited: HashSet<String>,
@@ -42,7 +43,8 @@ impl World {
             failed_without_change: HashSet::new(),
             changes: HashMap::new(),
             approved: HashSet::new(),
-            snapshots: HashMap::new(),
+            review_was_off: false,
+            was_rewritten: false,
             verified: HashSet::new(),
             audited: HashSet::new(),
         }
@@ -111,7 +113,18 @@ impl World {
     fn outcome(&mut self, run: &Run, Assignment { work, start, .. }: &Assignment) -> Outcome {
         match work {
             Work::Survey { .. } => Outcome::Surveyed,
-            Work::Plan => planned(self.plan(run)),
+            Work::Plan => {
+                let is_unwanted = |task: &&Task| !task.status.is_settled() && self.dice.percent(15);
+                let unwanted =
+                    run.tasks.iter().filter(is_unwanted).map(|task| task.spec.id.clone());
+                let (unwanted, absent) = (unwanted.collect(), Vec::new());
+                Outcome::Planned {
+                    plan: self.plan(run),
+                    absent,
+                    branch: "ap/work".into(),
+                    unwanted,
+                }
+            }
             Work::FindCommands => Outcome::FoundCommands(self.find_commands()),
             Work::Prepare => Outcome::Prepared(self.prepare(run)),
             Work::TryGates { .. } => {
@@ -127,7 +140,11 @@ impl World {
             Work::Review { task, part } => self.review(run.task(task).unwrap(), *part),
             Work::Stack { tasks } => self.stack(run, tasks),
             Work::Gate { .. } => Outcome::Gated(self.run_commands(run, work)),
-            Work::Land => self.land(run.batch.as_ref().unwrap()),
+            Work::Replay => Outcome::Replayed(Box::new(self.replay(run))),
+            Work::Land => match &run.batch {
+                Some(batch) => self.land(batch),
+                None => self.replace(run.landing_replay().unwrap()),
+            },
             Work::Verify => self.verify(run),
             Work::Audit => self.audit(start),
             Work::Deliver => Outcome::Delivered(Delivery::OnBranch),
@@ -201,7 +218,8 @@ impl World {
     /// The starting point's commit, with its unlanded work on top.
     fn combine(&mut self, start: &StartingPoint) -> String {
         start.unlanded.iter().fold(start.commit.clone(), |top, files| {
-            self.branch.commit(&top, None, self.snapshots.get(&files.commit).map(String::as_str))
+            let change = self.branch.get(&files.commit).change.clone();
+            self.branch.commit(&top, None, change.as_deref())
         })
     }
 
@@ -212,7 +230,6 @@ impl World {
     pub fn snapshot(&mut self, start: &StartingPoint, inspection: Option<&Inspection>) -> Snapshot {
         let (base, change) = (self.combine(start), inspection.map(|it| it.digest.as_str()));
         let commit = self.branch.commit(&base, None, change);
-        self.snapshots.extend(change.map(|change| (commit.clone(), change.into())));
         Snapshot { base, tree: self.branch.tree(&commit), commit }
     }
 
@@ -238,7 +255,7 @@ impl World {
             match (!passes).then(|| self.dice.below(10)) {
                 Some(0 | 1) => result.tests = None,
                 Some(2) => result.tests = Some(tests(4, &["old", "new"])),
-                Some(3) => result.refused = self.dice.percent(30),
+                Some(3) => result.refused = self.dice.percent(60),
                 Some(4) if self.dice.percent(30) => {
                     let path = format!("/data/{}", self.dice.below(2));
                     result.wants = Some(Grant { kind: GrantKind::Read, path, danger: None }.into());
@@ -295,7 +312,10 @@ impl World {
             let adds_nothing =
                 attempt.inspection.files.is_empty() || (moved && self.dice.percent(3));
             if !adds_nothing {
-                top = self.branch.commit(&top, Some(&task), Some(&attempt.inspection.digest));
+                let change =
+                    self.branch.get(&attempt.snapshot.as_ref().unwrap().commit).change.clone();
+                let is_task = !run.task(&task).unwrap().is_users_commit();
+                top = self.branch.commit(&top, is_task.then_some(&task), change.as_deref());
             }
             let (commit, tree) = (top.clone(), self.branch.tree(&top));
             entries.push(Stacked { task, commit, tree, adds_nothing });
@@ -333,6 +353,7 @@ fn runs_setup(work: &Work) -> bool {
             | Work::TakeIn { .. }
             | Work::FindCommands
             | Work::Stack { .. }
+            | Work::Replay
             | Work::Land
             | Work::Deliver
     )
