@@ -6,7 +6,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use clap::error::ContextKind;
 
 use crate::commands::Cli;
@@ -23,12 +23,15 @@ fn main() -> ExitCode {
 
 /// clap's own errors quote arguments as they are, so they go the way of every other error.
 fn parse() -> anyhow::Result<Cli> {
-    Cli::try_parse().map_err(|error| match error.to_string().strip_prefix("error: ") {
-        Some(message) => refusal(match tip(&error) {
-            Some(tip) => message.replacen("\n\n", &format!("\n\n  tip: {tip}\n\n"), 1),
-            None => message.into(),
-        }),
-        None => error.exit(),
+    let matches = commands::with_grouped_help().try_get_matches();
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|error| {
+        match error.to_string().strip_prefix("error: ") {
+            Some(message) => refusal(match tip(&error) {
+                Some(tip) => message.replacen("\n\n", &format!("\n\n  tip: {tip}\n\n"), 1),
+                None => message.into(),
+            }),
+            None => error.exit(),
+        }
     })
 }
 

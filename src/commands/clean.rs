@@ -89,4 +89,8 @@ fn show(items: &[Item], clean: Clean) {
     } else {
         format!("{freed} {} in all.", Size(total))
     });
+    terminal::show_next(&[match clean.dry_run && !nothing {
+        true => ("clean", "free it: give the same flags, without --dry-run"),
+        false => ("status --all", "see where each project stands"),
+    }]);
 }

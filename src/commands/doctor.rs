@@ -22,8 +22,11 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     } else {
         findings.iter().for_each(show);
         say(match faults {
-            0 => "\nNo faults.".into(),
-            _ => format!("\n{} to mend.", ap_core::counted(faults, "fault")),
+            0 => "\nNo faults. `ap setup \"GOAL\"` starts a run.".into(),
+            _ => format!(
+                "\n{} to mend. Then run `ap doctor` again.",
+                ap_core::counted(faults, "fault")
+            ),
         });
     }
     Ok(if faults == 0 { Exit::Done } else { Exit::Failed })

@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
-    let (folder, run) = args.which.open(project)?;
+    let (folder, run) = args.which.or_last_unmerged(project)?.open(project)?;
     let state = folder.state()?.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
     let current = project.state()?.run.id;
     let repo = project.repository()?;
@@ -37,5 +37,6 @@ pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
     });
     hand_over::warn_unless_completed(project.view(&run));
     terminal::announce_next_run(project, &current);
+    super::unmerged::show_steps_after_merging(project, &run)?;
     Ok(Exit::Done)
 }

@@ -9,6 +9,7 @@ mod demo;
 mod diff;
 mod doctor;
 mod hand_over;
+mod help;
 mod interact;
 mod kill;
 mod logs;
@@ -31,6 +32,7 @@ mod skills_install;
 mod start;
 mod status;
 mod tick;
+mod unmerged;
 mod which_run;
 
 use std::path::PathBuf;
@@ -40,6 +42,7 @@ use ap_core::Preset;
 use ap_store::{Home, Project};
 use clap::{Parser, Subcommand};
 
+pub use self::help::with_grouped_help;
 use crate::exit::{Exit, refusal};
 
 /// Turns a software requirement into reviewed, tested commits while you are away

@@ -99,6 +99,7 @@ fn check(project: &Project, file: &Path, json: bool) -> Result<()> {
             }
             terminal::say(format!("{name} is a plan in {format} format.\n"));
             terminal::show(plan::preview(&plan));
+            terminal::show_next(&[("setup --plan FILE", "run it")]);
         }
         Reading::ForArchitect(Unclear { doubt, file, .. }) => {
             let text = format!(

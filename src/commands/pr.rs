@@ -29,5 +29,9 @@ pub fn run(Context { project, .. }: &Context, args: Args) -> Result<Exit> {
     terminal::say(format!("Pushed {} to {}.", published.branch, published.remote));
     let done = if published.is_new { "Opened" } else { "Updated" };
     terminal::say(format!("{done} {}", published.url));
+    terminal::show_next(&[
+        ("revise \"TEXT\"", "have it changed; `ap pr` then updates the request"),
+        ("setup \"GOAL\"", "start a new run"),
+    ]);
     Ok(Exit::Done)
 }

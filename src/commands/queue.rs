@@ -68,12 +68,14 @@ pub fn run(context: &Context, args: Args) -> Result<Exit> {
 pub fn add(context: &Context, start: Start) -> Result<Exit> {
     let Context { home, project } = context;
     let will_ask = !start.approve;
+    let unmerged = super::unmerged::before_starting(project, false)?;
     let Submitted { notices, queued_as } = ap_engine::start_or_queue(home, project, start)?;
     notices.iter().chain(&waking::warning(home)).for_each(terminal::note);
     if will_ask {
         terminal::note("without --yes, its plan will wait for your approval and hold the queue");
     }
     let Some(id) = queued_as else {
+        unmerged.iter().for_each(terminal::note);
         say("No run was in the way, so the goal has started in the background.");
         say(super::resume::HOW_TO_WATCH);
         return Ok(Exit::Done);
@@ -95,8 +97,8 @@ fn show(Context { project, .. }: &Context, json: bool) -> Result<Exit> {
         .map(|goal| [Line::of(Tone::Accent, format!("  {}", goal.id)), Line::plain(&goal.title)]);
     terminal::show(terminal::table(rows).into_iter().map(|line| line.cut(terminal::width())));
     say(view.text.as_deref().unwrap_or("No goal is queued."));
-    let mut steps = vec![("ap setup --queue --yes \"GOAL\"".to_owned(), "queue a goal")];
-    steps.extend(view.text.map(|_| ("ap queue remove ID".to_owned(), "take one out")));
-    terminal::show(terminal::steps(None, steps));
+    let mut steps = vec![("setup --queue --yes \"GOAL\"", "queue a goal")];
+    steps.extend(view.text.map(|_| ("queue remove ID", "take one out")));
+    terminal::show_next(&steps);
     Ok(Exit::Done)
 }

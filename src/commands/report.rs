@@ -49,5 +49,7 @@ fn list(project: &Project) -> Result<Exit> {
         [Line::of(Tone::Accent, &run.id), Line::plain(project.view(run).standing().label()), name]
     });
     terminal::show(terminal::table(rows));
+    // Standard output has one line for each run and nothing else, for scripts.
+    terminal::note("`ap report --run ID` sums one of them up");
     Ok(Exit::Done)
 }

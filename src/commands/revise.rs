@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use ap_core::Preset;
+use ap_store::Store;
 
+use super::which_run::WhichRun;
 use super::{Context, start};
 use crate::exit::{Exit, refusal};
 use crate::terminal;
@@ -24,17 +26,22 @@ use crate::terminal;
 pub struct Args {
     #[command(flatten)]
     flags: start::Args,
+    #[command(flatten)]
+    which: WhichRun,
 }
 
-pub fn run(context: &Context, Args { flags }: Args) -> Result<Exit> {
+pub fn run(context: &Context, Args { flags, which }: Args) -> Result<Exit> {
     let Context { home, project } = context;
-    project.state()?;
+    let (folder, run) = which.open(project)?;
     if flags.queue {
         return Err(refusal("a revision joins the run at once, so leave --queue out"));
     }
     let detach = flags.detach;
     let (start, notices) = start::read(flags, context, Preset::Setup)?;
     notices.iter().for_each(terminal::note);
+    if run.id != project.state()?.run.id {
+        Store::bring_back(project, &folder)?;
+    }
     project.post(ap_engine::revision(home, project, start)?)?;
     if detach { start::detach(context) } else { terminal::run_in_foreground(home, project) }
 }

@@ -29,7 +29,7 @@ pub fn run(Context { home, .. }: &Context, args: Args) -> Result<Exit> {
     match args.action.unwrap_or(Action::Status) {
         Action::Install => say(format!(
             "Installed with {}: unfinished runs are woken every five minutes. It is removed when \
-             the last run that needs it ends.",
+             the last run that needs it ends, or by `ap schedule remove`.",
             waking::install(home)?
         )),
         Action::Remove => remove(home)?,
@@ -40,6 +40,7 @@ pub fn run(Context { home, .. }: &Context, args: Args) -> Result<Exit> {
 
 fn remove(home: &Home) -> Result<()> {
     say(if waking::remove(home)? { "Removed the wake-up." } else { "No wake-up was installed." });
+    say("`ap schedule install` installs one.");
     if home.overview().is_ok_and(|all| all.iter().any(waking::is_needed_by)) {
         note("runs go on, but after a crash they wait for `ap resume`; `ap kill` pauses one");
     }

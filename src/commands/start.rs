@@ -74,6 +74,7 @@ pub fn run(context: &Context, preset: Preset, args: Args) -> Result<Exit> {
         notices.iter().for_each(terminal::note);
         return super::queue::add(context, start);
     }
+    notices.extend(super::unmerged::before_starting(&context.project, !start.approve)?);
     notices.extend(ap_engine::start(&context.home, &context.project, start)?);
     notices.iter().for_each(terminal::note);
     if in_background {

@@ -17,6 +17,15 @@ pub struct WhichRun {
 }
 
 impl WhichRun {
+    /// Without `--run`, and while nothing has landed in the current run, the last unmerged one.
+    pub fn or_last_unmerged(self, project: &Project) -> Result<Self> {
+        let run = project.state()?.run;
+        if self.id.is_some() || run.tip != run.base {
+            return Ok(self);
+        }
+        Ok(Self { id: super::unmerged::last_run(project)?.map(|last| last.run.id) })
+    }
+
     pub fn open(&self, project: &Project) -> Result<(RunFolder, Run)> {
         if let Some(folder) = self.id.as_deref().and_then(|id| project.past(id))
             && let Some(state) = folder.state()?

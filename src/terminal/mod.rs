@@ -26,7 +26,7 @@ pub use facts::fact;
 pub use foreground::{run_advising, run_in_foreground, run_unattended, run_until_approved};
 pub use keyboard::{confirm, discard_typed_ahead, is_interactive, wait_for_enter};
 pub use line::{Line, Tone, table};
-pub use next::steps;
+pub use next::{show_next, steps};
 pub use output::{error, json, note, pipe, reader_has_gone, say, show, width};
 pub use projects::show_projects;
 pub use queue::announce_next_run;

@@ -22,6 +22,11 @@ pub fn next_steps(project: &Project, state: &State) -> Vec<Line> {
     [queue, steps].concat()
 }
 
+/// Ends a command with what to type next: the arguments to `ap`, each with its purpose.
+pub fn show_next(next: &[(&str, &'static str)]) {
+    super::show(steps(None, next.iter().map(|(typed, purpose)| (format!("ap {typed}"), *purpose))));
+}
+
 /// Commands to type: one that stands alone, and then a table of others with their purposes.
 pub fn steps(
     first: Option<String>,

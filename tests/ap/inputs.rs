@@ -196,3 +196,16 @@ fn the_projects_own_settings_are_not_uncommitted_work() {
     stage.write(".ap/config.toml", "jobs = 2\n");
     stage.run_plan(&plan("a"), &[]).exits(0).never_says("uncommitted");
 }
+
+#[test]
+fn the_users_work_stays_on_the_branch_through_a_sync() {
+    let stage = finished();
+    stage.ap(&["status"]).never_says("ap sync");
+    stage.write("other", "newer");
+    stage.git(&["commit", "-m", "Unrelated", "other"]);
+    stage.ap(&["sync"]).exits(0);
+    assert_eq!(stage.on_branch("main.c"), lines(&[(2, "final"), MINE[1]]).trim_end());
+    assert_eq!(stage.on_branch("other"), "newer");
+    stage.ap(&["merge"]).exits(0);
+    assert_eq!(status(&stage), "");
+}

@@ -19,6 +19,7 @@ mod support;
 #[cfg(target_os = "linux")]
 mod trust;
 mod unattended;
+mod unmerged;
 mod upgrade;
 mod waking;
 mod wording;

@@ -25,6 +25,7 @@ pub mod secrets;
 mod starting_branch;
 mod state;
 pub mod stored;
+mod unmerged;
 
 pub use attachments::NewAttachment;
 pub use error::{At, Error, Result, if_present};
@@ -35,3 +36,4 @@ pub use overview::{ListedProject, Trouble};
 pub use project::{Project, RunFolder, log_stem};
 pub use starting_branch::{commits_to_catch_up, merged_into};
 pub use state::{Activity, Live, State, Store, Timeline, new_request_id};
+pub use unmerged::is_unmerged;

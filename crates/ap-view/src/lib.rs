@@ -31,7 +31,7 @@ pub use grants::grant_text;
 pub use inputs::{attachment_names, users_changes_lines};
 pub use mcp::{mcp_lines, mcp_server_text};
 pub use news::{News, is_noteworthy};
-pub use next_steps::NextStep;
+pub use next_steps::{NextStep, unmerged_text};
 pub use outcome::TaskOutcome;
 pub use questions::question_text;
 pub use queue::{QueueView, QueuedGoalView};

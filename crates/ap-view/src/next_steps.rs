@@ -1,6 +1,7 @@
 //! The commands that make sense next. Each is given as the arguments to `ap`.
 
 use ap_core::{Pause, Phase, Task, TaskStatus};
+use ap_files::text::shortened;
 
 use crate::{RunView, Standing};
 
@@ -106,6 +107,14 @@ impl RunView<'_> {
             && !self.branch.is_merged
             && self.run.tip != self.run.base
     }
+}
+
+/// For the user who starts a new run while this one is not merged.
+pub fn unmerged_text(run: &ap_core::Run) -> String {
+    let (title, branch) = (shortened(run.title(), 80), run.branch.as_deref().unwrap_or_default());
+    format!(
+        "The last run, \"{title}\" on {branch}, is not merged, so a new run begins without its work"
+    )
 }
 
 /// The command that ends the pause.

@@ -67,6 +67,22 @@ impl Store {
 
     /// Saves a new run, and moves the finished one before it to `history/`.
     pub fn begin(project: &Project, state: State) -> Result<()> {
+        Self::replace_run(project, state, None)
+    }
+
+    /// Makes an earlier run the current one again, in the place of one that has ended.
+    pub fn bring_back(project: &Project, earlier: &RunFolder) -> Result<()> {
+        let mut state = earlier.state()?.ok_or_else(|| Error::NoRun(earlier.0.clone()))?;
+        // It left the queue long ago.
+        state.run.queued_as = None;
+        // `ap clean` may have freed them.
+        state.run.inputs.attachments.retain(|file| project.attachment_path(file).exists());
+        Self::replace_run(project, state, Some(earlier))?;
+        fs::remove_dir_all(&earlier.0).at(&earlier.0)
+    }
+
+    /// `files` has the timeline and the logs of the new current run, if it is not new.
+    fn replace_run(project: &Project, state: State, files: Option<&RunFolder>) -> Result<()> {
         project.create()?;
         let lock = WriteLock::for_a_moment(project)?.ok_or_else(Self::busy)?;
         let mut queue = project.has_had_a_queue().then(|| project.lock_queue()).transpose()?;
@@ -82,6 +98,14 @@ impl Store {
         // Left over if the user has moved a damaged state away.
         let events = project.current().events_path();
         if_present(fs::remove_file(&events)).at(&events)?;
+        if let Some(from) = files {
+            // The timeline is copied, since a crash before the save would have it removed above.
+            if_present(fs::copy(from.events_path(), &events)).at(&events)?;
+            let logs = project.current().logs();
+            if !logs.exists() {
+                if_present(fs::rename(from.logs(), &logs)).at(&logs)?;
+            }
+        }
         let mut store = Self::new(project, state, lock)?;
         crash::point("before-begin");
         store.save()?;
@@ -96,7 +120,7 @@ impl Store {
     fn busy() -> Error {
         Error::Refused(
             "this project has an unfinished run; see it with `ap status`, go on with `ap resume`, \
-             or end it with `ap interact --abort`. With --queue the goal waits for it to end"
+             or end it with `ap interact --abort`. A new goal can wait for it with --queue"
                 .into(),
         )
     }
