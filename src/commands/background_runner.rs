@@ -12,7 +12,7 @@ pub fn run(Context { home, project }: &Context) -> Result<Exit> {
     if ap_engine::start_next_goal(home, project)? {
         // This process writes to the log of the run before, so the new run gets another.
         ap_ops::run_in_background(home, project)?;
-    } else if !project.state()?.run.is_finished()
+    } else if project.state()?.needs_runner()
         && terminal::run_unattended(home, project, WhenIdle::Wait)?.is_some()
     {
         ap_ops::tend_queue(home, project)?;

@@ -4,7 +4,7 @@ use ap_testkit::{CommandOutput, Stage, wait_until};
 use serde_json::json;
 
 use crate::support::*;
-use crate::waking::{fire, is_installed, with_crontab};
+use crate::waking::{crash_in, fire, is_installed, with_crontab};
 
 /// Queues a plan of this one task.
 pub fn queue(stage: &Stage, task: &str, flags: &[&str]) -> CommandOutput {
@@ -160,4 +160,15 @@ fn goals_that_are_queued_at_once_in_an_idle_project_all_run() {
         now["status"] == "completed" && now["queue"]["goals"] == json!([])
     });
     assert_eq!(stage.calls_to("implementer", "*").len(), 3);
+}
+
+#[test]
+fn a_run_that_is_aborted_after_a_crash_takes_in_its_files_before_the_next_starts() {
+    let stage = repo();
+    crash_in(&stage, stage.project(), "a");
+    let first = stage.status()["run"].as_str().unwrap().to_owned();
+    queue(&stage, "b", &[]).exits(0);
+    stage.ap(&["interact", "--abort"]).exits(0);
+    wait_for_run_of(&stage, "b");
+    stage.ap(&["diff", "--run", &first, "a"]).exits(0).says("a.txt");
 }

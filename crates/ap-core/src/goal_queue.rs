@@ -64,6 +64,8 @@ impl GoalQueue {
             _ if !run.is_finished() && !run.should_run => QueueHold::RunIsPaused,
             (Status::AwaitingApproval | Status::WaitingForUser, _) => QueueHold::RunNeedsUser,
             (Status::Planning | Status::Running, _) => return QueueTurn::Waits,
+            // An aborted run has yet to take in what its stopped jobs left.
+            _ if run.should_run && !run.jobs.is_empty() => return QueueTurn::Waits,
             _ if self.is_paused => QueueHold::Paused,
             _ if self.awaits_merge_of(run) => QueueHold::RunIsNotMerged,
             (_, Some(cause)) => QueueHold::CannotStart { goal: first.id, cause: cause.clone() },

@@ -164,8 +164,11 @@ impl Killer<'_> {
             }
             if status["queue"]["held"] == true || status["status"] == "waiting_for_user" {
                 // Only a killed git leads here. The runner that this starts is left in peace.
-                let is_open = status["status"] == "waiting_for_user";
-                stage.ap(if is_open { &["interact", "--retry"] } else { &["merge"] }).exits(0);
+                if status["status"] == "waiting_for_user" {
+                    stage.ap(&["interact", "--retry"]).exits(0);
+                } else {
+                    merge_after_a_killed_git(&stage);
+                }
                 stage.ap(&["queue", "start"]).exits(0);
             }
             let mut runner = stage.spawn(&["tick"]);
@@ -174,7 +177,7 @@ impl Killer<'_> {
         }
         // The last run's own merge may have lost its git.
         wait_until("the runner is gone", || !stage.runner_is_alive());
-        stage.ap(&["merge"]).exits(0);
+        merge_after_a_killed_git(&stage);
         assert_eq!(tasks_on(&stage, "main"), "a b c d");
         assert_eq!(std::fs::read_dir(stage.path(".ap/history")).unwrap().count(), 3);
         wait_until_none_left(&stage);
@@ -279,6 +282,13 @@ impl Killer<'_> {
             self.tally.lock().unwrap().questions += 1;
         }
     }
+}
+
+/// A `git merge` that was killed leaves locks and files in the checkout, which only its user may clear.
+fn merge_after_a_killed_git(stage: &Stage) {
+    stage.sh("cd .git && rm -f index.lock HEAD.lock ORIG_HEAD.lock refs/heads/main.lock");
+    stage.sh("git reset -q --hard && git clean -qf");
+    stage.ap(&["merge"]).exits(0);
 }
 
 fn is_supervisor(process: &Process) -> bool {
