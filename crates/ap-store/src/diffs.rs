@@ -1,8 +1,8 @@
 //! What a run, a landed task or an attempt changed.
 
 use ap_core::{Attempt, Run, Task};
-use ap_git::{FileDiff, Git, Repository};
-use ap_guard::{LineMasker, Secrets, printable};
+use ap_git::{Blob, FileDiff, Git, Repository};
+use ap_guard::{LineMasker, Secrets, is_harmless, printable};
 
 use crate::Project;
 use crate::error::Result;
@@ -40,6 +40,14 @@ impl Project {
         Ok(Repository::discover(&Git::new(std::env::vars_os()), self.root())?)
     }
 
+    /// What changed from one attempt to another. Work that landed between them is left out, unless
+    /// it conflicts with the first.
+    pub fn span_between(&self, first: &Span, second: &Span) -> Result<Span> {
+        let carried = self.repository()?.carry(&first.from, &first.to, &second.from)?;
+        let from = if carried.conflicts.is_empty() { carried.tree } else { first.to.clone() };
+        Ok(Span { from, to: second.to.clone() })
+    }
+
     /// A diff for people: printable, and with secrets masked, since an attempt may have been sent
     /// back for holding one. [`Repository::patch`] gives the exact bytes.
     pub fn diff(&self, span: &Span) -> Result<Vec<FileDiff>> {
@@ -53,9 +61,54 @@ impl Project {
         }
         Ok(files)
     }
+
+    /// The text of blobs, line for line as [`Self::diff`] shows it. One that is missing or has more
+    /// than `cap` bytes gives `None`.
+    pub fn texts(&self, blobs: &[&str], cap: u64) -> Result<Vec<Option<String>>> {
+        let secrets = self.secrets();
+        let text = |blob: Option<Blob>| {
+            Some(fit_to_show(&String::from_utf8_lossy(&blob?.contents?), &secrets))
+        };
+        Ok(self.repository()?.read_blobs(blobs, cap)?.into_iter().map(text).collect())
+    }
 }
 
+/// Stands for a carriage return in a diff.
+pub const CARRIAGE_RETURN: char = '\u{240d}';
+
 fn fit_to_show(text: &str, secrets: &Secrets) -> String {
-    let (text, mut masker) = (printable(text), LineMasker::default());
-    text.split('\n').map(|line| masker.mask(secrets, line)).collect::<Vec<_>>().join("\n")
+    let mut masker = LineMasker::default();
+    let shown = |line: &str| {
+        if line.chars().all(is_harmless) {
+            return masker.mask(secrets, line).into_owned();
+        }
+        // A colour code may have split a secret in two, so it is looked for without them.
+        let stripped = printable(line);
+        let masked = masker.mask(secrets, &stripped);
+        if masked == stripped { line.chars().map(visible).collect() } else { masked.into_owned() }
+    };
+    text.split('\n').map(shown).collect::<Vec<_>>().join("\n")
+}
+
+/// A control character is part of the change, so it is shown as its symbol and not left out.
+fn visible(c: char) -> char {
+    const SYMBOL_FOR_NULL: u32 = 0x2400;
+    match c {
+        _ if is_harmless(c) => c,
+        ..' ' => char::from_u32(SYMBOL_FOR_NULL + u32::from(c)).unwrap_or_default(),
+        _ => char::REPLACEMENT_CHARACTER,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_shown_unless_they_hide_a_secret() {
+        let mut secrets = Secrets::default();
+        secrets.add_value("k9x2m7q4w8z1p5");
+        let shown = fit_to_show("a\r\n\x1b[1mb\u{202e}\nk9x2m7\x1b[0mq4w8z1p5", &secrets);
+        assert_eq!(shown, format!("a{CARRIAGE_RETURN}\n␛[1mb\u{fffd}\n[masked]"));
+    }
 }

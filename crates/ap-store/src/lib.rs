@@ -26,6 +26,7 @@ mod starting_branch;
 mod state;
 pub mod stored;
 mod unmerged;
+pub mod user_review;
 
 pub use attachments::NewAttachment;
 pub use error::{At, Error, Result, if_present};

@@ -4,6 +4,7 @@
 //! The terminal, the dashboard, the report and notifications only render what this crate says.
 
 mod amendments;
+pub mod annotations;
 mod commands;
 mod consequences;
 mod events;

@@ -37,7 +37,7 @@ impl BranchFacts {
 /// What sort of news something is. Each surface picks its own colour and shape for a tone.
 ///
 /// The tones are in the order in which they deserve the user's eye.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tone {
     Asks,
     Bad,

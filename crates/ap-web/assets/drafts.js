@@ -20,7 +20,7 @@ export function restoreDrafts() {
   for (const field of fields(document)) {
     const draft = sessionStorage.getItem(field.id);
     const isBox = field.type === "checkbox";
-    if (!draft || (isBox ? field.checked : field.value)) continue;
+    if (!draft || (isBox ? field.checked : field.value !== field.defaultValue)) continue;
     if (isBox) field.checked = true;
     else field.value = draft;
     field.closest("details")?.setAttribute("open", "");

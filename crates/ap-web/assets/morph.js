@@ -2,7 +2,7 @@
 // scroll positions and what has been typed.
 
 /** Attributes that belong to the user or to a request under way, not to the server. */
-const KEPT = new Set(["open", "aria-busy", "aria-disabled", "tabindex"]);
+const KEPT = new Set(["open", "aria-busy", "aria-disabled", "tabindex", "data-fetched"]);
 
 /**
  * @param {Node} node
@@ -12,7 +12,8 @@ export function morph(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   if (node instanceof Element && fresh instanceof Element) {
     morphAttributes(node, fresh);
-    morphChildren(node, fresh);
+    // Its content is fetched on its own, and is fuller than what the page brings.
+    if (!node.hasAttribute("data-fetched")) morphChildren(node, fresh);
   } else {
     node.nodeValue = fresh.nodeValue;
   }
@@ -38,7 +39,7 @@ function morphAttributes(element, fresh) {
 function morphChildren(parent, fresh) {
   /** @type {Map<string, ChildNode[]>} */
   const spare = new Map();
-  for (const child of [...parent.childNodes].reverse()) {
+  for (const child of [...parent.childNodes].filter((node) => !isLocal(node)).reverse()) {
     const alike = spare.get(key(child)) ?? [];
     alike.push(child);
     spare.set(key(child), alike);
@@ -52,6 +53,7 @@ function morphChildren(parent, fresh) {
   for (const leftover of [...spare.values()].flat()) leftover.remove();
   let next = parent.firstChild;
   for (const child of children) {
+    while (next && isLocal(next)) next = next.nextSibling;
     if (child === next) next = next.nextSibling;
     else parent.insertBefore(child, next);
   }
@@ -60,4 +62,12 @@ function morphChildren(parent, fresh) {
 /** @param {Node} node */
 function key(node) {
   return node instanceof Element ? `${node.nodeName}#${node.id}` : node.nodeName;
+}
+
+/**
+ * A script has put it there, and the server knows nothing of it.
+ * @param {Node} node
+ */
+function isLocal(node) {
+  return node instanceof Element && node.hasAttribute("data-local");
 }

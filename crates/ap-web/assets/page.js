@@ -6,6 +6,7 @@ import { forgetDrafts, keepDrafts, restoreDrafts } from "./drafts.js";
 import { formsShown, isSettling, send, settle } from "./forms.js";
 import { morph } from "./morph.js";
 import { keepingFocus, keepPlace } from "./place.js";
+import { startReview, updateReview } from "./review.js";
 import { rememberOrEnterRoot } from "./root.js";
 import { searchWhileTyping } from "./search.js";
 import { followTails, keepingTails, tailsCanCatchUp } from "./tails.js";
@@ -53,6 +54,7 @@ function show(fresh) {
   document.title = fresh.title;
   showLocalTimes(page);
   keepingFocus(() => keepingTails(page, () => morph(byId("page"), page)));
+  updateReview();
   restoreDrafts();
   if (forms !== formsShown()) settle();
   if (plan && shownPlan() && plan !== shownPlan()) {
@@ -184,6 +186,7 @@ followTails();
 keepPlace();
 searchWhileTyping(redraw);
 scrollPicturesToWork();
+startReview((text) => tell(text, "trouble"));
 listen();
 document.addEventListener("visibilitychange", listen);
 document.addEventListener("submit", (event) => void submit(event));

@@ -3,7 +3,10 @@
 # task's name into the folder $1. A task "ask…" wants to know a colour first.
 prompt=$(cat)
 
-if [ "$AP_ROLE" = auditor ]; then
+if [ -e "$1/as-$AP_ROLE" ]; then
+    # The test has its own lines for this role.
+    echo "$prompt" | sh "$1/as-$AP_ROLE"
+elif [ "$AP_ROLE" = auditor ]; then
     echo '{"verdict": "pass"}'
 elif [ "$AP_ROLE" = reviewer ]; then
     echo '{"verdict": "pass", "criteria": [{"criterion": 1, "met": true, "evidence": "It is in the diff."}]}'

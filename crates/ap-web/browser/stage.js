@@ -42,7 +42,7 @@ export class Stage {
       ["add", "."],
       ["commit", "-qm", "Begin"],
     ]) {
-      execFileSync(GIT, args, this.options);
+      this.git(...args);
     }
   }
 
@@ -85,6 +85,20 @@ export class Stage {
    */
   release(task) {
     this.write(`released/${task}`, "");
+  }
+
+  /**
+   * Has a role run these lines from now on. They get its prompt on standard input.
+   * @param {string} role
+   * @param {string} script
+   */
+  script(role, script) {
+    this.write(`released/as-${role}`, script);
+  }
+
+  /** @param {string[]} args */
+  git(...args) {
+    return execFileSync(GIT, args, { ...this.options, encoding: "utf8" });
   }
 
   status() {

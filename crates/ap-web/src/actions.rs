@@ -1,5 +1,7 @@
 //! From a submitted form to the requests that the command line would post.
 
+mod review;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ap_core::{Action, Adjustment, Answer, Plan, Request, Run, TaskSpec};
@@ -19,6 +21,8 @@ enum Intent {
     Answer,
     Note,
     Add,
+    #[serde(untagged)]
+    Review(review::Intent),
 }
 
 /// The fields of every form. Each intent reads its own.
@@ -44,6 +48,8 @@ pub(crate) struct Submission {
     /// The field is sent once for each task that is ticked.
     #[serde(skip)]
     after: Vec<String>,
+    #[serde(flatten)]
+    review: review::Fields,
 }
 
 pub fn fingerprint(plan: &Plan) -> String {
@@ -66,6 +72,9 @@ impl Submission {
         if run.id != self.run {
             return Err(Problem::refused("a new run has started since this page was shown"));
         }
+        if let Intent::Review(intent) = self.intent {
+            return self.review.carry_out(&app.view(&project, None)?, intent, id, &self.text());
+        }
         for (at, request) in self.requests(&run).map_err(Problem::refused)?.into_iter().enumerate()
         {
             ap_ops::steer_once(&app.home, &project, &format!("{id}-{at}"), request)?;
@@ -82,9 +91,13 @@ impl Submission {
             .into()
     }
 
+    /// Browsers send line breaks as CRLF.
+    fn text(&self) -> String {
+        self.text.trim().replace("\r\n", "\n")
+    }
+
     fn requests(&self, run: &Run) -> Result<Vec<Request>, String> {
-        // Browsers send line breaks as CRLF.
-        let text = self.text.trim().replace("\r\n", "\n");
+        let text = self.text();
         let (task, action) = (self.task.clone(), self.choice);
         let request = match self.intent {
             Intent::Pause => Request::Pause,
@@ -112,6 +125,7 @@ impl Submission {
                 action,
                 text,
             }),
+            Intent::Review(_) => return Ok(Vec::new()),
             Intent::Note => Request::Note { task, text },
             Intent::Add => Request::AddTasks { tasks: vec![self.new_task(text)] },
         };

@@ -1,22 +1,20 @@
 //! Reading projects. A state is parsed again only when its file has changed.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ap_core::{Job, Run};
-use ap_git::FileDiff;
-use ap_store::diffs::Span;
 use ap_store::{Activity, Home, Live, Project, RunFolder, State};
 use ap_view::RunView;
 use jiff::Timestamp;
 
+use crate::comparison::Comparisons;
 use crate::error::Problem;
 use crate::links::Links;
 use crate::once::Submissions;
 
-const KEPT_DIFFS: usize = 4;
 const TITLE_BYTES: usize = 200;
 
 pub(crate) struct App {
@@ -24,11 +22,10 @@ pub(crate) struct App {
     /// The secret path with which every link begins.
     pub root: String,
     pub submissions: Submissions,
+    pub comparisons: Comparisons,
     /// The projects as they were last listed.
     listed: Mutex<Vec<Project>>,
     readings: Mutex<HashMap<PathBuf, Reading>>,
-    /// The latest few, since a live page would otherwise ask git again at every update.
-    diffs: Mutex<VecDeque<(Span, Arc<[FileDiff]>)>>,
 }
 
 /// What came of reading one version of a `state.json`.
@@ -71,7 +68,7 @@ impl App {
             submissions: Submissions::default(),
             listed: Mutex::default(),
             readings: Mutex::default(),
-            diffs: Mutex::default(),
+            comparisons: Comparisons::default(),
         }
     }
 
@@ -145,18 +142,6 @@ impl App {
             readings().insert(path, reading.clone());
         }
         reading
-    }
-
-    pub fn diff(&self, project: &Project, span: Span) -> ap_store::Result<Arc<[FileDiff]>> {
-        let diffs = || self.diffs.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, files)) = diffs().iter().find(|(known, _)| *known == span) {
-            return Ok(Arc::clone(files));
-        }
-        let files: Arc<[FileDiff]> = project.diff(&span)?.into();
-        let mut diffs = diffs();
-        diffs.push_front((span, Arc::clone(&files)));
-        diffs.truncate(KEPT_DIFFS);
-        Ok(files)
     }
 }
 

@@ -5,8 +5,11 @@
 
 mod actions;
 mod app;
+mod comparison;
+mod downloads;
 mod error;
 mod guard;
+mod latest;
 mod links;
 mod logs;
 mod once;

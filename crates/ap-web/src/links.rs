@@ -3,6 +3,8 @@
 use axum::http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::comparison::file;
+use crate::comparison::rows::{Line, Side};
 use crate::watch::Watched;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -39,13 +41,24 @@ impl Links {
     }
 
     /// A file as the task changed it.
-    pub fn file(&self, task: &str, path: &str) -> String {
-        self.to(&["t", task, "diff"], &[("file", path)])
+    pub fn file(&self, task: &str, path: &str, line: Option<u32>) -> String {
+        let line = line.map(|number| Line { side: Side::New, number });
+        format!("{}#{}", self.to(&["t", task, "diff"], &[]), file::anchor(path, line))
     }
 
     /// `name` is a path under `logs/`.
     pub fn log(&self, name: &str) -> String {
         self.to(&["log"], &[("name", name)])
+    }
+
+    /// One version of a file, by its id in git.
+    pub fn blob(&self, id: &str) -> String {
+        self.to(&["blob"], &[("name", id)])
+    }
+
+    /// `name` is a path under `logs/`.
+    pub fn evidence(&self, name: &str) -> String {
+        self.to(&["evidence"], &[("name", name)])
     }
 
     pub fn to(&self, path: &[&str], query: &[(&str, &str)]) -> String {

@@ -14,6 +14,7 @@ use axum::{Router, middleware};
 
 use crate::actions::Submission;
 use crate::app::{App, View};
+use crate::downloads;
 use crate::error::Problem;
 use crate::guard::{self, Guard};
 use crate::pages::{self, Address, Page, Params};
@@ -26,6 +27,8 @@ const STYLE: &str = concat!(
     include_str!("../assets/style/text.css"),
     include_str!("../assets/style/pictures.css"),
     include_str!("../assets/style/narrow.css"),
+    include_str!("../assets/style/diff.css"),
+    include_str!("../assets/style/review.css"),
 );
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const ASSETS: &[(&str, &str, &str)] = &[
@@ -39,6 +42,9 @@ const ASSETS: &[(&str, &str, &str)] = &[
     ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),
     ("clocks.js", SCRIPT, include_str!("../assets/clocks.js")),
     ("root.js", SCRIPT, include_str!("../assets/root.js")),
+    ("review.js", SCRIPT, include_str!("../assets/review.js")),
+    ("diff.js", SCRIPT, include_str!("../assets/diff.js")),
+    ("comments.js", SCRIPT, include_str!("../assets/comments.js")),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
@@ -54,6 +60,7 @@ type Draw = fn(&App, &View, &Params) -> Result<Page, Problem>;
 /// Each is found below `/p/KEY/r/RUN`. The same path below `/p/KEY` leads there for the latest run.
 const PAGES_OF_A_RUN: &[(&str, Draw)] = &[
     ("", pages::tasks),
+    ("/review", pages::review::of_run),
     ("/timeline", pages::timeline),
     ("/cost", pages::cost),
     ("/notes", pages::notes),
@@ -61,7 +68,7 @@ const PAGES_OF_A_RUN: &[(&str, Draw)] = &[
     ("/runs", pages::runs),
     ("/log", pages::log),
     ("/t/{task}", pages::task),
-    ("/t/{task}/diff", pages::diff),
+    ("/t/{task}/diff", pages::review::of_task),
 ];
 
 pub fn router(app: Arc<App>, guard: Arc<Guard>) -> Router {
@@ -73,6 +80,8 @@ pub fn router(app: Arc<App>, guard: Arc<Guard>) -> Router {
     });
     of_runs
         .route(&at("/"), get(overview).post(submit))
+        .route(&at("/p/{key}/r/{run}/blob"), download(downloads::blob))
+        .route(&at("/p/{key}/r/{run}/evidence"), download(downloads::evidence))
         .route(&at("/events"), get(watch::events))
         .fallback(async |State(app): State<Arc<App>>| explain(&app, &Problem::missing("page")))
         .layer(middleware::from_fn_with_state(Arc::clone(&guard), guard::require_sign_in))
@@ -112,6 +121,17 @@ fn page_of_run(app: &App, draw: Draw, uri: &Uri, address: Address, params: Param
     live_page(app, &watched, || {
         let view = view()?;
         Ok(pages::with_wake_up_warning(app, &view, draw(app, &view, &params)?))
+    })
+}
+
+fn download(read: fn(&View, &str) -> Result<Response, Problem>) -> MethodRouter<Arc<App>> {
+    get(move |State(app), Path(Address { key, run, .. }), uri: Uri| {
+        off_the_event_loop(app, move |app| {
+            let name = Query::<Params>::try_from_uri(&uri).ok().and_then(|query| query.0.name);
+            let view = app.project(&key).and_then(|project| app.view(&project, run.as_deref()));
+            let file = view.and_then(|view| read(&view, &name.unwrap_or_default()));
+            file.unwrap_or_else(|problem| explain(app, &problem))
+        })
     })
 }
 

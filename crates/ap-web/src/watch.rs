@@ -44,7 +44,8 @@ impl Watched {
                 ap_ops::waking::warning(&app.home).hash(&mut hasher);
                 let (folder, notes) = (project.current(), Notes::new(project.root()));
                 let log = self.log.as_deref().and_then(|name| logs::locate(&folder, name));
-                let paths = [folder.events_path(), notes.architecture_path()].into_iter();
+                let paths = [folder.events_path(), folder.review_path(), notes.architecture_path()]
+                    .into_iter();
                 let growing = self.task.iter().flat_map(|task| logs_in_use(app, &project, task));
                 for path in paths.chain(growing.chain(log).map(|log| log.path)) {
                     FileStamp::of(&path).hash(&mut hasher);

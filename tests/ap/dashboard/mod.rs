@@ -3,6 +3,7 @@
 mod closed;
 mod links;
 mod pages;
+mod review;
 mod steering;
 
 use std::io::{Read, Write};

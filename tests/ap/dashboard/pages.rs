@@ -85,7 +85,7 @@ fn a_task_shows_each_attempt_with_its_gates_review_and_diff() {
     assert_has(between(&page, "Attempt 3", "</details>"), "Review: pass");
     assert_has(between(&page, "Attempt 2", "</details>"), "Too terse");
     assert_has(between(&page, "Attempt 1", "</details>"), "\nversion 1\n");
-    assert_has(between(&page, "What landed", "</main>"), "<td>+</td><td>version 3</td>");
+    assert_has(between(&page, "What landed", "</main>"), "<code>version 3</code>");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn on_a_terminal_it_is_coloured_and_shows_no_escape_or_secret_of_the_files() {
 
     let shown = on_terminal(&ap, "diff a", "").exits(0).stdout;
 
-    assert_has(&shown, "\x1b[32m+onetwo");
+    assert_has(&shown, "\x1b[32m+one␛]0;title␇two");
     assert_has(&shown, "+[masked]");
     assert_lacks(&shown, "\x1b]");
 }

@@ -224,7 +224,9 @@ fn archive(project: &Project, earlier: &State) -> Result<()> {
     let (from, to) = (project.current(), RunFolder(project.history_dir().join(&earlier.run.id)));
     fs::create_dir_all(&to.0).at(&to.0)?;
     stored::write(&to.state_path(), earlier)?;
-    for path in [RunFolder::events_path, RunFolder::summary_path, RunFolder::logs] {
+    for path in
+        [RunFolder::events_path, RunFolder::summary_path, RunFolder::review_path, RunFolder::logs]
+    {
         if !path(&to).exists() {
             if_present(fs::rename(path(&from), path(&to))).at(&path(&from))?;
         }

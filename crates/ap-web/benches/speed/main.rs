@@ -1,5 +1,6 @@
 //! How fast the dashboard is. `crates/ap-web/check speed` installs the browser and runs this.
 
+mod review;
 mod sample;
 
 use std::fs::{self, File};
@@ -21,6 +22,10 @@ const IDLE_TIME: Duration = Duration::from_secs(10);
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let home = Home::at(folder.path().join("home"));
+    if std::env::args().any(|argument| argument == "review") {
+        let client = Client::sign_in(&ap_web::serve_in_background(&home)?)?;
+        return review::measure(&home, &folder.path().join("change"), &client);
+    }
     let mut large = Sample::begin(&home, &folder.path().join("large"), plan(200))?;
     large.play(180)?;
     let mut others = Vec::new();
@@ -54,9 +59,10 @@ fn main() -> Result<()> {
     let listening = client.send(&format!("/events?project={}", large.project.key()))?;
     report_idle("idle, a run's page open");
     drop(listening);
-    let _listening = client.send("/events")?;
+    let listening = client.send("/events")?;
     report_idle("idle, 100 running projects open");
-    Ok(())
+    drop(listening);
+    review::measure(&home, &folder.path().join("change"), &client)
 }
 
 fn write_long_log(sample: &Sample) -> Result<&'static str> {

@@ -144,7 +144,7 @@ impl Sample {
         let evidence = |criterion| Evidence {
             criterion,
             met,
-            evidence: "src/module.rs:40 and its test".into(),
+            evidence: "src/area_0/module_1.rs:40 and its test".into(),
         };
         let verdict = if met { Verdict::Pass } else { Verdict::Revise };
         Review {

@@ -11,6 +11,7 @@ use ap_view::{TaskOutcome, Tone};
 use maud::{Markup, html};
 
 use crate::app::View;
+use crate::comparison::Scope;
 use crate::logs::{self, Window};
 use crate::widgets::markdown::phrase;
 use crate::widgets::standing::Drawn;
@@ -22,6 +23,7 @@ const OUTPUT_BYTES: u64 = 3_000;
 /// Newest first.
 pub fn all(view: &View, task: &Task, logs: &[LogFile]) -> Markup {
     html! {
+        (super::review::between_attempts(view, task, Scope::Task(task)))
         @for (at, attempt) in task.history.iter().enumerate().rev() {
             @let next_job = task.history.get(at + 1).map(|next| next.job);
             @let own_jobs = attempt.job..next_job.unwrap_or(u64::MAX);

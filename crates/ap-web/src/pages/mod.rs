@@ -5,6 +5,7 @@ mod attempt;
 mod frame;
 mod log;
 mod overview;
+pub mod review;
 mod run;
 mod tabs;
 mod task;
@@ -18,7 +19,7 @@ pub use self::log::log;
 pub use self::overview::overview;
 pub use self::run::with_wake_up_warning;
 pub use self::tabs::{cost, notes, report, runs, timeline};
-pub use self::task::{diff, task};
+pub use self::task::task;
 pub use self::tasks::tasks;
 pub use self::trouble::{locked, problem, refusal};
 
@@ -43,7 +44,17 @@ pub struct Params {
     pub end: Option<u64>,
     /// The job that began an attempt.
     pub attempt: Option<u64>,
+    /// The job that began the attempt with which it is compared.
+    pub against: Option<u64>,
+    /// Given for what has landed since the user last asked for changes.
+    pub since: Option<String>,
+    /// One file of a change, and which of its parts is shown.
     pub file: Option<String>,
+    pub part: Option<usize>,
+    /// Given for a part without colours.
+    pub plain: Option<String>,
+    /// The unchanged lines that the part shows as well.
+    pub open: Option<String>,
     /// Words by which tasks are looked for.
     #[serde(default)]
     pub find: String,

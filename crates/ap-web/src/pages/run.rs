@@ -12,8 +12,9 @@ use crate::widgets::forms;
 use crate::widgets::standing::{progress_bar, run_badge};
 use crate::widgets::words::{clock, sentence};
 
-const TABS: [(&str, &[&str]); 6] = [
+const TABS: [(&str, &[&str]); 7] = [
     ("Tasks", &[]),
+    ("Review", &["review"]),
     ("Timeline", &["timeline"]),
     ("Cost", &["cost"]),
     ("Notes", &["notes"]),

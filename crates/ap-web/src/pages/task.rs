@@ -4,22 +4,21 @@ use ap_core::{Attempt, Job, Task, Todo, TodoStatus};
 use ap_store::diffs::Span;
 use ap_view::Tone;
 use ap_view::jobs::works_on;
-use ap_view::words::{capitalized, short_id};
+use ap_view::words::short_id;
 use maud::{Markup, html};
 
 use super::asks::{self, Place};
 use super::{Page, Params, attempt, run};
 use crate::app::{App, View};
+use crate::comparison::{Comparison, Scope};
 use crate::error::Problem;
 use crate::logs::{self, Window};
 use crate::widgets::markdown::markdown;
 use crate::widgets::standing::{Drawn, task_badge};
-use crate::widgets::words::{since, with_commands};
+use crate::widgets::words::{sentence, since};
 use crate::widgets::{code, command, diff, forms, jobs, listed, panel};
 
 const TAIL_BYTES: u64 = 2_000;
-const DIFF_LINES: usize = 1_500;
-const FILE_LINES: usize = 20_000;
 
 pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
     let task = chosen(view, params)?;
@@ -48,37 +47,15 @@ pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
                 (surroundings(view, task))
             }
         }
-        @if let Some(span) = Span::of_task(task) {
+        @if Span::of_task(task).is_some() {
             @let title = if task.commit.is_some() { "What landed" } else { "The latest change" };
-            (panel("change", title, change(app, view, task, span, params)))
+            (panel("change", title, change(app, view, task)))
         }
     };
     Ok(run::below(view, &task.spec.title, body))
 }
 
-/// The change of one attempt, or one file of a change.
-pub fn diff(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
-    let task = chosen(view, params)?;
-    let (title, span) = match params.attempt {
-        Some(job) => {
-            let found = task.history.iter().find(|attempt| attempt.job == job);
-            let attempt = found.ok_or_else(|| Problem::missing("attempt"))?;
-            (format!("The change of attempt {}", attempt.number), Span::of_attempt(attempt))
-        }
-        None => ("The change".into(), Span::of_task(task)),
-    };
-    let span = span.ok_or_else(|| Problem::missing("change"))?;
-    let body = html! {
-        header.heading { h1 { (task.spec.title) } }
-        (run::tabs(view, None))
-        (panel("change", &title, change(app, view, task, span, params)))
-    };
-    let mut page = run::below(view, &title, body);
-    page.trail.push((task.id().into(), view.links.task(task.id())));
-    Ok(page)
-}
-
-fn chosen<'a>(view: &'a View, params: &Params) -> Result<&'a Task, Problem> {
+pub(super) fn chosen<'a>(view: &'a View, params: &Params) -> Result<&'a Task, Problem> {
     let found = params.task.as_deref().and_then(|id| view.run().task(id));
     found.ok_or_else(|| Problem::missing("task in this run"))
 }
@@ -182,25 +159,12 @@ fn neighbours(view: &View, title: &str, tasks: Vec<&Task>) -> Markup {
     }
 }
 
-fn change(app: &App, view: &View, task: &Task, span: Span, params: &Params) -> Markup {
-    let files = match app.diff(&view.project, span) {
-        Ok(files) if files.is_empty() => return html! { p.quiet { "No file changed." } },
-        Ok(files) => files,
-        Err(error) => {
-            return html! { p.quiet { (with_commands(&capitalized(&error.to_string()))) } };
-        }
-    };
-    if let Some(path) = &params.file {
-        return diff::draw(
-            files.iter().filter(|file| file.change.path == *path),
-            FILE_LINES,
-            |_| None,
-        );
+fn change(app: &App, view: &View, task: &Task) -> Markup {
+    match Comparison::new(app, view, Scope::Task(task)) {
+        Ok(comparison) => html! {
+            p.chips { a href=(comparison.link(&[])) { "Review this change" } }
+            (diff::all(&comparison, diff::Use::Looking))
+        },
+        Err(problem) => html! { p.quiet { (sentence(&problem.text)) } },
     }
-    let attempt = params.attempt.map(|job| job.to_string());
-    diff::draw(files.iter(), DIFF_LINES, |path| {
-        let attempt = attempt.as_deref().map(|job| ("attempt", job));
-        let query: Vec<_> = attempt.into_iter().chain([("file", path)]).collect();
-        Some(view.links.to(&["t", task.id(), "diff"], &query))
-    })
 }

@@ -1,5 +1,7 @@
 //! Every form. [`crate::actions`] reads them.
 
+pub mod review;
+
 use ap_core::{Action, Pause, Phase, Question, Reason, Status, Subject, Task, TaskStatus};
 use ap_view::Standing;
 use maud::{Markup, html};
@@ -24,7 +26,7 @@ impl<'a> Form<'a> {
 
     /// `sent` is said once the request has been applied.
     fn around(&self, sent: &str, fields: Markup) -> Markup {
-        let is_repeatable = matches!(self.intent, "pause" | "resume" | "try_now");
+        let is_repeatable = matches!(self.intent, "pause" | "resume" | "try_now" | "mark");
         html! {
             form #(self.id) method="post" data-sent=(sent) data-repeatable[is_repeatable] {
                 (hidden("intent", self.intent))

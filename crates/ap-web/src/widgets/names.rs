@@ -145,11 +145,12 @@ impl<'a> Names<'a> {
     }
 
     fn file(&self, name: &str, topic: Topic) -> Option<String> {
-        let is_line = |line: &str| line.parse::<u32>().is_ok();
-        let path = name.rsplit_once(':').filter(|(_, line)| is_line(line)).map_or(name, |it| it.0);
+        let with_line =
+            name.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
+        let (path, line) = with_line.map_or((name, None), |(path, line)| (path, Some(line)));
         let last = self.files.get(path)?;
         let own = topic.task.filter(|task| files_of(task).any(|own| own == path));
-        Some(self.view.links.file(own.unwrap_or(last).id(), path))
+        Some(self.view.links.file(own.unwrap_or(last).id(), path, line))
     }
 
     fn log(&self, path: &str) -> Option<String> {
