@@ -2,6 +2,7 @@
 
 mod adjust;
 mod agent;
+mod background_hand_over;
 mod background_runner;
 mod clean;
 mod completions;
@@ -119,6 +120,8 @@ enum Command {
     Man(completions::ManArgs),
     #[command(hide = true)]
     BackgroundRunner,
+    #[command(hide = true)]
+    BackgroundHandOver(background_hand_over::Args),
 }
 
 impl Cli {
@@ -166,6 +169,7 @@ impl Cli {
             Command::DemoAgent(args) => demo::replay::run(&args).map(|()| Exit::Done),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => completions::man(args),
+            Command::BackgroundHandOver(args) => background_hand_over::run(context, args),
             Command::BackgroundRunner => background_runner::run(context),
         }
     }

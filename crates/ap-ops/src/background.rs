@@ -1,11 +1,13 @@
 //! Runners that outlive the command that started them.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use ap_core::{QueueHold, QueueTurn, Request};
 use ap_files::durable;
-use ap_store::{At, Error, Home, Project, Result, State, config};
+use ap_store::hand_overs::{HandOver, Progress};
+use ap_store::{At, Error, Home, Project, Result, RunFolder, State, config};
 
 use crate::notify::NotifierThread;
 use crate::{done, waking};
@@ -58,11 +60,39 @@ pub(crate) fn spawn_runner(home: &Home, project: &Project) -> Result<()> {
     let log = project.current().logs().join("runner.log");
     durable::restart_log_over(&log, RUNNER_LOG_BYTES);
     std::fs::create_dir_all(project.current().logs()).at(&log)?;
+    spawn_ap(home, project, &["background-runner"], log, || project.runner_is_alive())
+}
+
+/// Begins `ap merge` or `ap pr` for the run with this id and folder, unless it is under way.
+/// [`RunFolder::hand_over`] then tells how it goes.
+pub fn hand_over_in_background(
+    home: &Home,
+    project: &Project,
+    folder: &RunFolder,
+    run: &str,
+    kind: HandOver,
+) -> Result<()> {
+    let is_under_way = || folder.hand_over(kind) == Some(Progress::UnderWay);
+    if is_under_way() {
+        return Ok(());
+    }
+    folder.forget_hand_over(kind)?;
+    let arguments = ["background-hand-over", kind.command(), "--run", run];
+    spawn_ap(home, project, &arguments, folder.hand_over_log(kind), is_under_way)
+}
+
+fn spawn_ap(
+    home: &Home,
+    project: &Project,
+    arguments: &[&str],
+    log: PathBuf,
+    has_begun: impl Fn() -> bool,
+) -> Result<()> {
     let mut command = Command::new(std::env::current_exe().at(project.root())?);
-    command.arg("background-runner").current_dir(project.root()).env("AP_HOME", home.path());
-    let runner = ap_process::detach(command, &log)?;
-    while !project.runner_is_alive() {
-        match runner.exit_status() {
+    command.args(arguments).current_dir(project.root()).env("AP_HOME", home.path());
+    let process = ap_process::detach(command, &log)?;
+    while !has_begun() {
+        match process.exit_status() {
             None => std::thread::sleep(Duration::from_millis(5)),
             Some(status) if status.success() => break,
             Some(_) => return Err(Error::RunnerDied(log)),

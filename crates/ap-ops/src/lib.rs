@@ -7,7 +7,9 @@ mod done;
 mod notify;
 pub mod waking;
 
-pub use background::{run_in_background, steer, steer_once, tend_queue, try_agents_now};
+pub use background::{
+    hand_over_in_background, run_in_background, steer, steer_once, tend_queue, try_agents_now,
+};
 pub use cleaning::{Clean, Item, Size};
 pub use done::post;
 pub use notify::NotifierThread;

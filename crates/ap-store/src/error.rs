@@ -20,7 +20,7 @@ pub enum Error {
     Damaged { path: PathBuf, cause: String, way_out: String },
     #[error("{} was written by a newer ap (format {format}); upgrade ap to open it", path.display())]
     TooNew { path: PathBuf, format: u32 },
-    #[error("the background runner did not start; its output is in {}", .0.display())]
+    #[error("the background process did not start; its output is in {}", .0.display())]
     RunnerDied(PathBuf),
     #[error("a prompt of ap's own is faulty ({0}); please report it")]
     Prompt(String),

@@ -12,6 +12,7 @@ pub mod diffs;
 pub mod env_files;
 mod error;
 pub mod grants;
+pub mod hand_overs;
 mod home;
 mod landed;
 mod launch;

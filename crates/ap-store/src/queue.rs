@@ -67,7 +67,7 @@ impl Project {
         Ok(stored::read(&self.queue_path(), way_out)?.unwrap_or_default())
     }
 
-    fn queue_path(&self) -> PathBuf {
+    pub fn queue_path(&self) -> PathBuf {
         self.dir().join("queue.json")
     }
 }

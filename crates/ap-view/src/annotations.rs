@@ -1,5 +1,7 @@
 //! What the judges said of a change, each remark with the place in the code that it is about.
 
+use std::collections::BTreeMap;
+
 use ap_core::{Attempt, Evidence, Finding, Run, Severity, Task, TaskId};
 
 use crate::Tone;
@@ -61,8 +63,10 @@ fn of_audit(run: &Run, paths: &[&str]) -> Vec<Annotation> {
     let judge = Judge { name: "Auditor", task: None, judged, paths };
     let findings = run.ending.audits.last().into_iter().flat_map(|audit| &audit.findings);
     let mut all: Vec<_> = findings.map(|finding| judge.finding(finding)).collect();
-    for kept in &run.ending.evidence {
-        let name = kept.rsplit('/').next().unwrap_or(kept);
+    // A later audit's file outdates an earlier one of the same name.
+    let named =
+        run.ending.evidence.iter().map(|kept| (kept.rsplit('/').next().unwrap_or(kept), kept));
+    for (name, kept) in named.collect::<BTreeMap<_, _>>() {
         match all.iter_mut().find(|finding| mentions(&finding.text, name)) {
             Some(finding) => finding.attachments.push(kept.clone()),
             None => all.push(Annotation {

@@ -61,7 +61,7 @@ fn dependents(run: &Run, tasks: &[TaskId]) -> Option<String> {
     (!titles.is_empty()).then(|| format!("{} ({})", counted(titles.len(), "task"), named(titles)))
 }
 
-fn named(titles: Vec<&String>) -> String {
+pub(crate) fn named(titles: Vec<&String>) -> String {
     let few: Vec<_> = titles.iter().take(MOST_NAMED).map(|title| format!("\"{title}\"")).collect();
     match titles.len() - few.len() {
         0 => few.join(", "),

@@ -3,6 +3,7 @@
 //! Everything here is worked out from a [`RunView`], which is a run and a few facts about the moment.
 //! The terminal, the dashboard, the report and notifications only render what this crate says.
 
+pub mod afterwards;
 mod amendments;
 pub mod annotations;
 mod commands;

@@ -99,6 +99,7 @@ function beginComment(tapped) {
   remember();
   placeBoxes();
   textOf(box).focus();
+  box.scrollIntoView({ block: "nearest" });
 }
 
 export function startCommenting() {

@@ -138,10 +138,10 @@ function seek() {
 
 export function showTarget() {
   document.querySelector(".line[aria-current]")?.removeAttribute("aria-current");
-  const line = document.getElementById(location.hash.slice(1));
-  if (!line?.matches(".line")) return;
-  line.ariaCurrent = "location";
-  if (sought === line.id) line.scrollIntoView({ block: "center" });
+  const target = document.getElementById(location.hash.slice(1));
+  const isLine = target?.matches(".line");
+  if (target && isLine) target.ariaCurrent = "location";
+  if (sought === target?.id) target.scrollIntoView({ block: isLine ? "center" : "start" });
 }
 
 /** To be called whenever the page has changed. */

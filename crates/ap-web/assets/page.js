@@ -128,10 +128,12 @@ async function submit(event) {
     const { response, reply: fresh } = await send(form, event.submitter);
     if (response.ok) {
       forgetDrafts(form);
+      if (form.hasAttribute("action")) return location.assign(form.action);
+      form.querySelector(":popover-open")?.closest("div")?.hidePopover();
       form
         .querySelectorAll(":popover-open")
         .forEach((it) => isConfirmation(it) && it.hidePopover());
-      form.closest("details.action")?.removeAttribute("open");
+      form.closest("details:is(.action, .menu)")?.removeAttribute("open");
       tell(form.dataset.sent ?? "Sent.", "news");
       show(fresh);
       settle();

@@ -50,17 +50,33 @@ function closeMenus(tapped) {
   if (isLeaving && list instanceof HTMLElement) list.hidePopover();
 }
 
+/** Points out in the list which file is being read. */
+function showCurrentFile() {
+  const [list, toolbar] = ["file-list", "toolbar"].map((id) => document.getElementById(id));
+  if (!list || !toolbar) return;
+  const { right, bottom } = toolbar.getBoundingClientRect();
+  const file = document.elementFromPoint(right - 8, bottom + 24)?.closest(".file");
+  const link = file && list.querySelector(`[href="#${file.id}"]`);
+  if (!(link instanceof HTMLElement) || link.ariaCurrent) return;
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  link.ariaCurrent = "location";
+  const offset = link.getBoundingClientRect().top - list.getBoundingClientRect().top;
+  if (offset < 0 || offset > list.clientHeight - 40) list.scrollTop += offset - 100;
+}
+
 /** To be called whenever the page has changed. */
 export function updateReview() {
   filterFiles();
   watchParts();
   placeBoxes();
+  showCurrentFile();
 }
 
 /** @param {(text: string) => void} complain */
 export function startReview(complain) {
   startFetchingParts();
   startCommenting();
+  addEventListener("scroll", showCurrentFile, { passive: true });
   document.addEventListener("input", ({ target }) => {
     if (target === document.getElementById("file-filter")) filterFiles();
   });

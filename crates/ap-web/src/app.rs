@@ -10,6 +10,7 @@ use ap_store::{Activity, Home, Live, Project, RunFolder, State};
 use ap_view::RunView;
 use jiff::Timestamp;
 
+use crate::branches::Branches;
 use crate::comparison::Comparisons;
 use crate::error::Problem;
 use crate::links::Links;
@@ -23,6 +24,7 @@ pub(crate) struct App {
     pub root: String,
     pub submissions: Submissions,
     pub comparisons: Comparisons,
+    branches: Branches,
     /// The projects as they were last listed.
     listed: Mutex<Vec<Project>>,
     readings: Mutex<HashMap<PathBuf, Reading>>,
@@ -69,6 +71,7 @@ impl App {
             listed: Mutex::default(),
             readings: Mutex::default(),
             comparisons: Comparisons::default(),
+            branches: Branches::default(),
         }
     }
 
@@ -112,7 +115,8 @@ impl App {
             Some(None) => return Err(current.err().unwrap_or_else(|| Problem::missing("run"))),
         };
         let state = state.ok_or_else(|| ap_store::Error::NoRun(project.root().into()))?;
-        let RunView { runner_is_alive, now, branch, .. } = project.view_with_branch(&state.run);
+        let RunView { runner_is_alive, now, .. } = project.view(&state.run);
+        let branch = self.branches.facts(project, &state.run);
         Ok(View {
             project: project.clone(),
             project_name: self.name_of(project),
@@ -167,6 +171,12 @@ impl View {
             now: self.now,
             branch: self.branch,
         }
+    }
+
+    /// The branch into which a merge would go. It is `None` if git cannot say.
+    pub fn checked_out(&self) -> Option<String> {
+        let head = self.project.repository().ok()?.head().ok()?;
+        Some(head.branch.unwrap_or("HEAD".into()))
     }
 
     pub fn activity(&self, job: &Job) -> Option<&Activity> {

@@ -51,10 +51,10 @@ pub fn blob(view: &View, id: &str) -> Result<Response, Problem> {
 pub fn evidence(view: &View, name: &str) -> Result<Response, Problem> {
     let read = || {
         let name = view.run().ending.evidence.iter().find(|kept| *kept == name)?;
-        let in_run = view.folder.logs().strip_prefix(view.project.root()).ok()?.join(name);
-        let path = view.project.root().canonicalize().ok()?.join(in_run);
+        let in_project = view.folder.logs().strip_prefix(view.project.root()).ok()?.to_owned();
+        let logs = view.project.root().canonicalize().ok()?.join(in_project);
         // A stranger's repository may bring a state of its own, and links.
-        fs::read(path.canonicalize().ok().filter(|real| *real == path)?).ok()
+        fs::read(logs.join(name).canonicalize().ok().filter(|real| real.starts_with(&logs))?).ok()
     };
     let bytes = read().ok_or_else(|| Problem::missing("file of evidence"))?;
     let other = if bytes.contains(&0) { "application/octet-stream" } else { TEXT };

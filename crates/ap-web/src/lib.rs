@@ -5,6 +5,7 @@
 
 mod actions;
 mod app;
+mod branches;
 mod comparison;
 mod downloads;
 mod error;

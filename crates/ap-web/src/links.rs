@@ -71,8 +71,8 @@ impl Links {
     }
 }
 
-pub fn events(root: &str, Watched { project, task, log }: &Watched) -> String {
-    let given = [("project", project), ("task", task), ("log", log)].into_iter();
+pub fn events(root: &str, Watched { project, run, task, log }: &Watched) -> String {
+    let given = [("project", project), ("run", run), ("task", task), ("log", log)].into_iter();
     let query = given.filter_map(|(name, value)| Some((name, value.as_deref()?)));
     with_query(format!("{root}/events"), query)
 }

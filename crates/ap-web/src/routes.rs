@@ -29,6 +29,7 @@ const STYLE: &str = concat!(
     include_str!("../assets/style/narrow.css"),
     include_str!("../assets/style/diff.css"),
     include_str!("../assets/style/review.css"),
+    include_str!("../assets/style/afterwards.css"),
 );
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const ASSETS: &[(&str, &str, &str)] = &[
@@ -116,8 +117,12 @@ fn page_of_run(app: &App, draw: Draw, uri: &Uri, address: Address, params: Param
     {
         return Redirect::to(&view.links.naming_the_run(uri)).into_response();
     }
-    let watched =
-        Watched { project: Some(key.clone()), task: params.task.clone(), log: params.name.clone() };
+    let watched = Watched {
+        project: Some(key.clone()),
+        run: run.clone(),
+        task: params.task.clone(),
+        log: params.name.clone(),
+    };
     live_page(app, &watched, || {
         let view = view()?;
         Ok(pages::with_wake_up_warning(app, &view, draw(app, &view, &params)?))

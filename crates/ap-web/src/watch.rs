@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ap_store::Project;
+use ap_store::hand_overs::HandOver;
 use ap_store::logs::LogFile;
 use ap_store::notes::Notes;
 use ap_view::jobs::works_on;
@@ -18,7 +19,7 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use serde::Deserialize;
 
 use crate::app::{App, FileStamp, Reading};
-use crate::logs;
+use crate::{branches, logs};
 
 const INTERVAL: Duration = Duration::from_millis(150);
 
@@ -26,6 +27,7 @@ const INTERVAL: Duration = Duration::from_millis(150);
 #[derive(Clone, Default, Deserialize)]
 pub(crate) struct Watched {
     pub project: Option<String>,
+    pub run: Option<String>,
     pub task: Option<String>,
     pub log: Option<String>,
 }
@@ -41,6 +43,7 @@ impl Watched {
             }
             Some(Ok(project)) => {
                 hash_run(app, &project, &mut hasher);
+                hash_afterwards(app, &project, self.run.as_deref(), &mut hasher);
                 ap_ops::waking::warning(&app.home).hash(&mut hasher);
                 let (folder, notes) = (project.current(), Notes::new(project.root()));
                 let log = self.log.as_deref().and_then(|name| logs::locate(&folder, name));
@@ -63,6 +66,16 @@ fn logs_in_use(app: &App, project: &Project, task: &str) -> Vec<LogFile> {
     let Ok(Some(state)) = app.read(&folder).state else { return Vec::new() };
     let jobs = state.run.jobs.iter().filter(|job| works_on(&state.run, job, task));
     jobs.filter_map(|job| logs::latest_of(&folder, job)).collect()
+}
+
+/// The queue, the user's own branch, and any merge or push, which may be that of an earlier run.
+fn hash_afterwards(app: &App, project: &Project, run: Option<&str>, hasher: &mut impl Hasher) {
+    let folder = run.and_then(|id| project.past(id)).unwrap_or_else(|| project.current());
+    if let Ok(Some(state)) = app.read(&folder).state {
+        branches::ref_stamps(project, &state.run).hash(hasher);
+    }
+    FileStamp::of(&project.queue_path()).hash(hasher);
+    HandOver::ALL.map(|kind| folder.hand_over(kind)).hash(hasher);
 }
 
 fn hash_run(app: &App, project: &Project, hasher: &mut impl Hasher) {

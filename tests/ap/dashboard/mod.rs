@@ -1,5 +1,6 @@
 //! `ap serve`, as a browser without JavaScript meets it.
 
+mod afterwards;
 mod closed;
 mod links;
 mod pages;

@@ -121,7 +121,8 @@ fn an_address_names_its_run_which_keeps_its_pages_and_cannot_be_steered_after_th
     let pages = crawl(&site);
     assert_has(&pages[&format!("{earlier}/t/old")], "What landed");
     for (path, page) in pages.iter().filter(|(path, _)| path.starts_with(&earlier)) {
-        assert!(!page.contains("method=\"post\""), "{path}");
+        let mut intents = page.split("name=\"intent\" value=\"").skip(1);
+        assert!(intents.all(|it| it.starts_with("merge") || it.starts_with("publish")), "{path}");
     }
 
     let (project, id) = earlier.split_once("/r/").unwrap();

@@ -4,7 +4,7 @@ mod completions;
 mod diff;
 mod logs;
 mod merge;
-mod pr;
+pub mod pr;
 mod report;
 mod skills_install;
 

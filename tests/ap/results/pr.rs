@@ -35,13 +35,13 @@ fn hosted(host: &str) -> Stage {
     on(scratch)
 }
 
-fn completed_on(host: &str) -> Stage {
+pub fn completed_on(host: &str) -> Stage {
     let ap = hosted(host);
     ap.run_plan(&plan("a"), &[]).exits(0);
     ap
 }
 
-fn remote_refs(ap: &Stage) -> String {
+pub fn remote_refs(ap: &Stage) -> String {
     ap.sh("git -C ~/remote.git for-each-ref --format='%(refname) %(subject)'")
 }
 

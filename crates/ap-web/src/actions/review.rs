@@ -48,7 +48,10 @@ impl Fields {
                 Intent::Mark => self.mark(review),
                 Intent::Comment if review.comments.iter().any(|known| known.id == id) => {}
                 Intent::Comment => review.comments.push(self.new_comment(view, id, text)?),
-                Intent::EditComment => self.unsent(review)?.text = checked(text)?,
+                Intent::EditComment => {
+                    let comment = self.edited(review)?;
+                    (comment.text, comment.is_sent) = (checked(text)?, false);
+                }
                 Intent::DeleteComment => review.comments.retain(|known| known.id != self.comment),
             }
             Ok(())
@@ -66,10 +69,9 @@ impl Fields {
         }
     }
 
-    fn unsent<'a>(&self, review: &'a mut UserReview) -> Result<&'a mut Comment, Problem> {
-        let found = review.comments.iter_mut().find(|it| it.id == self.comment && !it.is_sent);
-        found
-            .ok_or_else(|| Problem::refused("that comment has been sent or deleted; add a new one"))
+    fn edited<'a>(&self, review: &'a mut UserReview) -> Result<&'a mut Comment, Problem> {
+        let found = review.comments.iter_mut().find(|it| it.id == self.comment);
+        found.ok_or_else(|| Problem::refused("that comment has been deleted; add a new one"))
     }
 
     fn new_comment(&self, view: &View, id: &str, text: &str) -> Result<Comment, Problem> {

@@ -23,6 +23,7 @@ pub struct File {
     sizes: [Option<u64>; 2],
 }
 
+/// Folder by folder.
 pub fn read_all(project: &Project, span: &Span) -> Result<Vec<File>> {
     let file = |FileDiff { change, patch }| File {
         anchor: anchor(&change.path, None),
@@ -31,6 +32,7 @@ pub fn read_all(project: &Project, span: &Span) -> Result<Vec<File>> {
         sizes: [None; 2],
     };
     let mut files: Vec<File> = project.diff(span)?.into_iter().map(file).collect();
+    files.sort_by(|a, b| a.folder().cmp(b.folder()));
     let binary = files.iter_mut().filter(|file| file.change.binary);
     let sides =
         binary.flat_map(|it| [&it.change.old, &it.change.new].into_iter().zip(&mut it.sizes));
@@ -60,6 +62,10 @@ pub fn line_anchor(of_file: &str, line: Option<Line>) -> String {
 impl File {
     pub fn path(&self) -> &str {
         &self.change.path
+    }
+
+    pub fn folder(&self) -> &str {
+        self.path().rsplit_once('/').map_or("", |(folder, _)| folder)
     }
 
     pub fn name(&self) -> &str {

@@ -1,5 +1,6 @@
 //! The pages. Each is a function from what is on disk to HTML.
 
+mod afterwards;
 mod asks;
 mod attempt;
 mod frame;

@@ -107,6 +107,9 @@ fn detail(view: &View) -> Markup {
     html! {
         @let way_on = asks::way_on(view);
         @let asks_more = way_on.is_none() || run::asks(view.run()) > 0;
+        @if view.model().awaits_merging() {
+            div.detail { a.button href=(view.links.to(&["review"], &[])) { "Review the change" } }
+        }
         @if let Some(text) = view.model().need().filter(|_| asks_more) { (need(view, &text)) }
         @if let Some(way_on) = way_on { div.detail.need { (way_on) (forms::switch(view)) } }
         @if let Some(countdown) = jobs::countdown(view) { div.detail { (countdown) } }

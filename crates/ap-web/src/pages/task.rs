@@ -8,7 +8,7 @@ use ap_view::words::short_id;
 use maud::{Markup, html};
 
 use super::asks::{self, Place};
-use super::{Page, Params, attempt, run};
+use super::{Page, Params, afterwards, attempt, run};
 use crate::app::{App, View};
 use crate::comparison::{Comparison, Scope};
 use crate::error::Problem;
@@ -45,6 +45,7 @@ pub fn task(app: &App, view: &View, params: &Params) -> Result<Page, Problem> {
                     (panel("steer", "Steer", forms))
                 }
                 (surroundings(view, task))
+                (afterwards::drop_task(view, task))
             }
         }
         @if Span::of_task(task).is_some() {

@@ -5,7 +5,7 @@ use ap_store::Timeline;
 use ap_view::{TaskOutcome, Tone};
 use maud::{Markup, html};
 
-use super::{Page, Params, asks, run, tabs};
+use super::{Page, Params, afterwards, asks, run, tabs};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::widgets::graph::{self, Picture};
@@ -31,6 +31,9 @@ pub fn tasks(_: &App, view: &View, params: &Params) -> Result<Page, Problem> {
         @if view.run().tasks.len() > SHORT_LIST { a.skip href="#find" { "Find a task" } }
         (asks::of_run(view))
         (now(view))
+        @if view.run().is_finished() || view.model().starting_branch_news().is_some() {
+            (afterwards::branch(view, true))
+        }
         @if let Some(map) = map { (panel("graph", "Plan", map)) }
         div.split #split {
             div {
@@ -40,6 +43,7 @@ pub fn tasks(_: &App, view: &View, params: &Params) -> Result<Page, Problem> {
             aside {
                 (recent(view))
                 @if view.is_steerable() { (panel("steer", "Steer", forms::steer_run(view))) }
+                (afterwards::next_goals(view))
             }
         }
     };

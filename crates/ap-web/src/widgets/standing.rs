@@ -59,6 +59,9 @@ fn symbol(tone: Tone) -> Markup {
 }
 
 pub fn run_badge(view: RunView) -> Markup {
+    if let Some(label) = view.merged_label() {
+        return html! { span.standing.merged { (Tone::Good.ornament()) (label) } };
+    }
     let standing = view.standing();
     badge(standing.tone(), standing.label())
 }

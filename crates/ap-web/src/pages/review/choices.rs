@@ -8,7 +8,7 @@ use crate::comparison::{Comparison, Scope};
 
 pub fn title(scope: Scope) -> String {
     match scope {
-        Scope::Run => "The whole change".into(),
+        Scope::Run => "All changes".into(),
         Scope::SinceRequest => "Since your last request".into(),
         Scope::Task(task) => format!("The change of {}", task.id()),
         Scope::Attempt { attempt, against: None, .. } => {

@@ -6,23 +6,18 @@ use crate::comparison::Comparison;
 use crate::comparison::file::File;
 
 pub fn draw(comparison: &Comparison) -> Markup {
-    let mut files: Vec<_> = comparison.files.iter().enumerate().collect();
-    files.sort_by_key(|(_, file)| folder(file));
+    let files: Vec<_> = comparison.files.iter().enumerate().collect();
     html! {
         nav #file-list popover aria-label="Changed files" {
             input #file-filter type="search" placeholder="Filter the files" aria-label="Filter the files";
-            @for group in files.chunk_by(|a, b| folder(a.1) == folder(b.1)) {
+            @for group in files.chunk_by(|a, b| a.1.folder() == b.1.folder()) {
                 div.folder {
-                    @if !folder(group[0].1).is_empty() { p { (folder(group[0].1)) } }
+                    @if !group[0].1.folder().is_empty() { p { (group[0].1.folder()) } }
                     @for &(index, file) in group { (link(comparison, index, file)) }
                 }
             }
         }
     }
-}
-
-fn folder(file: &File) -> &str {
-    file.path().rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 fn link(comparison: &Comparison, index: usize, file: &File) -> Markup {

@@ -8,7 +8,7 @@ use ap_view::Tone;
 use ap_view::words::counted;
 use maud::{Markup, html};
 
-use super::{Page, Params, run, task};
+use super::{Page, Params, afterwards, run, task};
 use crate::app::{App, View};
 use crate::comparison::{Comparison, Note, Said, Scope};
 use crate::error::Problem;
@@ -25,6 +25,7 @@ pub fn of_run(app: &App, view: &View, params: &Params) -> Result<Page, Problem> 
         return one_file(&comparison, path, params);
     }
     let content = html! {
+        (afterwards::branch(view, false))
         @if view.run().tip == view.run().base {
             p.quiet { "Nothing has landed yet. A task's page shows its latest attempt." }
         } @else { (whole(&comparison)) }
@@ -101,10 +102,10 @@ fn verdicts(comparison: &Comparison) -> Markup {
         Said::User(_) => None,
     };
     let kinds = [
-        (Tone::Bad, "fault", ""),
-        (Tone::Asks, "minor finding", ""),
-        (Tone::Idle, "file", " from the Auditor"),
-        (Tone::Good, "check", " of a criterion"),
+        (Tone::Bad, "fault", "faults"),
+        (Tone::Asks, "minor finding", "minor findings"),
+        (Tone::Idle, "file from the Auditor", "files from the Auditor"),
+        (Tone::Good, "criterion met", "criteria met"),
     ];
     let of = |wanted: Tone| comparison.notes.iter().filter(move |note| tone(note) == Some(wanted));
     html! {
@@ -112,9 +113,11 @@ fn verdicts(comparison: &Comparison) -> Markup {
             details.panel #verdicts {
                 summary {
                     h2 { "What the judges say" }
-                    @for (tone, noun, rest) in kinds {
+                    @for (tone, one, many) in kinds {
                         @let count = of(tone).count();
-                        @if count > 0 { span.counted { (tone.ornament()) (counted(count, noun)) (rest) } }
+                        @if count > 0 {
+                            span.counted { (tone.ornament()) (count) " " (if count == 1 { one } else { many }) }
+                        }
                     }
                 }
                 ul.marked {
@@ -152,11 +155,12 @@ fn comments(comparison: &Comparison) -> Markup {
     html! {
         details.menu #your-review {
             summary.button.primary[!unsent.is_empty()] {
-                "Ask for changes" @if !unsent.is_empty() { span.badge { (unsent.len()) } }
+                span.for-wide { "Ask for changes" } span.for-narrow { "Revise" } @if !unsent.is_empty() { span.badge { (unsent.len()) } }
             }
             div.panel {
                 @if unsent.is_empty() { p.quiet { "Tap a line's number to comment on that line." } }
                 ul.marked { @for note in &unsent { (notes::item(comparison, note)) } }
+                (forms::afterwards::revise(comparison.view, !unsent.is_empty()))
                 (forms::review::new_comment(comparison.view))
             }
         }

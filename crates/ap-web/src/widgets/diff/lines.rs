@@ -92,6 +92,9 @@ impl Part<'_> {
                         (None, _) => div.gap { "No line break at the end of the file" }
                     }
                     @for note in self.notes.iter().filter(|it| it.line.is_some_and(|at| row.holds(at))) {
+                        @if let Some(line) = note.line.filter(|_| row.line().is_none()) {
+                            div.gap { "On line " (line.number) ":" }
+                        }
                         (notes::card(self.comparison, note))
                     }
                 }

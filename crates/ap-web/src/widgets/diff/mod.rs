@@ -5,7 +5,6 @@ mod lines;
 pub mod notes;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 
 use ap_ops::Size;
 use maud::{Markup, html};
@@ -19,7 +18,7 @@ use crate::comparison::{Comparison, Note};
 use crate::downloads;
 
 /// How much of a change is on the page itself.
-const FIRST_ROWS: usize = 400;
+const FIRST_ROWS: usize = 350;
 const FIRST_BYTES: usize = 100_000;
 /// In pixels, as in `diff.css`.
 const ROW_HEIGHT: usize = 20;
@@ -39,7 +38,7 @@ pub fn all(comparison: &Comparison, usage: Use) -> Markup {
         // Only its first part, so that a long file leaves room for the next.
         draw(comparison, index, usage, is_open, |part, rows| {
             let bytes: usize = rows.iter().map(|row| row.text.len()).sum();
-            let fits = rows_drawn < FIRST_ROWS && bytes_drawn + bytes <= FIRST_BYTES;
+            let fits = rows_drawn + rows.len() <= FIRST_ROWS && bytes_drawn + bytes <= FIRST_BYTES;
             (is_open && part == 0 && fits).then(|| {
                 (rows_drawn, bytes_drawn) = (rows_drawn + rows.len(), bytes_drawn + bytes);
                 Detail::Plain
@@ -75,12 +74,11 @@ fn draw(
     let rows = file.rows();
     let is_on =
         |rows: &[Row], note: &Note| note.line.is_some_and(|at| rows.iter().any(|it| it.holds(at)));
-    let parts =
-        file::parts(&rows).into_iter().enumerate().map(|(number, range): (_, Range<usize>)| {
-            let rows = &rows[range];
-            let notes = notes.iter().copied().filter(|note| is_on(rows, note)).collect();
-            part(&Part { comparison, file, number, rows, notes }, detail(number, rows))
-        });
+    let parts = file::parts(&rows).into_iter().enumerate().map(|(number, range)| {
+        let rows = &rows[range];
+        let notes = notes.iter().copied().filter(|note| is_on(rows, note)).collect();
+        part(&Part { comparison, file, number, rows, notes }, detail(number, rows))
+    });
     let facts = file.facts(&rows);
     html! {
         details.file #(file.anchor) open[is_open] data-path=(file.path()) {
@@ -93,7 +91,8 @@ fn draw(
             @if file.change.binary {
                 (binary(comparison, file))
             } @else if rows.is_empty() {
-                p.quiet { @if file.change.old.is_some() && file.change.new.is_some() { "No line changed." } @else { "An empty file." } }
+                @let stays = file.change.old.is_some() && file.change.new.is_some();
+                p.quiet { @if stays { "No line changed." } @else { "An empty file." } }
             }
             @for part in parts { (part) }
         }
@@ -106,7 +105,7 @@ fn heading(comparison: &Comparison, file: &File, facts: &[String], usage: Use) -
     let is_read = comparison.is_read(file);
     html! {
         span.names {
-            span.path { @if let Some(old) = &change.renamed_from { (old) " → " } (change.path) }
+            span.path { bdi { @if let Some(old) = &change.renamed_from { (old) " → " } (change.path) } }
             @for fact in facts { span.fact { (fact) } }
             @if usage == Use::Reviewing && !is_read && was_read() {
                 span.fact.asks { "changed since you read it" }

@@ -55,7 +55,7 @@ pub fn change_comment(view: &View, comment: &Comment) -> Markup {
     };
     html! {
         div.changes {
-            @if !comment.is_sent { (edit.folded("Edit", "Saved.", text)) }
+            (edit.folded(if comment.is_sent { "Raise it again" } else { "Edit" }, "Saved.", text))
             (Form::new(view, "delete_comment", &comment.id).folded("Delete", "Deleted.", removal))
         }
     }

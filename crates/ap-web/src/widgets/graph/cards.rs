@@ -21,7 +21,7 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
         div.cards data-across=(layout.widest()) {
             svg viewBox={ "0 0 " (WIDTH) " " (height) } preserveAspectRatio="none"
                 aria-hidden="true" {
-                path.line d=(lines(layout)) {}
+                path.edge d=(lines(layout)) {}
             }
             @for layer in &layout.layers {
                 div.layer {

@@ -36,7 +36,7 @@ pub fn draw(view: &View, layout: &Layout) -> Markup {
         div.map tabindex="0" role="img" aria-label="The tasks and what each waits for" {
             svg.almost-fits[width <= WIDE_SCREEN * 5 / 4] width=(width) height=(height)
                 viewBox={ "0 0 " (width) " " (height) } aria-hidden="true" {
-                path.line d=(all_lines) {}
+                path.edge d=(all_lines) {}
                 @for (task, lines) in view.run().tasks.iter().zip(&own_lines) {
                     @let tone = view.model().outcome(task).tone();
                     @if tone <= Tone::Bad { path.stuck.(tone.class()) d=(lines) {} }

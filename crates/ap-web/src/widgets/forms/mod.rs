@@ -1,5 +1,6 @@
 //! Every form. [`crate::actions`] reads them.
 
+pub mod afterwards;
 pub mod review;
 
 use ap_core::{Action, Pause, Phase, Question, Reason, Status, Subject, Task, TaskStatus};
@@ -26,9 +27,18 @@ impl<'a> Form<'a> {
 
     /// `sent` is said once the request has been applied.
     fn around(&self, sent: &str, fields: Markup) -> Markup {
+        self.draw(None, sent, fields)
+    }
+
+    /// The browser goes on to `address` once the request has been applied.
+    fn leading_to(&self, address: &str, sent: &str, fields: Markup) -> Markup {
+        self.draw(Some(address), sent, fields)
+    }
+
+    fn draw(&self, address: Option<&str>, sent: &str, fields: Markup) -> Markup {
         let is_repeatable = matches!(self.intent, "pause" | "resume" | "try_now" | "mark");
         html! {
-            form #(self.id) method="post" data-sent=(sent) data-repeatable[is_repeatable] {
+            form #(self.id) method="post" action=[address] data-sent=(sent) data-repeatable[is_repeatable] {
                 (hidden("intent", self.intent))
                 (hidden("project", &self.view.project.key()))
                 (hidden("run", &self.view.run().id))
@@ -54,17 +64,7 @@ impl<'a> Form<'a> {
         };
         let id = format!("{}-{}", self.id, action.name());
         let yes = if action == Action::Done { "Yes, I did it" } else { "Yes, skip" };
-        html! {
-            button.primary[is_usual] type="button" popovertarget=(id) { (label) }
-            div.confirm #(id) popover role="dialog" aria-label=(label) {
-                h2 { (label) }
-                p { (with_commands(&consequence)) }
-                div.buttons {
-                    button type="button" popovertarget=(id) popovertargetaction="hide" { "Cancel" }
-                    (choice(action, yes, true))
-                }
-            }
-        }
+        confirmed(&id, label, is_usual, &consequence, choice(action, yes, true))
     }
 
     /// A box to tick for each task that is still to be done.
@@ -102,6 +102,21 @@ impl<'a> Form<'a> {
         html! {
             label {
                 (label) input #{ (self.id) "-" (name) } type="text" name=(name) required[required];
+            }
+        }
+    }
+}
+
+/// A button that says what follows, and only then offers the `answers` that send its form.
+fn confirmed(id: &str, label: &str, is_usual: bool, consequence: &str, answers: Markup) -> Markup {
+    html! {
+        button.primary[is_usual] type="button" popovertarget=(id) { (label) }
+        div.confirm #(id) popover role="dialog" aria-label=(label) {
+            h2 { (label) }
+            p { (with_commands(consequence)) }
+            div.buttons {
+                button type="button" popovertarget=(id) popovertargetaction="hide" { "Cancel" }
+                (answers)
             }
         }
     }

@@ -1,5 +1,6 @@
 //! From a submitted form to the requests that the command line would post.
 
+mod afterwards;
 mod review;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,9 +8,30 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use ap_core::{Action, Adjustment, Answer, Plan, Request, Run, TaskSpec};
 use ap_store::config;
 use serde::Deserialize;
+use serde::de::value::StrDeserializer;
 
 use crate::app::App;
 use crate::error::Problem;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+enum Purpose {
+    Steering(Intent),
+    Review(review::Intent),
+    Afterwards(afterwards::Intent),
+}
+
+impl TryFrom<String> for Purpose {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let given = || StrDeserializer::<serde::de::value::Error>::new(&name);
+        (Intent::deserialize(given()).map(Self::Steering))
+            .or_else(|_| review::Intent::deserialize(given()).map(Self::Review))
+            .or_else(|_| afterwards::Intent::deserialize(given()).map(Self::Afterwards))
+            .map_err(|_| format!("there is no intent {name:?}"))
+    }
+}
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,14 +43,12 @@ enum Intent {
     Answer,
     Note,
     Add,
-    #[serde(untagged)]
-    Review(review::Intent),
 }
 
 /// The fields of every form. Each intent reads its own.
 #[derive(Deserialize)]
 pub(crate) struct Submission {
-    intent: Intent,
+    intent: Purpose,
     project: String,
     /// The run that the page showed.
     run: String,
@@ -50,6 +70,8 @@ pub(crate) struct Submission {
     after: Vec<String>,
     #[serde(flatten)]
     review: review::Fields,
+    #[serde(flatten)]
+    afterwards: afterwards::Fields,
 }
 
 pub fn fingerprint(plan: &Plan) -> String {
@@ -68,15 +90,22 @@ impl Submission {
     /// `id` is the same whenever this very submission is repeated.
     pub fn carry_out(&self, app: &App, id: &str) -> Result<(), Problem> {
         let project = app.project(&self.project)?;
-        let run = project.state()?.run;
-        if run.id != self.run {
+        let (view, text) = (app.view(&project, Some(&self.run))?, self.text());
+        let suits_any_run =
+            matches!(self.intent, Purpose::Afterwards(it) if it.suits_an_earlier_run());
+        if view.is_past && !suits_any_run {
             return Err(Problem::refused("a new run has started since this page was shown"));
         }
-        if let Intent::Review(intent) = self.intent {
-            return self.review.carry_out(&app.view(&project, None)?, intent, id, &self.text());
-        }
-        for (at, request) in self.requests(&run).map_err(Problem::refused)?.into_iter().enumerate()
-        {
+        let requests = match self.intent {
+            Purpose::Steering(intent) => {
+                self.requests(intent, view.run()).map_err(Problem::refused)?
+            }
+            Purpose::Review(intent) => return self.review.carry_out(&view, intent, id, &text),
+            Purpose::Afterwards(intent) => {
+                return self.afterwards.carry_out(app, &view, intent, id, &text);
+            }
+        };
+        for (at, request) in requests.into_iter().enumerate() {
             ap_ops::steer_once(&app.home, &project, &format!("{id}-{at}"), request)?;
         }
         Ok(())
@@ -96,10 +125,10 @@ impl Submission {
         self.text.trim().replace("\r\n", "\n")
     }
 
-    fn requests(&self, run: &Run) -> Result<Vec<Request>, String> {
+    fn requests(&self, intent: Intent, run: &Run) -> Result<Vec<Request>, String> {
         let text = self.text();
         let (task, action) = (self.task.clone(), self.choice);
-        let request = match self.intent {
+        let request = match intent {
             Intent::Pause => Request::Pause,
             Intent::TryNow => Request::TryAgentsNow,
             Intent::Resume => {
@@ -125,7 +154,6 @@ impl Submission {
                 action,
                 text,
             }),
-            Intent::Review(_) => return Ok(Vec::new()),
             Intent::Note => Request::Note { task, text },
             Intent::Add => Request::AddTasks { tasks: vec![self.new_task(text)] },
         };
