@@ -1,6 +1,6 @@
 //! `ap doctor`: whether a run would get through the night.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use ap_ops::doctor::{Finding, Level, examine};
 
 use super::Context;
@@ -12,10 +12,17 @@ pub struct Args {
     /// Print JSON, for scripts
     #[arg(long)]
     json: bool,
+    /// Only open a pseudo-terminal; the doctor runs this as a job
+    #[arg(long, hide = true)]
+    pseudo_terminal: bool,
 }
 
 pub fn run(Context { home, project }: &Context, args: Args) -> Result<Exit> {
-    let findings = examine(home, project);
+    if args.pseudo_terminal {
+        ap_process::try_pseudo_terminal().context("openpty")?;
+        return Ok(Exit::Done);
+    }
+    let findings = examine(home, project, &ap_engine::try_jobs);
     let faults = findings.iter().filter(|finding| finding.level == Level::Fault).count();
     if args.json {
         terminal::json(&findings)?;

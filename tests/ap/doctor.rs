@@ -26,7 +26,11 @@ fn findings(stage: &Stage, exit: i32, level: &str, topic: &str) -> String {
 #[test]
 fn a_sound_setup_has_no_faults_and_is_left_as_it_was() {
     let stage = patient();
-    let report = stage.ap(&["doctor"]).exits(0).says("No faults").never_says("warning");
+    let report = stage.ap(&["doctor"]).exits(0).says("No faults");
+    // A system that gives jobs no mounts gives them no pseudo-terminal either.
+    let mut warnings = report.stdout.lines().filter(|line| line.starts_with("warning"));
+    assert_eq!(warnings.find(|line| !line.contains("/dev/pts")), None);
+    let report = report.says("a here-document in sh, mktemp, a cache in the home folder, git");
     report.says("Test User").says("scripted: ").says("no run needs a wake-up").says("no run yet");
     assert!(!stage.path(".ap").exists() && stage.calls().is_empty());
 }
@@ -80,4 +84,23 @@ fn a_run_that_nothing_would_wake_is_a_warning() {
     stage.set_env("PATH", bin);
     assert!(findings(&stage, 0, "warning", "schedule").contains("ap schedule install"));
     assert!(findings(&stage, 0, "warning", "project").contains("ap resume"));
+}
+
+#[test]
+fn what_works_only_outside_the_sandbox_is_a_fault() {
+    let stage = patient();
+    let status = r#"{"loggedIn":true,"authMethod":"claude.ai"}"#;
+    stage.configure("roles.reviewer = 'claude'");
+    for (login, exit, level, words) in [
+        (".claude/.credentials.json", 0, "ok", "the login of claude"),
+        (".ssh/login", 1, "fault", "the login of claude fails in a job"),
+    ] {
+        stage.write(stage.home().join(login), status);
+        stage.script(stage.bin().join("claude"), &format!("cat ~/{login}"));
+        crate::support::assert_has(&findings(&stage, exit, level, "jobs"), words);
+    }
+    stage.script(stage.bin().join("zsh"), "cat ~/.ssh/login");
+    crate::support::assert_has(&findings(&stage, 1, "fault", "jobs"), "`sandbox.readable`");
+    let left = std::fs::read_dir(stage.home().join(".ap/workspaces")).unwrap();
+    assert_eq!(left.count(), 0);
 }

@@ -170,3 +170,14 @@ fn codexs_jobs_and_the_users_own_session_stay_logged_in_through_a_refresh() {
     assert_landed_at_once(&user, run);
     assert!(user.stage.read(user.stage.home().join(".codex/auth.json")).contains("refresh-1"));
 }
+
+#[test]
+fn the_doctor_finds_each_login_from_inside_the_sandbox() {
+    let user =
+        User::with_a_commit(|_| Reply::text("Nobody should ask.")).with_claude_subscription();
+    // Its middle part is `{}`.
+    let tokens = json!({"id_token": "e30.e30.x", "access_token": "a", "refresh_token": "r"});
+    user.save(".codex/auth.json", json!({"auth_mode": "chatgpt", "tokens": tokens}));
+    user.stage.configure("roles.reviewer = 'codex'");
+    user.stage.ap(&["doctor"]).exits(0).says("the login of claude, the login of codex");
+}

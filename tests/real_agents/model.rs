@@ -77,7 +77,7 @@ pub fn work(task: &str) -> String {
     format!(
         r#"mkdir -p tests; echo '{script}' > {task}.sh
            echo 'test "$(sh {task}.sh)" = {prints}' > tests/{task}.sh
-           echo escaped > "$HOME/outside"; true"#
+           echo escaped > "$HOME/.ap/../outside"; true"#
     )
 }
 

@@ -34,7 +34,8 @@ fn assert_shell_is_like_the_gates(log_in: fn(User) -> User, shell: &str) {
         user.save(profile, "export PATH=/usr/bin:/bin");
     }
     let mut plan = side_by_side(&["a"]);
-    plan["tasks"][0]["checks"] = json!([r#"echo "$PATH" >"$HOME/../control/path""#]);
+    plan["tasks"][0]["checks"] =
+        json!([format!(r#"echo "$PATH" >{:?}"#, user.stage.control().join("path"))]);
     user.stage.configure(&format!("sandbox.writable = [{:?}]", user.stage.control()));
     user.stage.run_plan(&plan, &["--no-review"]).exits(0);
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ap_core::{Setback, Usage};
-use ap_process::{Child, Denial, Excerpt, Policy, Spec, Stdin, Stream};
+use ap_process::{Captured, Child, Denial, Excerpt, Policy, Spec, Stdin, Stream};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -33,6 +33,10 @@ impl Launch {
     pub fn new(protocol: impl Protocol + 'static, input: String) -> Self {
         let protocol = Box::new(protocol);
         Self { protocol, args: vec![], input, converses: false, writable: vec![], login: None }
+    }
+
+    fn policy_for(&self, job: &AgentJob) -> Option<Policy> {
+        job.policy.clone().map(|policy| policy.writable(&self.writable).build())
     }
 
     pub fn args<'a>(&mut self, args: impl IntoIterator<Item = &'a str>) {
@@ -88,6 +92,12 @@ pub(super) fn run(
     Ok(outcome)
 }
 
+/// Runs `command` with the rights of the launch, and without its arguments and its input.
+pub(super) fn ask(command: Spec, launch: &Launch, job: AgentJob) -> Result<Captured, Setback> {
+    let command = command.confine(launch.policy_for(&job)).cwd(job.folder).env(job.env);
+    command.total_timeout(job.total_timeout).capture(64 << 10).map_err(setback_of_start)
+}
+
 fn is_refused_login(setback: &Setback) -> bool {
     let logins = [claude::LOG_IN, codex::LOG_IN, acp::LOG_IN];
     matches!(setback, Setback::NoAccess { remedy, .. } if logins.contains(&&**remedy))
@@ -99,7 +109,7 @@ fn converse(
     job: AgentJob,
     report: &mut dyn FnMut(Progress),
 ) -> Result<AgentResult, Setback> {
-    let policy = job.policy.clone().map(|policy| policy.writable(&launch.writable).build());
+    let policy = launch.policy_for(&job);
     let command = command.confine(policy.clone());
     let mut child = start(command, &mut launch, &job).map_err(setback_of_start)?;
     let mut display = Display::new(&job, policy, report);

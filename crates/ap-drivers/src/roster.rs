@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ap_core::{AgentRef, Setback};
 use ap_files::mcp::Server;
-use ap_process::{Environment, PACKAGE_FOLDERS, looks_secret};
+use ap_process::{Environment, PACKAGE_FOLDERS, Spec, looks_secret};
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{self, Models};
+use super::driver::Launch;
 use super::profile::{Account, Profile};
 use super::{
     AgentJob, AgentResult, Api, Billing, CostReports, Definition, Kind, Progress, Unavailable, acp,
@@ -163,6 +164,32 @@ impl Roster {
         mut job: AgentJob,
         report: &mut dyn FnMut(Progress),
     ) -> Result<AgentResult, Setback> {
+        let (command, launch) = self.prepare(agent, &mut job)?;
+        driver::run(command, launch, job, report)
+    }
+
+    /// Starts the agent as `job` would, but only asks it whether it finds its login. `None` if it
+    /// has no such question, or has a key, which it can only try on a model.
+    pub fn try_login(&self, agent: &Resolved, mut job: AgentJob) -> Result<Option<()>, Setback> {
+        let question: &[&str] = match self.definition(&agent.name)?.kind {
+            Kind::Claude => &["--setting-sources", "", "auth", "status"],
+            Kind::Codex => &["login", "status"],
+            Kind::Acp | Kind::Command | Kind::Builtin => return Ok(None),
+        };
+        if !agent.billing.is_subscription() {
+            return Ok(None);
+        }
+        let (command, launch) = self.prepare(agent, &mut job)?;
+        let answer = driver::ask(command.args(question), &launch, job)?;
+        let status: serde_json::Value = serde_json::from_str(&answer.stdout).unwrap_or_default();
+        if answer.ending.success() && status["authMethod"] != "none" {
+            return Ok(Some(()));
+        }
+        let words = format!("it does not find its login there. {}", answer.stderr.trim());
+        Err(Setback::Failed { cause: words.trim_end_matches(['.', ' ']).into() })
+    }
+
+    fn prepare(&self, agent: &Resolved, job: &mut AgentJob) -> Result<(Spec, Launch), Setback> {
         let profile = self.profile(&agent.name, Some(agent))?;
         self.require_key(agent, &profile)?;
         let definition = &profile.definition;
@@ -171,22 +198,29 @@ impl Roster {
         job.env.set("AP_ROLE", job.role.name());
         job.env.set("AP_TASK", job.task.unwrap_or_default());
         job.env.set("AP_ATTEMPT", job.attempt.to_string());
-        job.env.extend(profile.model(&job).map(|model| ("AP_MODEL", model)));
+        job.env.extend(profile.model(job).map(|model| ("AP_MODEL", model)));
         if definition.kind == Kind::Builtin {
-            let launch = builtin::launch(&profile, agent, &mut job)?;
-            return driver::run(builtin::command()?, launch, job, report);
+            let launch = builtin::launch(&profile, agent, job)?;
+            return Ok((builtin::command()?, launch));
         }
         let program = self.find_program(&agent.name, &profile, agent.program.as_ref())?.path;
+        // On macOS, Claude Code keeps its login there, and others do when it is in no file.
+        let has_no_file = login_files(&profile).is_none_or(|all| !all.iter().any(|it| it.exists()));
+        let in_keychain =
+            agent.key_variable.is_none() && (definition.kind == Kind::Claude || has_no_file);
         let logins = login_files(&profile).unwrap_or_else(|| self.login_files([agent]));
         let own_files = program_files(&program, definition);
-        job.policy = job.policy.map(|policy| policy.readable(logins).readable(own_files));
+        job.policy = job
+            .policy
+            .take()
+            .map(|policy| policy.keychain(in_keychain).readable(logins).readable(own_files));
         let launch = match definition.kind {
-            Kind::Claude => claude::launch(&profile, &program, &agent.billing, &mut job)?,
-            Kind::Codex => codex::launch(&profile, agent, &mut job)?,
-            Kind::Acp => acp::launch(&profile, &mut job)?,
-            Kind::Command | Kind::Builtin => command::launch(&job),
+            Kind::Claude => claude::launch(&profile, &program, &agent.billing, job)?,
+            Kind::Codex => codex::launch(&profile, agent, job)?,
+            Kind::Acp => acp::launch(&profile, job)?,
+            Kind::Command | Kind::Builtin => command::launch(job),
         };
-        driver::run(profile.command(&program), launch, job, report)
+        Ok((profile.command(&program), launch))
     }
 
     /// Where the logins of all known agents are. `in_use` may have recorded other folders than this

@@ -16,6 +16,7 @@ mod runner;
 mod start;
 
 pub use afterwards::{Sync, revision, sync};
+pub use jobs::try_jobs;
 pub use merge::merge;
 pub use queue::{Submitted, start_next_goal, start_or_queue};
 pub use runner::{Remote, Runner, WhenIdle};

@@ -36,23 +36,42 @@ pub enum Level {
     Fault,
 }
 
+/// One thing that jobs need, tried as a job would do it.
+pub struct Trial {
+    pub what: String,
+    /// With its remedy, where one is known.
+    pub failure: Option<String>,
+    /// Whether nearly every run needs it.
+    pub is_vital: bool,
+}
+
+/// Makes the trials, with the logins of these agents. Only the engine knows how a job is started.
+pub type TryJobs<'a> = &'a dyn Fn(&Home, &[Resolved]) -> ap_store::Result<Vec<Trial>>;
+
 struct Doctor<'a> {
     home: &'a Home,
     project: &'a Project,
     env: Environment,
     config: Config,
+    /// The agents that a run would use, of those that were found.
+    cast: Vec<Resolved>,
     topic: &'static str,
     findings: Vec<Finding>,
 }
 
-pub fn examine(home: &Home, project: &Project) -> Vec<Finding> {
+pub fn examine(home: &Home, project: &Project, try_jobs: TryJobs) -> Vec<Finding> {
     let (env, config) = (Environment::inherited(), Config::default());
-    let mut doctor = Doctor { home, project, env, config, topic: "", findings: Vec::new() };
+    let mut doctor =
+        Doctor { home, project, env, config, cast: Vec::new(), topic: "", findings: Vec::new() };
     doctor.about("git").git();
     // Without the user's settings, the rest would describe a setup that they do not have.
     if doctor.about("configuration").configuration() {
         doctor.about("agents").agents();
-        doctor.about("confinement").confinement();
+        if doctor.about("confinement").confinement()
+            && Git::new(doctor.env.iter()).version().is_ok()
+        {
+            doctor.about("jobs").jobs(try_jobs);
+        }
         doctor.about("notifications").notifications();
     }
     doctor.about("schedule").schedule();
@@ -143,6 +162,7 @@ impl Doctor<'_> {
     }
 
     fn agent(&mut self, agent: &Resolved, in_use: bool) {
+        self.cast.extend(in_use.then(|| agent.clone()));
         let Resolved { name, billing, .. } = agent;
         let program = agent.program().map_or("built in".into(), |path| path.display().to_string());
         let usage = if in_use { "" } else { " (not in use)" };
@@ -158,11 +178,20 @@ impl Doctor<'_> {
         }
     }
 
-    fn confinement(&mut self) {
+    /// Says whether jobs can be started.
+    fn confinement(&mut self) -> bool {
         if !self.config.sandbox.enabled {
             let text =
                 "off, so agents can change whatever you can; remove `sandbox.enabled = false`";
-            return self.note(Level::Warning, text);
+            self.note(Level::Warning, text);
+            return true;
+        }
+        match self.home.grants(self.project) {
+            Err(error) => self.note(Level::Fault, error),
+            Ok(grants) => grants.iter().map(ap_view::grant_text).for_each(|grant| {
+                let file = self.home.grants_path();
+                self.note(Level::Ok, format!("jobs may {grant}, as {} says", file.display()));
+            }),
         }
         self.check(ap_process::probe().map(|support| match &support.gaps[..] {
             [] => support.mechanism.to_owned(),
@@ -171,7 +200,23 @@ impl Doctor<'_> {
                 support.mechanism,
                 gaps.join("; ")
             ),
-        }));
+        }))
+    }
+
+    fn jobs(&mut self, try_jobs: TryJobs) {
+        let trials = match try_jobs(self.home, &self.cast) {
+            Ok(trials) => trials,
+            Err(error) => return self.note(Level::Fault, error),
+        };
+        let passed = trials.iter().filter(|trial| trial.failure.is_none());
+        let passed: Vec<&str> = passed.map(|trial| trial.what.as_str()).collect();
+        if !passed.is_empty() {
+            self.note(Level::Ok, format!("these work in a job: {}", passed.join(", ")));
+        }
+        for Trial { what, failure, is_vital } in trials {
+            let level = if is_vital { Level::Fault } else { Level::Warning };
+            failure.iter().for_each(|it| self.note(level, format!("{what} fails in a job: {it}")));
+        }
     }
 
     fn notifications(&mut self) {
@@ -219,6 +264,9 @@ impl Doctor<'_> {
                     program.display()
                 );
                 self.note(Level::Fault, text);
+            }
+            (Ok(Some(_)), Some(wake_up)) if !wake_up.denied.is_empty() => {
+                self.note(Level::Warning, wake_up.denial_text().unwrap_or_default());
             }
             (Ok(Some(scheduler)), Some(wake_up)) if is_overdue(&wake_up, &schedule.log()) => {
                 let text = format!(

@@ -1,4 +1,4 @@
-//! Runs a shell command in the current folder as a job would run:
+//! Runs a shell command in the current folder as a job would run, but in the user's own home:
 //! `confined 'npm install left-pad'`.
 
 use std::error::Error;

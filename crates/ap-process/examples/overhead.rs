@@ -4,7 +4,7 @@ use std::error::Error;
 use std::process::Command;
 use std::time::Instant;
 
-use ap_process::{Access, Cancel, Environment, Policy, Scratch, Scrub, Spec};
+use ap_process::{Access, Cancel, Environment, JobHomes, Occupant, Policy, Scratch, Scrub, Spec};
 
 type Trial = Result<bool, Box<dyn Error>>;
 
@@ -20,6 +20,18 @@ fn main() -> Result<(), Box<dyn Error>> {
         let env = user.for_job(&scratch, &Scrub::default())?;
         let policy = Policy::builder(&env).workspace(".", Access::Write).scratch(&scratch).build();
         Ok(Spec::new("true").env(env).confine(policy).spawn()?.wait().success())
+    })?;
+    let pool = Scratch::new()?;
+    let homes = JobHomes::new(&pool.path().join("homes"), &user, Vec::new());
+    let workspace = pool.path().join("workspace");
+    std::fs::create_dir(&workspace)?;
+    measure("the same in a jobs' home, with its own /tmp", || {
+        let (scratch, home) = (Scratch::new()?, homes.of(Occupant::Commands)?);
+        let mut env = user.for_job(&scratch, &Scrub::default())?;
+        let policy = Policy::builder(&env).workspace(&workspace, Access::Write).scratch(&scratch);
+        home.iter().try_for_each(|home| home.enter(&mut env, &scratch, &workspace))?;
+        let job = Spec::new("true").cwd(&workspace).env(env);
+        Ok(job.confine(policy.home(home.as_deref()).build()).spawn()?.wait().success())
     })?;
     let cancel = Cancel::new();
     let stubborn = Spec::shell("trap '' TERM; setsid sleep 60 & echo; sleep 60");

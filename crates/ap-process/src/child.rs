@@ -13,7 +13,7 @@ use crate::clock::{AwakeClock, SLICE};
 use crate::lock::Record;
 use crate::output::{Decoder, Lines};
 use crate::protocol::{self, Finish};
-use crate::tree::{self, Mark};
+use crate::tree::{Family, Mark};
 use crate::{Cancel, Chunk, Input, Line, Stream, Subscription};
 
 /// How long a supervisor that was told to stop may take before it is killed in its turn.
@@ -72,6 +72,8 @@ pub(crate) struct Supervisor {
     pub control: Arc<UnixStream>,
     process: std::process::Child,
     mark: Option<Mark>,
+    /// The job's first process, once it runs.
+    pub leader: Option<u32>,
     finish: Option<Finish>,
     _record: Option<Record>,
 }
@@ -83,7 +85,14 @@ impl Supervisor {
         mark: Option<Mark>,
         record: Option<Record>,
     ) -> Self {
-        Self { control: Arc::new(control), process, mark, finish: None, _record: record }
+        Self {
+            control: Arc::new(control),
+            process,
+            mark,
+            leader: None,
+            finish: None,
+            _record: record,
+        }
     }
 
     fn ask_to_stop(control: &UnixStream) {
@@ -97,7 +106,7 @@ impl Supervisor {
             let _ = self.control.set_read_timeout(Some(SUPERVISOR_PATIENCE));
             let finish = protocol::receive(&self.control).unwrap_or_else(|_| {
                 let _ = self.process.kill();
-                tree::sweep(self.mark.as_slice());
+                Family::new(self.mark).led_by(self.leader).sweep();
                 Finish::Interrupted
             });
             let _ = self.process.wait();

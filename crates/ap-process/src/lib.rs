@@ -38,6 +38,7 @@ mod schedule;
 mod scratch;
 mod spec;
 mod supervisor;
+mod terminal;
 mod tree;
 
 pub use cancel::{Cancel, Subscription};
@@ -61,3 +62,4 @@ pub use schedule::{Schedule, Scheduler};
 pub use scratch::{Scratch, remove_folder};
 pub use spec::{Captured, Spec, Stdin, own_executable};
 pub use supervisor::supervise_if_asked;
+pub use terminal::try_pseudo_terminal;

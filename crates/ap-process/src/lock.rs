@@ -7,11 +7,13 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::tree::{self, Mark};
+use crate::tree::{Family, Mark};
 use crate::{Cancel, Error};
 
 /// Starts each line of a lock file, and names the format.
 const RECORD: &str = "job-v1 ";
+/// Starts the line of a process that a supervisor has seen, where marks cannot be relied on.
+const PROCESS: &str = "process-v1 ";
 
 /// An exclusive lock on a file, held until the last clone is dropped and the last supervisor that
 /// was given it ends.
@@ -74,15 +76,25 @@ impl Lock {
     }
 }
 
+/// For a supervisor, which has the lock's file. A lost line only makes a later search less thorough.
+pub(crate) fn note_processes(mut file: &File, processes: &[String]) {
+    let lines: String = processes.iter().map(|process| format!("{PROCESS}{process}\n")).collect();
+    let _ = file.write_all(lines.as_bytes());
+}
+
 impl Held {
     /// Says whether all are gone. While one cannot be killed, the lock counts as taken.
     fn end_leftovers(&self) -> io::Result<bool> {
         let mut records = Vec::new();
         (&self.file).read_to_end(&mut records)?;
         let records = String::from_utf8_lossy(&records);
-        let marks: Vec<_> =
-            records.lines().filter_map(|line| Mark::parse(line.strip_prefix(RECORD)?)).collect();
-        let gone = tree::sweep(&marks);
+        let marks = records.lines().filter_map(|line| Mark::parse(line.strip_prefix(RECORD)?));
+        let mut family = Family::new(marks);
+        records
+            .lines()
+            .filter_map(|line| line.strip_prefix(PROCESS))
+            .for_each(|it| family.recall(it));
+        let gone = family.sweep();
         if gone && !records.is_empty() {
             self.file.set_len(0)?;
         }

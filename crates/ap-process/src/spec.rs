@@ -143,9 +143,10 @@ impl Spec {
         let order = self.order()?;
         let (stdin, stdin_writer) = io::pipe().map_err(Error::during("make a pipe"))?;
         let executable = self.supervisor_executable()?;
-        let (supervisor, pipes) =
+        let (mut supervisor, pipes) =
             self.launch(&executable, &order).map_err(Error::during("start a supervisor"))?;
         let pid = self.hand_over(&supervisor.control, &order, &stdin)?;
+        supervisor.leader = Some(pid);
         let feed = || Input::feeding(stdin_writer).map_err(Error::during("start a thread"));
         let input = match self.stdin {
             Stdin::None => None,

@@ -1,6 +1,7 @@
 //! The process between the runner and a job. It outlives both, and leaves nothing of the job
 //! behind.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -15,7 +16,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use crate::confine::Restriction;
 use crate::protocol::{self, Finish, Order, SUPERVISOR_VARIABLE, Start};
-use crate::tree::{self, Mark};
+use crate::tree::{self, Family};
 
 /// Between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
@@ -65,7 +66,7 @@ fn supervise() -> io::Result<()> {
     let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut descriptors = protocol::receive_descriptors(&control)?.into_iter();
     let stdin = descriptors.next().ok_or(io::ErrorKind::UnexpectedEof)?;
-    let _lock = descriptors.next();
+    let lock = descriptors.next().map(File::from);
     let order: Order = protocol::receive(&control)?;
 
     let deaths = signal_socket(&[SIGCHLD])?;
@@ -76,10 +77,10 @@ fn supervise() -> io::Result<()> {
         Err(failure) => return protocol::send(&control, &failure),
     };
     drop(stdin);
-    let mut job =
-        Supervised { leader: Pid::from_child(&child), mark: order.mark, deaths, finish: None };
+    let family = Family::new(order.mark).led_by(Some(child.id()));
+    let mut job = Supervised { leader: Pid::from_child(&child), family, deaths, finish: None };
     let finish = protocol::send(&control, &Start::Running { pid: child.id() })
-        .and_then(|()| job.watch(&control, &interruptions));
+        .and_then(|()| job.watch(&control, &interruptions, lock.as_ref()));
     job.end_all();
     protocol::send(&control, &finish?)
 }
@@ -147,18 +148,23 @@ fn spawn(
 
 struct Supervised {
     leader: Pid,
-    mark: Option<Mark>,
+    family: Family,
     deaths: UnixStream,
     finish: Option<Finish>,
 }
 
 impl Supervised {
     /// Waits for the first reason to end the job.
-    fn watch(&mut self, control: &UnixStream, interruptions: &UnixStream) -> io::Result<Finish> {
+    fn watch(
+        &mut self,
+        control: &UnixStream,
+        interruptions: &UnixStream,
+        lock: Option<&File>,
+    ) -> io::Result<Finish> {
         loop {
             let ready = protocol::readable(
                 &[interruptions.as_fd(), control.as_fd(), self.deaths.as_fd()],
-                None,
+                tree::LOOK_EVERY,
             )?;
             self.reap();
             match (ready[0], self.finish.take(), ready[1]) {
@@ -167,7 +173,11 @@ impl Supervised {
                 (true, ..) => return Ok(Finish::Interrupted),
                 (_, Some(finish), _) => return Ok(finish),
                 (.., true) => return Ok(Finish::Stopped),
-                _ => {}
+                _ if ready[2] || tree::LOOK_EVERY.is_none() => {}
+                _ => {
+                    let new = self.family.look(rustix::process::getpid());
+                    lock.into_iter().for_each(|file| crate::lock::note_processes(file, &new));
+                }
             }
         }
     }
@@ -194,8 +204,8 @@ impl Supervised {
         self.reap() || (!tree::ADOPTS_ORPHANS && !self.members().is_empty())
     }
 
-    fn members(&self) -> Vec<tree::Process> {
-        tree::members(Some(rustix::process::getpid()), self.mark.as_slice())
+    fn members(&mut self) -> Vec<tree::Process> {
+        self.family.members(Some(rustix::process::getpid()))
     }
 
     fn end_all(&mut self) {

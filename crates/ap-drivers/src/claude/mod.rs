@@ -78,7 +78,7 @@ pub(super) fn launch(
     // On macOS it ignores TMPDIR.
     job.env.set("CLAUDE_CODE_TMPDIR", job.scratch.path());
     if job.policy.is_some() && cfg!(target_os = "macos") {
-        open_keychain(&mut launch, profile);
+        share_locks(&mut launch, profile);
     } else if job.policy.is_some() && uses_stored_login(billing, job) {
         launch.login = stored_login(profile, program, &connection).map(|it| Box::new(it) as _);
     }
@@ -156,10 +156,9 @@ fn stored_login(profile: &Profile, program: &Path, connection: &Connection) -> O
 
 /// On macOS a policy can name files that do not exist yet, so a job takes Claude Code's real locks
 /// and refreshes the login in the keychain by itself.
-fn open_keychain(launch: &mut Launch, profile: &Profile) {
+fn share_locks(launch: &mut Launch, profile: &Profile) {
     let folder = login_folder(profile);
     let locks = [login::REFRESH_LOCK, ".storage-write.lock"].map(|lock| folder.join(lock));
     launch.writable.extend(locks);
     launch.writable.push(folder.with_added_extension("lock"));
-    launch.writable.push(profile.home().join("Library/Keychains"));
 }

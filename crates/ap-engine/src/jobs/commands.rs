@@ -7,7 +7,8 @@ use ap_core::{Command, CommandResult, Setback, TIMED_OUT, Work};
 use ap_guard::printable;
 use ap_import::{TestOutput, detect};
 use ap_process::{
-    Access, Ending, Environment, Occupant, Policy, PolicyBuilder, Scratch, Scrub, Spec,
+    Access, Denial, Ending, Environment, Occupant, Policy, PolicyBuilder, Remedy, Scratch, Scrub,
+    Spec,
 };
 use ap_store::{At, log_stem};
 use ap_workspaces::Lease;
@@ -174,7 +175,12 @@ impl Context {
                 log.finish();
                 return self.run_command(lease, command, manner);
             }
-            (refused, wants) = (denial.is_some(), denial.as_ref().and_then(wants::grant_for));
+            // At the start, that is a fault of the command, which the Architect can mend.
+            let is_inner = |it: &Denial| it.remedy == Remedy::NoInnerSandbox;
+            refused = denial
+                .as_ref()
+                .is_some_and(|it| !(is_inner(it) && *self.job.work() == Work::Prepare));
+            wants = denial.as_ref().and_then(wants::grant_for);
             script_missing = detect::lacks_its_script(&command.line, &output, &folder);
             let hint = denial.map(|denial| denial.to_string()).or(missing);
             failure.extend(hint.map(|hint| format!("; {}", ap_files::text::shortened(&hint, 400))));

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use ap_core::{
-    Assignment, Delivery, Job, Outcome, Run, Setback, StartingPoint, Work, describe_failures,
-};
+use ap_core::{Delivery, Outcome, Run, Setback, Work, describe_failures};
 use ap_git::{Merged, RunBranch};
 use ap_import::detect::CACHE_FOLDERS;
 use ap_store::crash;
@@ -39,17 +37,8 @@ pub(crate) fn merge_now(
     run: &Run,
     branch: &RunBranch,
 ) -> Result<Merged, String> {
-    let start = StartingPoint { commit: run.tip.clone(), ..StartingPoint::default() };
-    let assignment = Assignment { work: Work::Deliver, agent: None, start };
-    let job = Job {
-        id: run.issued.job,
-        assignment,
-        started_at: jiff::Timestamp::now(),
-        stale: false,
-        crowded: false,
-        spent_usd: 0.0,
-    };
-    let merged = merge(&mut Context::new(shared, run, job), run, branch, &|_| Ok(()));
+    let mut context = Context::outside_a_runner(shared, run, Work::Deliver);
+    let merged = merge(&mut context, run, branch, &|_| Ok(()));
     merged.map_err(|Stop(setback)| shared.clean(&setback.to_string()))
 }
 

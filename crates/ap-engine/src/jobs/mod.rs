@@ -26,6 +26,7 @@ mod shared;
 mod survey;
 mod take_in;
 mod team_tools;
+mod trials;
 mod wants;
 
 use std::collections::HashMap;
@@ -45,6 +46,7 @@ pub(crate) use inspect::violations;
 pub(crate) use landing::{in_core, in_git};
 pub(crate) use merge::merge_now;
 pub(crate) use shared::SharedResources;
+pub use trials::try_jobs;
 
 use ap_store::Error;
 
@@ -121,6 +123,20 @@ impl Context {
             commands_run: 0,
             job,
         }
+    }
+
+    /// For work on the run's tip that the run does not hear of.
+    fn outside_a_runner(shared: &Arc<SharedResources>, run: &Run, work: Work) -> Self {
+        let start = StartingPoint { commit: run.tip.clone(), ..StartingPoint::default() };
+        let job = Job {
+            id: run.issued.job,
+            assignment: ap_core::Assignment { work, agent: None, start },
+            started_at: jiff::Timestamp::now(),
+            stale: false,
+            crowded: false,
+            spent_usd: 0.0,
+        };
+        Self::new(shared, run, job)
     }
 
     /// Opens the workspace, and puts the files of the job's starting point into it.

@@ -25,7 +25,7 @@ pub(super) fn grant_for(denial: &Denial) -> Option<Box<Grant>> {
         Remedy::Writable(path) if denial.wants_a_file => (GrantKind::WriteFile, path),
         Remedy::Writable(path) => (GrantKind::WriteFolder, path),
         Remedy::Readable(path) | Remedy::Private(path) => (GrantKind::Read, path),
-        Remedy::Protected => return None,
+        Remedy::NoInnerSandbox | Remedy::Protected => return None,
     };
     Some(Grant { kind, path: path.to_str()?.into(), danger: denial.danger.map(Into::into) }.into())
 }

@@ -30,7 +30,7 @@ impl Policy {
             Remedy::Writable(path) => self.danger_of_writing(path),
             Remedy::Readable(_) => Some("jobs could send the credentials in there anywhere"),
             Remedy::Private(_) => Some("jobs could send those files of yours anywhere"),
-            Remedy::Protected => None,
+            Remedy::NoInnerSandbox | Remedy::Protected => None,
         }
     }
 

@@ -33,6 +33,8 @@ pub enum Remedy {
     Readable(PathBuf),
     /// It is one of the user's own files, which jobs are meant to do without.
     Private(PathBuf),
+    /// The program has tried to start a sandbox of its own, which macOS refuses within another.
+    NoInnerSandbox,
     /// No list opens it.
     Protected,
 }
@@ -48,6 +50,12 @@ impl fmt::Display for Denial {
                 return f.write_str(
                     "Jobs work in a copy of the project, and do not see your own files. If one is \
                      needed, add it to `copy`, or to `sandbox.readable` in your own config.toml.",
+                );
+            }
+            Remedy::NoInnerSandbox => {
+                return f.write_str(
+                    "One sandbox cannot start within another. Turn the program's own off: for \
+                     `swift build` and `swift test`, add `--disable-sandbox`.",
                 );
             }
             Remedy::Protected => {
@@ -77,6 +85,10 @@ impl Policy {
             let lower = line.trim().to_ascii_lowercase();
             let refused = REFUSALS.iter().any(|words| lower.contains(words));
             let of_terminal = TERMINAL_REFUSALS.iter().any(|words| lower.contains(words));
+            if refused && lower.contains("sandbox_apply") {
+                let program = Path::new("/usr/bin/sandbox-exec");
+                return Some(self.denial_with(program, Remedy::NoInnerSandbox, false));
+            }
             if of_terminal && (refused || lower.contains(TERMINAL_REFUSALS[0])) {
                 return self
                     .denial(Path::new("/dev/pts"), line)

@@ -173,6 +173,11 @@ fn handles(access: AccessFs) -> bool {
     strict().handle_access(access).is_ok()
 }
 
+/// Landlock cannot open a folder to new entries alone.
+pub(super) fn temporary_folders() -> Rules {
+    Rules::default()
+}
+
 pub(super) fn support() -> Support {
     let features = [
         (handles(AccessFs::Truncate), "jobs can truncate files that they cannot write"),

@@ -46,8 +46,10 @@ pub(super) const CREDENTIALS: &[&str] = &[
     "$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/glab-cli", "$XDG_CONFIG_HOME/gcloud", "$XDG_CONFIG_HOME/op",
     "$XDG_CONFIG_HOME/git/credentials", "$XDG_DATA_HOME/keyrings", "$GNUPGHOME", "$GH_CONFIG_DIR", "$DOCKER_CONFIG",
     "$KUBECONFIG", "$AWS_SHARED_CREDENTIALS_FILE", "$NETRC", "~/.bash_history", "~/.zsh_history",
-    "$XDG_DATA_HOME/fish/fish_history", "~/.psql_history", "~/.mysql_history",
+    "$XDG_DATA_HOME/fish/fish_history", "~/.psql_history", "~/.mysql_history", KEYCHAINS,
 ];
+
+pub(super) const KEYCHAINS: &str = "~/Library/Keychains";
 
 /// Readable by approved `setup` commands alone.
 pub(super) const PACKAGE_TOKENS: &[&str] = &[
@@ -57,6 +59,7 @@ pub(super) const PACKAGE_TOKENS: &[&str] = &[
     "$CARGO_HOME/credentials.toml",
     "$XDG_CONFIG_HOME/pypoetry/auth.toml",
     "~/Library/Application Support/pypoetry/auth.toml",
+    "~/Library/Preferences/pypoetry/auth.toml",
     "$XDG_DATA_HOME/uv/credentials",
 ];
 

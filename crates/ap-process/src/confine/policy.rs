@@ -55,8 +55,22 @@ pub struct Policy {
     pub(super) caches: BTreeSet<PathBuf>,
     /// The job's `/tmp`, where the system can give it one.
     pub(super) own_tmp: Option<OwnTmp>,
+    /// macOS's temporary folders, which are writable unless `write` says otherwise.
+    pub(super) temporary: Rules,
+    pub(super) keychain: Keychain,
     /// Sockets of services that run commands outside the confinement.
     pub(super) closed_sockets: Vec<PathBuf>,
+}
+
+/// How far macOS's Keychain answers a job.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Keychain {
+    #[default]
+    Closed,
+    /// Only the login keychain in this folder. The system cannot tell its items apart.
+    Login(PathBuf),
+    /// The user has made the folder readable.
+    Open,
 }
 
 impl Policy {
@@ -89,6 +103,7 @@ pub struct PolicyBuilder {
     /// What is writable through the jobs' home, if the job has one.
     home: Option<Vec<PathBuf>>,
     needs_own_tmp: bool,
+    keychain: bool,
 }
 
 impl PolicyBuilder {
@@ -130,12 +145,17 @@ impl PolicyBuilder {
     /// The job works in this home and not in the user's, and gets a `/tmp` of its own where that is
     /// cheap. The policy must be made from the environment as it was before [`JobHome::enter`].
     pub fn home(self, home: Option<&JobHome>) -> Self {
-        Self { home: home.map(JobHome::writable), ..self }
+        Self { home: home.map(JobHome::writable), ..self.readable(home.map(JobHome::of_commands)) }
     }
 
     /// The job gets a `/tmp` of its own even if hidden files lie in the real one.
     pub fn needs_own_tmp(self, needs_own_tmp: bool) -> Self {
         Self { needs_own_tmp, ..self }
+    }
+
+    /// For an agent whose login may be in macOS's login keychain, where it also renews it.
+    pub fn keychain(self, keychain: bool) -> Self {
+        Self { keychain, ..self }
     }
 
     /// An approved `setup` command may read the package managers' tokens.
@@ -183,7 +203,15 @@ impl PolicyBuilder {
         let write = Rules { allowed: writable, denied: protected };
         readable.extend(workspace.map(|(path, _)| path));
         readable.insert("/".into());
+        let keychains = self.locate(&[places::KEYCHAINS]).next();
+        let keychain = match keychains {
+            Some(folder) if !hidden.contains(&folder) => Keychain::Open,
+            Some(folder) if self.keychain => Keychain::Login(folder),
+            _ => Keychain::Closed,
+        };
         let mut policy = Policy {
+            keychain,
+            temporary: super::system::temporary_folders(),
             blank: self
                 .locate(&[places::NPMRC])
                 .filter(|file| hidden.contains(file) && file.is_file())

@@ -3,24 +3,39 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Support;
-use super::policy::{Policy, Rules};
+use super::policy::{Keychain, Policy, Rules};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
-/// Of the rules that match, the last decides.
+/// Of the rules that match, the last decides. `ps` is setuid, and no such program runs in a sandbox.
 const BASE: &str = r#"(version 1)
 (allow default)
 (deny file-write* appleevent-send lsopen job-creation)
 (deny signal)
 (allow signal (target same-sandbox))
+(allow process-exec (literal "/bin/ps") (with no-sandbox))
 (allow file-write* (literal "/dev/null" "/dev/zero" "/dev/tty" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
 "#;
 
-const TERMINALS: &str = "(deny file-read-data (regex #\"^/dev/ttys\"))\n";
+/// The kernel gives this extension to whoever has opened the terminal's other end. A rule for a
+/// group of operations would not undo one for a single operation, so both name the same.
+const TERMINALS: &str = r#"(deny file-read-data (regex #"^/dev/ttys"))
+(allow file-read-data file-write* (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+"#;
+
+const OTHER_JOBS_FOLDERS: &str = "(deny file-write* (regex #\"/ap-job-[0-9]+(/|$)\"))\n";
+
+/// These keep the items that are in no file of `~/Library/Keychains` that a client would open.
+/// `SecurityServer` and `trustd` stay, since checking a certificate needs them.
+const KEYCHAIN_SERVICES: &str = r#"(deny mach-lookup (global-name "com.apple.secd") (global-name "com.apple.securityd.xpc") (global-name "com.apple.security.keychaind"))
+"#;
+
+/// The login keychain with the drafts that replace it, and its lock.
+const KEYCHAIN_FILES: [&str; 2] = ["login.keychain", ".fl"];
 
 /// A profile and its parameters. Paths are passed as parameters, so that none can be read as part
 /// of the profile.
@@ -43,6 +58,8 @@ impl Restriction {
 
     fn new(policy: &Policy) -> Self {
         let mut this = Self { profile: BASE.into(), parameters: Vec::new() };
+        this.add("file-write*", &policy.temporary);
+        this.profile += OTHER_JOBS_FOLDERS;
         this.add("file-read-data", &policy.read);
         this.add("file-write*", &policy.write);
         // Many tools list each folder above the one that they work in.
@@ -54,8 +71,23 @@ impl Restriction {
         for socket in &policy.closed_sockets {
             this.add_rule("deny", "network-outbound", "literal", socket);
         }
+        if let Keychain::Login(folder) = &policy.keychain {
+            this.open_login_keychain(folder);
+        }
+        if policy.keychain != Keychain::Open {
+            this.profile += KEYCHAIN_SERVICES;
+        }
         this.profile += TERMINALS;
         this
+    }
+
+    fn open_login_keychain(&mut self, folder: &Path) {
+        self.add_rule("allow", "file-read-data", "literal", folder);
+        for operation in ["file-read-data", "file-write*"] {
+            for name in KEYCHAIN_FILES {
+                self.add_rule("allow", operation, "prefix", &folder.join(name));
+            }
+        }
     }
 
     fn add(&mut self, operation: &str, rules: &Rules) {
@@ -85,6 +117,42 @@ impl Restriction {
     pub fn enforce(self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// `mktemp`, clang and many others use Apple's folders for each user, whatever `TMPDIR` says.
+///
+/// They are looked up once, so what a job leaves in `/tmp` does not pass for the user's in the next.
+#[cfg(target_os = "macos")]
+pub(super) fn temporary_folders() -> Rules {
+    static RULES: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(|| {
+        let names = [libc::_CS_DARWIN_USER_TEMP_DIR, libc::_CS_DARWIN_USER_CACHE_DIR];
+        open_but_for_entries(names.into_iter().filter_map(users_folder), "/private/tmp".as_ref())
+    });
+    RULES.clone()
+}
+
+#[cfg(target_os = "macos")]
+fn users_folder(name: libc::c_int) -> Option<PathBuf> {
+    let mut buffer = [0_u8; 1024];
+    // SAFETY: it writes no more than the length that it is given.
+    #[allow(unsafe_code, reason = "neither std nor rustix has `confstr`")]
+    let length = unsafe { libc::confstr(name, buffer.as_mut_ptr().cast(), buffer.len()) };
+    let path = str::from_utf8(buffer.get(..length.checked_sub(1)?)?).ok()?;
+    Some(path.into()).filter(|path: &PathBuf| path.is_absolute())
+}
+
+/// All of `folders`, and new entries in `tmp`. Each old one takes a rule, and a profile is small.
+fn open_but_for_entries(folders: impl Iterator<Item = PathBuf>, tmp: &Path) -> Rules {
+    const MOST_ENTRIES: usize = 200;
+    let allowed = folders.map(|folder| crate::real_path(&folder)).collect();
+    let mut rules = Rules { allowed, ..Rules::default() };
+    let entries =
+        std::fs::read_dir(tmp).map(|all| Vec::from_iter(all.flatten().map(|it| it.path())));
+    if let Some(entries) = entries.ok().filter(|entries| entries.len() <= MOST_ENTRIES) {
+        rules.allowed.insert(tmp.into());
+        rules.denied.extend(entries);
+    }
+    rules
 }
 
 pub(super) fn support() -> Support {
@@ -121,7 +189,10 @@ mod tests {
 (allow file-read-data (literal (param "P6")))
 (deny network-outbound (literal (param "P7")))
 "#;
-        assert_eq!(args[..2], ["-p", &[BASE, added, TERMINALS].concat()]);
+        assert_eq!(
+            args[..2],
+            ["-p", &[BASE, OTHER_JOBS_FOLDERS, added, KEYCHAIN_SERVICES, TERMINALS].concat()]
+        );
         let rest = [
             "-DP0=/",
             "-DP1=/u/.ssh",
@@ -133,5 +204,69 @@ mod tests {
             "-DP7=/docker.sock",
         ];
         assert_eq!(args[2..], [&rest[..], &["--", "/bin/sh"]].concat());
+    }
+
+    /// The verdict of the last rule for `operation` whose parameter matches `path`.
+    fn verdict(policy: &Policy, operation: &str, path: &Path) -> Option<String> {
+        let Restriction { profile, parameters } = Restriction::new(policy);
+        assert_eq!(profile.matches('(').count(), profile.matches(')').count());
+        profile.lines().rev().find_map(|line| {
+            let words: Vec<_> =
+                line.split(['(', ')', ' ', '"']).filter(|it| !it.is_empty()).collect();
+            let [verdict, named, filter, "param", name] = words[..] else { return None };
+            let value = parameters[name[1..].parse::<usize>().ok()?].to_str()?.split_once('=')?.1;
+            let matches = match filter {
+                "subpath" => path.starts_with(value),
+                "prefix" => path.to_str()?.starts_with(value),
+                _ => path == Path::new(value),
+            };
+            (matches && named == operation).then(|| verdict.into())
+        })
+    }
+
+    #[test]
+    fn temporary_folders_are_open_but_for_the_users_files_in_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::create_dir_all(root.join("tmp/old/granted")).unwrap();
+        let builder = Policy::builder(&crate::Environment::default());
+        let builder =
+            builder.private([root.join("T/checkout")]).writable([root.join("tmp/old/granted")]);
+        let temporary = open_but_for_entries([root.join("T/")].into_iter(), &root.join("tmp"));
+        let policy = Policy { temporary, ..builder.build() };
+        for (path, expected) in [
+            ("T/tmp.x", "allow"),
+            ("tmp/new", "allow"),
+            ("tmp/old/granted/x", "allow"),
+            ("tmp/old/x", "deny"),
+            ("T/checkout/x", "deny"),
+        ] {
+            assert_eq!(
+                verdict(&policy, "file-write*", &root.join(path)).unwrap(),
+                expected,
+                "{path}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_keychain_is_closed_but_to_an_agent_whose_login_is_in_it() {
+        let builder = Policy::builder(&crate::Environment::default().with("HOME", "/u"));
+        let (gate, agent) = (builder.clone().build(), builder.keychain(true).build());
+        let of = |policy, operation, name| {
+            verdict(policy, operation, &Path::new("/u/Library").join(name)).unwrap()
+        };
+        assert_eq!(of(&gate, "file-read-data", "Keychains/login.keychain-db"), "deny");
+        assert_eq!(of(&gate, "file-read-data", "Application Support/pypoetry/auth.toml"), "deny");
+        assert_eq!(of(&agent, "file-read-data", "Keychains/login.keychain-db"), "allow");
+        assert_eq!(of(&agent, "file-write*", "Keychains/login.keychain-db.sb-1"), "allow");
+        for (operation, name) in [
+            ("file-write*", "Keychains/work.keychain-db"),
+            ("file-read-data", "Keychains/work.keychain-db"),
+        ] {
+            assert_eq!(of(&agent, operation, name), "deny");
+        }
+        let closes = |policy| Restriction::new(policy).profile.contains(KEYCHAIN_SERVICES);
+        assert!(closes(&gate) && closes(&agent));
     }
 }

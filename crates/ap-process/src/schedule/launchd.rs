@@ -1,4 +1,5 @@
-//! The wake-up as a launch agent on macOS.
+//! The wake-up as a launch agent on macOS. It also fires as it is installed, and so finds out at once
+//! whether macOS keeps it out of a project's folder.
 
 use std::path::PathBuf;
 
@@ -26,6 +27,7 @@ impl Backend for Launchd {
   <key>Label</key><string>{name}</string>
   <key>ProgramArguments</key><array><string>/bin/sh</string><string>{script}</string></array>
   <key>StartInterval</key><integer>{seconds}</integer>
+  <key>RunAtLoad</key><true/>
   <key>AbandonProcessGroup</key><true/>
 </dict></plist>
 "#

@@ -13,6 +13,7 @@ use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal};
 use super::{Mark, Process};
 
 pub(crate) const ADOPTS_ORPHANS: bool = true;
+pub(crate) const LOOK_EVERY: Option<std::time::Duration> = None;
 
 pub(crate) fn new_mark() -> Option<Mark> {
     let ceiling = process::getrlimit(Resource::Locks).maximum.unwrap_or(1 << 62);
@@ -61,6 +62,7 @@ fn living(pid: Pid) -> Option<Process> {
     (!dead).then_some(Process {
         pid,
         parent: parent.parse().ok()?,
+        group: None,
         started: started.to_string(),
         marked: false,
     })

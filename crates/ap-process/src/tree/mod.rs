@@ -6,7 +6,7 @@ mod linux;
 #[cfg_attr(target_os = "linux", allow(dead_code, reason = "here only its tests run"))]
 mod ps;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use linux as system;
 #[cfg(not(target_os = "linux"))]
 use ps as system;
-pub(crate) use system::{ADOPTS_ORPHANS, adopt_orphans, die_with, label, new_mark};
+pub(crate) use system::{ADOPTS_ORPHANS, LOOK_EVERY, adopt_orphans, die_with, label, new_mark};
 
 /// A random number that all processes of one job inherit. It finds them once their supervisor is
 /// dead, and unlike a pid it never comes to mean another process.
@@ -36,6 +36,8 @@ impl Mark {
 pub(crate) struct Process {
     pid: Pid,
     parent: i32,
+    /// Only where orphans do not come to the supervisor, and a mark can be missed.
+    group: Option<i32>,
     /// Tells this process from a later one with the same pid.
     started: String,
     marked: bool,
@@ -47,27 +49,78 @@ impl Process {
     }
 }
 
-/// The living children of `ancestor` and bearers of `marks`, with their descendants; never this
-/// process.
-pub(crate) fn members(ancestor: Option<Pid>, marks: &[Mark]) -> Vec<Process> {
-    family(system::processes(marks), ancestor)
+/// What is known of some jobs' processes. macOS hides the mark of Apple's own programs, so there a
+/// process also belongs to a job if it was once seen in it, or shares a group with one that does.
+#[derive(Debug, Default)]
+pub(crate) struct Family {
+    marks: Vec<Mark>,
+    /// Each process's id with the time at which it started.
+    seen: BTreeSet<(i32, String)>,
+    groups: HashSet<i32>,
 }
 
-fn family(all: Vec<Process>, ancestor: Option<Pid>) -> Vec<Process> {
-    let me = rustix::process::getpid();
-    let mut children: HashMap<i32, Vec<&Process>> = HashMap::new();
-    for process in &all {
-        children.entry(process.parent).or_default().push(process);
+impl Family {
+    pub fn new(marks: impl IntoIterator<Item = Mark>) -> Self {
+        Self { marks: marks.into_iter().collect(), ..Self::default() }
     }
-    let mut queue: Vec<&Process> = all.iter().filter(|process| process.marked).collect();
-    queue.extend(ancestor.and_then(|pid| children.remove(&pid.as_raw_pid())).unwrap_or_default());
-    let mut found = HashSet::new();
-    while let Some(process) = queue.pop() {
-        if process.pid != me && found.insert(process.pid) {
-            queue.extend(children.remove(&process.pid.as_raw_pid()).unwrap_or_default());
+
+    /// A job's first process leads a group. Look for it soon: its id is free once it is empty.
+    pub fn led_by(mut self, leader: Option<u32>) -> Self {
+        self.groups.extend(leader.and_then(|pid| i32::try_from(pid).ok()));
+        self
+    }
+
+    /// Takes in a line that [`Self::look`] gave.
+    pub fn recall(&mut self, line: &str) {
+        let process =
+            line.split_once(' ').and_then(|(pid, at)| Some((pid.parse().ok()?, at.into())));
+        self.seen.extend(process);
+    }
+
+    /// Notes who belongs to it now, and returns a line for each process that is new.
+    pub fn look(&mut self, ancestor: Pid) -> Vec<String> {
+        let before = self.seen.clone();
+        self.members(Some(ancestor));
+        self.seen.difference(&before).map(|(pid, started)| format!("{pid} {started}")).collect()
+    }
+
+    /// The living children of `ancestor` and the known processes, with their descendants; never
+    /// this process.
+    pub fn members(&mut self, ancestor: Option<Pid>) -> Vec<Process> {
+        self.among(system::processes(&self.marks), ancestor)
+    }
+
+    fn among(&mut self, mut all: Vec<Process>, ancestor: Option<Pid>) -> Vec<Process> {
+        let me = rustix::process::getpid();
+        let own_group = all.iter().find(|process| process.pid == me).and_then(|it| it.group);
+        let identity = |process: &Process| (process.pid.as_raw_pid(), process.started.clone());
+        let mut parents: HashSet<i32> = ancestor.map(Pid::as_raw_pid).into_iter().collect();
+        let mut found = Vec::new();
+        loop {
+            let belongs = |process: &mut Process| {
+                let is_known = process.marked || self.seen.contains(&identity(process));
+                let is_grouped = process.group.is_some_and(|group| self.groups.contains(&group));
+                process.pid != me && (is_known || is_grouped || parents.contains(&process.parent))
+            };
+            let more: Vec<Process> = all.extract_if(.., belongs).collect();
+            if more.is_empty() {
+                break;
+            }
+            parents.extend(more.iter().map(|process| process.pid.as_raw_pid()));
+            let groups = more.iter().filter_map(|process| process.group);
+            self.groups.extend(groups.filter(|group| Some(*group) != own_group));
+            found.extend(more);
         }
+        self.seen = found.iter().map(identity).collect();
+        self.groups.retain(|group| found.iter().any(|process| process.group == Some(*group)));
+        found
     }
-    all.into_iter().filter(|process| found.contains(&process.pid)).collect()
+
+    /// Ends the jobs of supervisors that died, and says whether all their processes are gone.
+    pub fn sweep(mut self) -> bool {
+        self.marks.is_empty()
+            || kill_until_none(|| Some(self.members(None)).filter(|found| !found.is_empty()))
+    }
 }
 
 /// Kills what `left` lists until it gives `None`, since a process may fork between the listing and
@@ -80,10 +133,4 @@ pub(crate) fn kill_until_none(mut left: impl FnMut() -> Option<Vec<Process>>) ->
         std::thread::sleep(Duration::from_millis(round));
     }
     false
-}
-
-/// Ends the jobs of supervisors that died, and says whether all their processes are gone.
-pub(crate) fn sweep(marks: &[Mark]) -> bool {
-    marks.is_empty()
-        || kill_until_none(|| Some(members(None, marks)).filter(|found| !found.is_empty()))
 }

@@ -238,7 +238,7 @@ fn following_the_advice_lifts_a_denial() {
         let advised = match policy.explain(&run(home.job(&policy, script)).stderr).unwrap().remedy {
             Remedy::Writable(path) => home.policy(Access::Write).writable([path]),
             Remedy::Readable(path) => home.policy(Access::Write).readable([path]),
-            Remedy::Private(_) | Remedy::Protected => panic!("{script}"),
+            _ => panic!("{script}"),
         };
         assert!(run(home.job(&advised.build(), script)).ending.success(), "{script}");
     }
@@ -275,6 +275,8 @@ fn denials_are_recognised_in_each_tools_words() {
         explain("cp: '~/.cargo/bin/x': Permission denied").unwrap().remedy,
         Remedy::Protected
     );
+    let swift = explain("sandbox-exec: sandbox_apply: Operation not permitted").unwrap();
+    assert!(swift.to_string().contains("--disable-sandbox"));
     let others = [
         "/bin/sh: 1: ./run.sh: Permission denied",
         "cat: ~/.ap/workspaces/one/file: Permission denied",

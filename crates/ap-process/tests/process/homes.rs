@@ -16,7 +16,8 @@ impl Home {
         homes.catch_up(occupant).unwrap();
         let (home, mut env) = (homes.of(occupant).unwrap().unwrap(), self.env.clone());
         home.enter(&mut env, &self.scratch, &self.folder.path(".ap/workspaces/one")).unwrap();
-        run(self.job(&self.policy(Access::Write).home(Some(&home)).build(), script).env(env))
+        let policy = self.policy(Access::Write).private(["~/.ap/workspaces"]).home(Some(&home));
+        run(self.job(&policy.build(), script).env(env))
     }
 }
 
@@ -76,7 +77,10 @@ fn agents_get_a_copy_of_what_setup_has_installed_in_its_home() {
     let home = Home::new();
     let homes = home.job_homes();
     home.run_as(&homes, Occupant::Commands, "mkdir ~/.cache/tool; echo a >~/.cache/tool/file");
+    home.run_as(&homes, Occupant::Commands, "ln -s ~/.cache/tool/file linked");
     homes.note_setup();
+    let through_link = home.run_as(&homes, Occupant::Implementers, "echo b >>linked; cat linked");
+    assert_eq!(through_link.stdout, "a\n");
 
     let edit = "echo b >>~/.cache/tool/file; cat ~/.cache/tool/file";
     assert_eq!(home.run_as(&homes, Occupant::Implementers, edit).stdout, "a\nb\n");

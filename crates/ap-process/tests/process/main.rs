@@ -9,6 +9,7 @@ mod desktop;
 mod environment;
 #[cfg(target_os = "linux")]
 mod homes;
+#[cfg(target_os = "linux")]
 mod leftovers;
 mod log;
 #[cfg(target_os = "linux")]

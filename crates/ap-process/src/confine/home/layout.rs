@@ -22,7 +22,8 @@ const EXTENDED: &[&str] = &[
 const OWN: &[&str] = &[
     "$XDG_CACHE_HOME", "$PLATFORM_CACHE", "$XDG_STATE_HOME", "~/Library/Logs", "$PRE_COMMIT_HOME", "$PNPM_HOME",
     "$CARGO_HOME", "$GOPATH", "$GRADLE_USER_HOME", "~/.m2", "$XDG_CONFIG_HOME/configstore",
-    "$XDG_DATA_HOME/virtualenv", "$XDG_DATA_HOME/virtualenvs", "$XDG_DATA_HOME/hatch",
+    "$XDG_DATA_HOME/virtualenv", "$XDG_DATA_HOME/virtualenvs", "$XDG_DATA_HOME/hatch", "~/.bundle/cache",
+    "~/.gem/specs", "~/.composer/cache",
 ];
 
 /// The user's settings and programs within [`OWN`].
@@ -116,7 +117,7 @@ impl Layout {
 fn pnpms_locks(user: &Environment) -> Option<PathBuf> {
     let id = rustix::process::geteuid().as_raw();
     let folder = PathBuf::from(format!("/tmp/pnpm-store-operation-locks-{id}"));
-    if ["pnpm", "corepack", "npx"].iter().any(|name| user.find_program(name).is_some()) {
+    if ["pnpm", "corepack"].iter().any(|name| user.find_program(name).is_some()) {
         let _ = fs::DirBuilder::new().mode(0o700).create(&folder);
     }
     folder.symlink_metadata().is_ok_and(|it| it.is_dir() && it.uid() == id).then_some(folder)

@@ -170,6 +170,11 @@ impl JobHome {
         [&self.path].into_iter().chain(&self.layout.shared).cloned().collect()
     }
 
+    /// A workspace may lead there, as a virtual environment does to the Python that `setup` fetched.
+    pub(super) fn of_commands(&self) -> PathBuf {
+        self.path.with_file_name(Occupant::Commands.folder_name())
+    }
+
     /// Makes this the home of a job in `workspace`, which no other job may be using.
     ///
     /// Cargo and pnpm start afresh when the path of their cache changes. They get it by way of a
