@@ -40,7 +40,9 @@ fn a_dependent_that_stays_and_no_longer_passes_is_mended() {
         (history(&ap, "ap/story"), ap.on_branch("b.needs")),
         ("Write b".into(), String::new())
     );
-    assert_has(ap.prompts("implementer", "b").last().unwrap(), "do not bring dropped work back");
+    for role in ["implementer", "reviewer"] {
+        assert_has(ap.prompts(role, "b").last().unwrap(), "must not bring dropped work back");
+    }
 }
 
 #[test]

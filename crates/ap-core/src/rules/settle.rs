@@ -16,7 +16,10 @@ impl Step<'_> {
             self.conclude_reviews();
             self.tend_relanding();
             self.tend_foundations();
-            self.spread_blocks();
+            // A task that has landed before can be in progress on top of one that is now blocked.
+            while self.spread_blocks() {
+                self.tend_foundations();
+            }
             self.tend_relanding();
             self.ask_for_user_steps();
             self.tend_replanning();
@@ -31,21 +34,24 @@ impl Step<'_> {
         }
     }
 
-    /// A task is blocked exactly while a dependency of it is given up.
-    fn spread_blocks(&mut self) {
+    /// A task is blocked exactly while a dependency of it is given up. Says whether it blocked one.
+    fn spread_blocks(&mut self) -> bool {
         if !self.run.tasks.iter().any(|task| task.status.is_given_up()) {
-            return;
+            return false;
         }
-        let graph = self.run.graph();
+        let (graph, mut has_blocked) = (self.run.graph(), false);
         for &at in graph.order() {
             let tasks = &mut self.run.tasks;
             let blocked = graph.dependencies(at).iter().any(|&d| tasks[d].status.is_given_up());
             match tasks[at].status {
-                TaskStatus::Pending if blocked => tasks[at].status = TaskStatus::Blocked,
+                TaskStatus::Pending if blocked => {
+                    (tasks[at].status, has_blocked) = (TaskStatus::Blocked, true)
+                }
                 TaskStatus::Blocked if !blocked => tasks[at].status = TaskStatus::Pending,
                 _ => {}
             }
         }
+        has_blocked
     }
 
     fn ask_for_user_steps(&mut self) {

@@ -187,6 +187,7 @@ pub(crate) fn reviewer(
         (&result.command, result.ran_no_test(), outputs)
     });
     let briefing = Briefing::new(Role::Reviewer, run)
+        .with("has_landed_before", task.earlier_commit.is_some())
         .with("task", &task.spec)
         .with("notes", task.notes.iter().map(|note| ((), &note.text)).collect::<Vec<_>>())
         .with("results", results.collect::<Vec<_>>())

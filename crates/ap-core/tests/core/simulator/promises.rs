@@ -19,7 +19,7 @@ pub fn always(run: &Run, world: &World) {
     assert_eq!(run.should_run, run.pause.is_none());
     assert_eq!(run.is_finished(), matches!(run.status, Status::Completed | Status::Failed));
     if run.status == Status::WaitingForUser {
-        assert!(!run.questions.is_empty(), "it waits for the user but asks nothing");
+        assert!(!run.questions.is_empty(), "it waits for the user but asks nothing: {run:#?}");
         assert!(run.jobs.iter().all(|job| job.stale), "it waits for the user while jobs run");
     }
 }
