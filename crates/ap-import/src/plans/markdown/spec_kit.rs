@@ -70,7 +70,7 @@ fn phases(lines: &[Line]) -> Vec<Phase> {
 pub fn read(sheet: &mut Sheet) -> Result<(), Fault> {
     sheet.draft.format = Format::SpecKit;
     let mut story_needs = story_needs(sheet.lines);
-    // The phase of each item and story so far. A need that points forward is not kept.
+    // The phase of each item and story so far.
     let mut homes: HashMap<String, TaskId> = HashMap::new();
     // Stories run side by side, between the phases that are no story.
     let (mut barrier, mut stories): (Option<TaskId>, Vec<TaskId>) = (None, Vec::new());
@@ -92,13 +92,11 @@ pub fn read(sheet: &mut Sheet) -> Result<(), Fault> {
         waits.extend(needed.iter().filter_map(|name| homes.get(name).cloned()));
         let own = items().filter_map(|text| Some(PATTERNS.tags.captures(text)?[1].to_string()));
         homes.extend(own.chain(story).map(|name| (name, phase.id.clone())));
-        for name in distinct(needed).iter().filter(|name| !homes.contains_key(*name)) {
-            let notice = format!(
-                "this phase needs {name}, which is in no earlier one; the dependency is dropped"
-            );
-            sheet.notice(&lines[0], &notice);
-        }
         let task = TaskSpec { depends_on: distinct(waits), ..task(phase, &lines[1..]) };
+        if let Some(name) = needed.iter().find(|name| !task.done && !homes.contains_key(*name)) {
+            let cause = format!("this phase may need {name}, which is in no earlier one");
+            return Err(lines[0].unclear(cause));
+        }
         sheet.draft.push(task, lines[0].offset)?;
     }
     sheet.draft.wait_past_done();

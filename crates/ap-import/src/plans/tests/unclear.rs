@@ -41,6 +41,7 @@ fn a_known_format_with_work_outside_its_tasks_is_not_guessed_at() {
         ("### Task 1: A\n- [ ] a\n## Usage\nMore of a.\n### Task 2: B\n- [ ] b", 3),
         ("### Task 1: A\n### Task 1: B", 2),
         ("## Phase 1: A\n- [ ] T001 a\n## Phase 2: B\n- T002 b", 3),
+        ("## Phase 1: A\n- [ ] T001 a (after T002)\n## Phase 2: B\n- [ ] T002 b", 1),
         ("## 1. Failing tests\n- [ ] 1.1 a\n## 2. Fix\n- [ ] 2.1 b", 1),
         ("## Changes\nDo a.\n## Checks\n- [ ] 1. It works", 1),
     ];
