@@ -24,17 +24,34 @@ use crate::terminal;
     mut_arg("queue", |arg| arg.hide(true))
 )]
 pub struct Args {
+    /// Take the text from the pull request's unresolved comments and failing checks; TEXT is then added to it
+    #[arg(long, conflicts_with_all = ["file", "issue", "plan"])]
+    from_pr: bool,
     #[command(flatten)]
     flags: start::Args,
     #[command(flatten)]
     which: WhichRun,
 }
 
-pub fn run(context: &Context, Args { flags, which }: Args) -> Result<Exit> {
+pub fn run(context: &Context, Args { from_pr, mut flags, which }: Args) -> Result<Exit> {
     let Context { home, project } = context;
     let (folder, run) = which.open(project)?;
     if flags.queue {
         return Err(refusal("a revision joins the run at once, so leave --queue out"));
+    }
+    if from_pr {
+        let review = ap_forge::review(project, &run)?;
+        review.notes.iter().for_each(terminal::note);
+        if !review.text.is_empty() {
+            terminal::say(format!("{}\n", review.text));
+        } else if flags.goal.is_none() {
+            let url = review.url;
+            terminal::say(format!(
+                "Nothing to revise: {url} has no open comment or failing check that counts."
+            ));
+            return Ok(Exit::Done);
+        }
+        flags.goal = Some(review.followed_by(flags.goal));
     }
     let detach = flags.detach;
     let (start, notices) = start::read(flags, context, Preset::Setup)?;

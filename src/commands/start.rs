@@ -20,7 +20,7 @@ use crate::terminal::plan::{self, Depth};
 #[derive(clap::Args)]
 pub struct Args {
     /// What to build, in your own words
-    goal: Option<String>,
+    pub(super) goal: Option<String>,
     /// Read the goal from a file; `-` is standard input
     #[arg(long, short, value_name = "FILE", conflicts_with = "goal")]
     file: Option<PathBuf>,
@@ -174,7 +174,7 @@ fn goal_from_issue(number: u64, project: &Project, addition: Option<String>) -> 
     let issue = ap_forge::issue(project, number)?;
     terminal::say(format!("Issue {number}: {}", issue.text.lines().next().unwrap_or_default()));
     issue.notes.iter().for_each(terminal::note);
-    Ok(format!("{}\n\n{}", issue.text, addition.unwrap_or_default()).trim_end().into())
+    Ok(issue.followed_by(addition))
 }
 
 fn read_goal(path: &Path) -> Result<String> {

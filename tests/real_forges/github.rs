@@ -88,6 +88,15 @@ fn an_issue_with_its_writers_comments_becomes_a_request_that_closes_it() {
     assert_eq!(json!(fields), json!(["acme:ap/story", "main", "Story", false]));
     assert!(request["body"].as_str().unwrap().contains("\nCloses #42\n"), "{request}");
     assert_eq!(pushed(&ap), "Write a\nStart");
+
+    host.json(&get("issues/43"), json!({"title": "More words", "html_url": "http://x/43"}));
+    host.list(&get("issues/43/comments"), []);
+    host.list(OPEN, [pull("acme/app", &request["body"])]);
+    ap.architect_plans(&plan("b"));
+    ap.ap(&["revise", "--yes", "--issue", "43"]).exits(0);
+    ap.ap(&["pr"]).exits(0);
+    let body = &host.received(EDIT)[0]["body"];
+    assert!(body.as_str().unwrap().contains("\nCloses #42\n\nCloses #43\n"), "{body}");
 }
 
 #[test]

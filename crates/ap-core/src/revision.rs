@@ -13,6 +13,8 @@ use crate::{
 #[serde(default)]
 pub struct Revision {
     pub text: String,
+    /// The issue that the text came from.
+    pub issue: Option<u64>,
     pub plan: RevisionPlan,
     pub auto_approve: bool,
     pub merge: bool,

@@ -1,5 +1,7 @@
 //! The terms on which a run works.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Cast, PlanFile, Preset};
@@ -25,9 +27,9 @@ pub struct Settings {
     pub folder: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan_file: Option<PlanFile>,
-    /// The number of the issue that the goal came from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub issue: Option<u64>,
+    /// The numbers of the issues that the goal and its revisions came from.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub issues: BTreeSet<u64>,
     /// The starting commit holds no files.
     pub new_project: bool,
     pub max_cost_usd: Option<f64>,
@@ -59,7 +61,7 @@ impl Settings {
             began_on: None,
             folder: None,
             plan_file: None,
-            issue: None,
+            issues: BTreeSet::new(),
             new_project: false,
             max_cost_usd: None,
             max_seconds: None,

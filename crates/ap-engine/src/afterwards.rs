@@ -37,6 +37,7 @@ pub fn revision(home: &Home, project: &Project, start: Start) -> Result<Request>
     };
     Ok(Request::Revise(Box::new(Revision {
         text: start.goal,
+        issue: start.issue,
         plan,
         auto_approve: start.approve,
         merge: start.merge,

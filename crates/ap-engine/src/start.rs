@@ -251,7 +251,7 @@ fn settings(start: &Start, config: &Config, cast: Cast, per_token: bool) -> Sett
         began_on: None,
         folder: None,
         plan_file: start.plan_file.clone(),
-        issue: start.issue,
+        issues: start.issue.into_iter().collect(),
         max_cost_usd: start.max_cost_usd.or(config.limits.cost_cap(per_token)),
         max_seconds: start.max_time.or(config.limits.max_time).map(|time| time.as_secs()),
         quota_reserve: config.limits.quota_reserve,

@@ -26,6 +26,13 @@ pub struct Gathered {
     pub notes: Vec<String>,
 }
 
+impl Gathered {
+    /// The text, and then what the user has to add.
+    pub fn followed_by(&self, addition: Option<String>) -> String {
+        format!("{}\n\n{}", self.text, addition.unwrap_or_default()).trim().into()
+    }
+}
+
 /// An issue and its comments, as a goal.
 pub fn issue(project: &Project, number: u64) -> Result<Gathered> {
     let gather = || {

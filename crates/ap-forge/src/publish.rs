@@ -96,9 +96,8 @@ pub fn publish(project: &Project, run: &Run, options: Options) -> Result<Publish
 fn own_text(run: &Run, report: &str) -> String {
     // Merging half of the work must not close the issue.
     let verb = if run.status == Status::Completed { "Closes" } else { "Part of" };
-    let issue =
-        run.settings.issue.map(|number| format!("{verb} #{number}\n\n")).unwrap_or_default();
-    format!("{REPORT_BEGINS}\n\n{issue}{}\n\n{REPORT_ENDS}", report.trim_end())
+    let issues: String = run.settings.issues.iter().map(|it| format!("{verb} #{it}\n\n")).collect();
+    format!("{REPORT_BEGINS}\n\n{issues}{}\n\n{REPORT_ENDS}", report.trim_end())
 }
 
 /// The outermost marks count, since the report may quote them.

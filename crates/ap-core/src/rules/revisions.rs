@@ -144,6 +144,7 @@ impl Step<'_> {
         run.settings.merge |= revision.merge;
         add_missing(&mut run.inputs.attachments, &revision.attachments);
         run.settings.eco |= revision.eco;
+        run.settings.issues.extend(revision.issue);
         run.settings.cast = revision.cast.clone().unwrap_or(old.cast);
         self.resume();
         Ok(())
