@@ -3,9 +3,9 @@
 
 use ap_core::{Status, Task};
 
-use crate::RunView;
 use crate::consequences::named;
 use crate::words::counted;
+use crate::{RunView, Tone};
 
 /// One of the user's comments on a change.
 pub struct LineComment<'a> {
@@ -47,6 +47,20 @@ impl RunView<'_> {
         let is_whole = self.run.status == Status::Completed;
         let label = if is_whole { "Merged" } else { "Merged with work undone" };
         (self.branch.is_merged && self.run.is_finished()).then_some(label)
+    }
+
+    /// Whether what has landed can be taken.
+    pub fn readiness(self) -> (Tone, String) {
+        if self.branch.is_merged {
+            (Tone::Good, "Merged. Your branch has all that has landed.".into())
+        } else if self.awaits_merging() {
+            (Tone::Good, "Ready to merge.".into())
+        } else if self.need().is_some() {
+            (Tone::Asks, "The run needs you.".into())
+        } else {
+            let standing = self.standing();
+            (standing.tone(), format!("{}. This is not a finished result.", standing.label()))
+        }
     }
 
     /// `target` is the branch that is checked out.

@@ -17,7 +17,7 @@ const fetching = new Set();
  */
 const opened = new Map();
 /**
- * What could not be fetched. It is tried again at the next update.
+ * What could not be fetched. It is tried again at the next update, or when it next comes near.
  * @type {Set<string>}
  */
 const failed = new Set();
@@ -29,6 +29,7 @@ const observer = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
       const part = /** @type {HTMLElement} */ (target);
+      failed.delete(part.id);
       if (isIntersecting) near.add(part);
       else near.delete(part);
     }

@@ -57,3 +57,20 @@ test("files are filtered, marked as read for good, and fetched whole for a searc
   await page.goto(page.url());
   assert.equal(await page.locator(".file:not([open])").getAttribute("data-path"), "b.txt");
 });
+
+test("dropping a task and starting the next goal each lead on to the right page", async (t) => {
+  const { stage, page } = await visit(t, { walls: "Paint the walls", roof: "Paint the roof" });
+  ["walls", "roof"].forEach((task) => stage.release(task));
+  await press(page, "Approve and start");
+  await shows(page, "#branch", "Ready to merge");
+  await page.locator("#task-roof a").click();
+  await press(page, "Drop the task");
+  await press(page, "Yes, drop it");
+  await shows(page, ".heading", "1 of 1 task");
+  await shows(page, "#branch", "Ready to merge");
+
+  stage.script("architect", 'while [ -e "$0" ]; do sleep 0.05; done');
+  await page.getByLabel("What should be built?").fill("Paint the fence");
+  await press(page, "Start the run");
+  await shows(page, "h1", "Paint the fence");
+});

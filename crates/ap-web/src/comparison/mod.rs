@@ -14,7 +14,7 @@ use ap_view::annotations::{self, Annotation};
 
 use self::file::File;
 use self::following::{Followed, Trail};
-use self::rows::{Line, Side};
+use self::rows::{Line, Row, Side};
 use crate::app::{App, View};
 use crate::error::Problem;
 use crate::latest::Latest;
@@ -185,6 +185,10 @@ impl Note {
             Said::Judge(_) => None,
             Said::User(comment) => Some(comment),
         }
+    }
+
+    pub fn is_on(&self, row: &Row) -> bool {
+        self.line.is_some_and(|line| row.holds(line))
     }
 
     fn side(&self) -> Side {

@@ -32,7 +32,8 @@ pub fn branch(view: &View, to_review: bool) -> Markup {
                 (state(view, to_review))
                 @if let Some(news) = &moved { (item(Tone::Asks, html! { (news) "." })) }
                 @if let Some(cause) = &run.rewrite_failure {
-                    (item(Tone::Bad, html! { "The branch was left as it was: " (Names::of(view).text(cause, None)) }))
+                    @let cause = Names::of(view).text(cause, None);
+                    (item(Tone::Bad, html! { "The branch was left as it was: " (cause) }))
                 }
                 @for (kind, progress) in HandOver::ALL.into_iter().zip([&merge, &request]) {
                     @if let Some(progress) = progress { (hand_over(view, kind, progress)) }
@@ -55,26 +56,19 @@ fn item(tone: Tone, text: Markup) -> Markup {
 }
 
 fn state(view: &View, to_review: bool) -> Markup {
-    let (model, asks) = (view.model(), view.model().need());
-    if model.branch.is_merged {
-        item(Tone::Good, html! { b { "Merged." } " Your branch has all of this work." })
-    } else if model.awaits_merging() {
-        item(
-            Tone::Good,
-            html! {
-                b { "Ready to merge." }
-                @if !to_review { " " a href=(view.links.to(&["report"], &[])) { "Read the report" } }
-            },
-        )
-    } else if asks.is_some() {
-        item(
-            Tone::Asks,
-            html! { "The run needs you. " a href=(view.links.run()) { "See what it asks" } },
-        )
-    } else {
-        let standing = model.standing();
-        item(standing.tone(), html! { (standing.prospect()) " This is what has landed so far." })
-    }
+    let model = view.model();
+    let (tone, text) = model.readiness();
+    let link = match model.need() {
+        _ if to_review => None,
+        Some(_) => Some((view.links.run(), "See what it asks")),
+        None => {
+            view.run().is_finished().then(|| (view.links.to(&["report"], &[]), "Read the report"))
+        }
+    };
+    item(
+        tone,
+        html! { b { (text) } @if let Some((to, name)) = link { " " a href=(to) { (name) } } },
+    )
 }
 
 fn hand_over(view: &View, kind: HandOver, progress: &Progress) -> Markup {
@@ -93,7 +87,8 @@ fn hand_over(view: &View, kind: HandOver, progress: &Progress) -> Markup {
         // A pull request is still there when more has landed; anything else is old news by then.
         Progress::Ended { ending, output } if ending.tip != view.run().tip => html! {
             @if ending.succeeded && !is_merge {
-                (item(Tone::Asks, html! { p { "The pull request lacks the latest work." } (said(view, output)) }))
+                @let outdated = html! { p { "The pull request lacks the latest work." } };
+                (item(Tone::Asks, html! { (outdated) (said(view, output)) }))
             }
         },
         Progress::Ended { ending, output } if ending.succeeded => {
@@ -107,12 +102,12 @@ fn hand_over(view: &View, kind: HandOver, progress: &Progress) -> Markup {
 /// What a command printed. It names a pull request by an address at the end of a line.
 fn said(view: &View, output: &str) -> Markup {
     let names = Names::of(view);
+    let is_address = |word: &str| word.starts_with("https://") || word.starts_with("http://");
     // The page has buttons for these.
     let is_next_step = |line: &str| line.trim_start_matches("Next").trim_start().starts_with("ap ");
     html! {
         @for line in output.lines().filter(|line| !is_next_step(line)) {
             @let line = line.trim_start_matches("error: ").trim_start_matches("note: ");
-            @let is_address = |word: &str| word.starts_with("https://") || word.starts_with("http://");
             @match line.rsplit_once(' ').filter(|(_, last)| is_address(last)) {
                 Some((words, address)) => p { (words) " " a href=(address) { (address) } },
                 None => p { (names.text(&ap_view::words::capitalized(line), None)) },
@@ -137,7 +132,9 @@ pub fn next_goals(view: &View) -> Markup {
     );
     let body = html! {
         @if let Some(text) = &text { p.quiet { (with_commands(text)) } }
-        ol.goals { @for goal in &goals { li { span { (goal.title) } (forms::remove_goal(view, goal.id)) } } }
+        ol.goals {
+            @for goal in &goals { li { span { (goal.title) } (forms::remove_goal(view, goal.id)) } }
+        }
         @if can_release { (forms::release_queue(view)) }
         @if view.model().awaits_merging() {
             p.quiet { "This run is not merged, so a new one would start without its work." }

@@ -55,7 +55,8 @@ pub fn between_attempts(view: &View, task: &Task, shown: Scope) -> Markup {
     let options = |chosen: Option<&Attempt>| {
         html! {
             @for attempt in &attempts {
-                option value=(attempt.job) selected[chosen.is_some_and(|it| it.job == attempt.job)] {
+                @let is_chosen = chosen.is_some_and(|it| it.job == attempt.job);
+                option value=(attempt.job) selected[is_chosen] {
                     "attempt " (attempt.number) @if attempt.was_interrupted() { ", interrupted" }
                 }
             }

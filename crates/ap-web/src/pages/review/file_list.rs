@@ -9,7 +9,8 @@ pub fn draw(comparison: &Comparison) -> Markup {
     let files: Vec<_> = comparison.files.iter().enumerate().collect();
     html! {
         nav #file-list popover aria-label="Changed files" {
-            input #file-filter type="search" placeholder="Filter the files" aria-label="Filter the files";
+            input #file-filter type="search" placeholder="Filter the files"
+                aria-label="Filter the files";
             @for group in files.chunk_by(|a, b| a.1.folder() == b.1.folder()) {
                 div.folder {
                     @if !group[0].1.folder().is_empty() { p { (group[0].1.folder()) } }

@@ -116,12 +116,15 @@ fn verdicts(comparison: &Comparison) -> Markup {
                     @for (tone, one, many) in kinds {
                         @let count = of(tone).count();
                         @if count > 0 {
-                            span.counted { (tone.ornament()) (count) " " (if count == 1 { one } else { many }) }
+                            @let noun = if count == 1 { one } else { many };
+                            span.counted { (tone.ornament()) (count) " " (noun) }
                         }
                     }
                 }
                 ul.marked {
-                    @for note in kinds.iter().flat_map(|kind| of(kind.0)) { (notes::item(comparison, note)) }
+                    @for note in kinds.iter().flat_map(|kind| of(kind.0)) {
+                        (notes::item(comparison, note))
+                    }
                 }
             }
         }
@@ -155,7 +158,8 @@ fn comments(comparison: &Comparison) -> Markup {
     html! {
         details.menu #your-review {
             summary.button.primary[!unsent.is_empty()] {
-                span.for-wide { "Ask for changes" } span.for-narrow { "Revise" } @if !unsent.is_empty() { span.badge { (unsent.len()) } }
+                span.for-wide { "Ask for changes" } span.for-narrow { "Revise" }
+                @if !unsent.is_empty() { span.badge { (unsent.len()) } }
             }
             div.panel {
                 @if unsent.is_empty() { p.quiet { "Tap a line's number to comment on that line." } }

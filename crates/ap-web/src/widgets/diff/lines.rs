@@ -91,7 +91,7 @@ impl Part<'_> {
                         (None, Kind::Gap { end }) => (self.gap(row, end)),
                         (None, _) => div.gap { "No line break at the end of the file" }
                     }
-                    @for note in self.notes.iter().filter(|it| it.line.is_some_and(|at| row.holds(at))) {
+                    @for note in self.notes.iter().filter(|note| note.is_on(row)) {
                         @if let Some(line) = note.line.filter(|_| row.line().is_none()) {
                             div.gap { "On line " (line.number) ":" }
                         }
@@ -117,14 +117,16 @@ impl Part<'_> {
         };
         let text = row.text.strip_suffix(CARRIAGE_RETURN).unwrap_or(row.text);
         let shown = &text[..text.floor_char_boundary(LINE_BYTES)];
+        let cut_blob = self.file.blob(line.side).filter(|_| shown.len() < text.len());
+        let whole = cut_blob.map(|blob| self.comparison.view.links.blob(blob));
         html! {
             div class=(class) id=(anchor) {
                 // The numbers are drawn by the style sheet, so that copied code is without them.
                 a href={ "#" (anchor) } tabindex="-1" data-old=[old] data-new=[new] {}
                 code {
                     (painted(shown, colours.map_or(&[], Vec::as_slice), &changed))
-                    @if let Some(blob) = self.file.blob(line.side).filter(|_| shown.len() < text.len()) {
-                        " " a href=(self.comparison.view.links.blob(blob)) { "… open the whole file" }
+                    @if let Some(whole) = whole {
+                        " " a href=(whole) { "… open the whole file" }
                     }
                     @if text.len() < row.text.len() { span.return title="Carriage return" {} }
                 }

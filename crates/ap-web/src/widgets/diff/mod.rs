@@ -72,8 +72,7 @@ fn draw(
 ) -> Markup {
     let (file, notes) = (&comparison.files[index], comparison.notes_on(index));
     let rows = file.rows();
-    let is_on =
-        |rows: &[Row], note: &Note| note.line.is_some_and(|at| rows.iter().any(|it| it.holds(at)));
+    let is_on = |rows: &[Row], note: &Note| rows.iter().any(|row| note.is_on(row));
     let parts = file::parts(&rows).into_iter().enumerate().map(|(number, range)| {
         let rows = &rows[range];
         let notes = notes.iter().copied().filter(|note| is_on(rows, note)).collect();
@@ -105,14 +104,18 @@ fn heading(comparison: &Comparison, file: &File, facts: &[String], usage: Use) -
     let is_read = comparison.is_read(file);
     html! {
         span.names {
-            span.path { bdi { @if let Some(old) = &change.renamed_from { (old) " → " } (change.path) } }
+            span.path {
+                bdi { @if let Some(old) = &change.renamed_from { (old) " → " } (change.path) }
+            }
             @for fact in facts { span.fact { (fact) } }
             @if usage == Use::Reviewing && !is_read && was_read() {
                 span.fact.asks { "changed since you read it" }
             }
             @if !change.binary { (tally(change.added_lines, change.removed_lines)) }
         }
-        @if usage == Use::Reviewing { (forms::review::file_buttons(comparison.view, file, is_read)) }
+        @if usage == Use::Reviewing {
+            (forms::review::file_buttons(comparison.view, file, is_read))
+        }
     }
 }
 
@@ -132,7 +135,7 @@ fn part(part: &Part, detail: Option<Detail>) -> Markup {
             @if let Some(detail) = detail { (part.draw(&detail)) } @else {
                 div.absent {
                     a href=(part.link(&[])) {
-                        @if *number == 0 { "Show this file's change" } @else { "Show the next part" }
+                        "Show " @if *number == 0 { "this file's change" } @else { "the next part" }
                     }
                     svg height=(rows.len() * ROW_HEIGHT) aria-hidden="true" {}
                 }

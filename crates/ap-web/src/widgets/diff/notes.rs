@@ -31,7 +31,8 @@ pub fn card(comparison: &Comparison, note: &Note) -> Markup {
                     span.fact { @if comment.is_sent { "sent" } @else { "not sent yet" } }
                     (changed)
                 }
-                @if let Some(line) = comment.line.as_ref().filter(|_| note.line.is_none() || note.line_has_changed) {
+                @let is_out_of_sight = note.line.is_none() || note.line_has_changed;
+                @if let Some(line) = comment.line.as_ref().filter(|_| is_out_of_sight) {
                     blockquote { code { (line.quote) } }
                 }
                 p.text { (with_commands(&comment.text)) }
@@ -89,7 +90,8 @@ fn judgement(view: &View, said: &Annotation) -> Markup {
             p.text.quiet[said.criterion.is_some()] { (with_commands(&said.text)) }
         }
         @for kept in &said.attachments {
-            @let (link, name) = (view.links.evidence(kept), kept.rsplit('/').next().unwrap_or(kept));
+            @let link = view.links.evidence(kept);
+            @let name = kept.rsplit('/').next().unwrap_or(kept);
             a.attachment href=(link) {
                 @if downloads::is_named_as_picture(name) { img src=(link) alt="" loading="lazy"; }
                 (name)

@@ -13,7 +13,9 @@ impl Form<'_> {
     }
 
     fn tick(&self, name: &str, label: &str) -> Markup {
-        html! { label.tick { input #{ (self.id) "-" (name) } type="checkbox" name=(name); (label) } }
+        html! {
+            label.tick { input #{ (self.id) "-" (name) } type="checkbox" name=(name); (label) }
+        }
     }
 }
 
@@ -65,7 +67,9 @@ pub fn sync(view: &View) -> Markup {
 pub fn drop_task(view: &View, task: &Task) -> Markup {
     let form = Form::new(view, "drop", task.id());
     let answers = html! {
-        @if view.run().dependents_of(task.id()).is_empty() { button.danger { "Yes, drop it" } } @else {
+        @if view.run().dependents_of(task.id()).is_empty() {
+            button.danger { "Yes, drop it" }
+        } @else {
             button.danger name="dependents" value="keep" { "Drop only this one" }
             button.danger name="dependents" value="drop" { "Drop them all" }
         }
@@ -84,7 +88,9 @@ pub fn goal(view: &View, must_wait: bool) -> Markup {
         (form.area("text", "What should be built? It starts from your last commit.", true))
         (form.tick("unasked", "Approve its plan without asking me"))
         (form.tick("then_merge", "Merge it when it completes"))
-        div.buttons { button.primary { @if must_wait { "Queue the goal" } @else { "Start the run" } } }
+        div.buttons {
+            button.primary { @if must_wait { "Queue the goal" } @else { "Start the run" } }
+        }
     };
     match must_wait {
         true => form.folded("Queue a goal", "Queued.", fields),

@@ -39,14 +39,17 @@ pub fn new_comment(view: &View) -> Markup {
         (form.area("text", "What should change?", true))
         div.buttons { button.primary { "Add the comment" } button type="reset" { "Cancel" } }
     };
-    html! { div #new-comment { (form.folded("Comment on any line", "The comment is kept.", fields)) } }
+    let folded = form.folded("Comment on any line", "The comment is kept.", fields);
+    html! { div #new-comment { (folded) } }
 }
 
 pub fn change_comment(view: &View, comment: &Comment) -> Markup {
     let edit = Form::new(view, "edit_comment", &comment.id);
     let text = html! {
         (hidden("comment", &comment.id))
-        textarea #{ (edit.id) "-text" } name="text" aria-label="Your comment" required { (comment.text) }
+        textarea #{ (edit.id) "-text" } name="text" aria-label="Your comment" required {
+            (comment.text)
+        }
         div.buttons { button.primary { "Save" } }
     };
     let removal = html! {
