@@ -16,6 +16,9 @@ pub fn consequence(run: &Run, subject: &Subject, action: Action) -> Option<Strin
             Subject::Planning,
             Some(Planning { purpose: Purpose::Replan { tasks }, .. }),
         ) => Some(of_skip(run, tasks)),
+        (Action::Skip, Subject::Planning, Some(Planning { purpose: Purpose::Revision, .. })) => {
+            Some("The revision is withdrawn, and the run is as it was before.".into())
+        }
         (Action::Skip, Subject::Survey, _) => {
             Some("The run goes on without the rest of the survey.".into())
         }
@@ -26,12 +29,13 @@ pub fn consequence(run: &Run, subject: &Subject, action: Action) -> Option<Strin
 fn of_done(run: &Run, task: &TaskId) -> String {
     let branch = run.branch.as_deref().unwrap_or_default();
     let later = match dependents(run, std::slice::from_ref(task)) {
-        Some(later) => format!("Then {later} will be built on `{branch}` as it stands."),
+        Some(later) => format!("Then {later} will be built on whatever is on that branch."),
         None => "No other task waits for it.".into(),
     };
     format!(
-        "The task counts as completed for good. Nothing of its attempts lands, and no Reviewer reads \
-         your work. {later} Commit your work to `{branch}` before you confirm."
+        "If you worked on it with `ap open`, those files go through the gates and land unreviewed. \
+         Otherwise it counts as completed for good and none of its attempts lands, so commit your \
+         work to `{branch}` first. {later}"
     )
 }
 

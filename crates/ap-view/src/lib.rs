@@ -16,6 +16,7 @@ mod mcp;
 mod news;
 mod next_steps;
 mod outcome;
+pub mod proposal;
 mod questions;
 mod queue;
 pub mod report;

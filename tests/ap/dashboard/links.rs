@@ -26,6 +26,7 @@ fn the_report_leads_to_tasks_files_commits_and_the_very_output_that_it_speaks_of
 
     assert_has(&follow(&site, between(&report, "<h3>Tasks", "</table>"), "b"), "<h1>Write b");
     assert_has(&follow(&site, line("Files"), "a.txt"), "version 2");
+    assert_has(&follow(&site, line("Branch"), "ap/story"), "b.txt");
     let commit = stage.task("a")["commit"].as_str().unwrap()[..8].to_owned();
     assert_has(&follow(&site, line("Result"), &commit), "<h1>Write a");
     assert_has(&follow(&site, line("Gates and checks"), gate), "version 2");

@@ -176,7 +176,7 @@ fn an_empty_answer_is_refused() {
 #[test]
 fn work_that_no_reviewer_passed_does_not_look_like_work_that_one_did() {
     let stage = repo();
-    stage.reviewer("a", "revise 'Too terse'").implementer("b", "blocked Stuck");
+    stage.reviewer("a", "revise 'Too terse'").implementer("b", "blocked Stuck Why");
     stage.run_plan(&plan("a b c"), &[]).exits(3);
     let site = Site::open(&stage);
     let run = site.run_path();
@@ -213,4 +213,57 @@ fn after_a_replan_old_evidence_stands_beside_the_criteria_that_it_judged() {
     assert_has(old, "a.txt exists<p class=\"quiet\">seen in the diff");
     assert_has(between(&page, "Criteria", "</ol>"), "a.txt is long</div>");
     stage.ap(&["report"]).says("Not judged: a.txt is long");
+}
+
+#[test]
+fn the_approval_says_all_that_the_terminal_does_and_takes_answers_to_the_architect() {
+    let stage = repo();
+    let mut asking = gated("a b", "true");
+    asking["questions"] = json!([
+        {"text": "Which port?", "default": "80"}, {"text": "Which host?", "default": "any"},
+    ]);
+    stage.architect_plans(&asking);
+    stage.ap(&["setup", "Write **files**", "--max-cost", "7", "--max-time", "2h"]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    assert_has(&site.page(&run), "Which host?</b><span>Assumed: any");
+
+    stage.architect_plans(&gated("a c", "true"));
+    site.press(&run, "Revise the plan", &[("answer", " "), ("answer", "only\r\nlocal")]);
+    stage.wait_for_status("the new plan", |status| status["tasks"][1]["id"] == "c");
+    let prompt = stage.prompts("architect", "*").pop().unwrap();
+    assert_has(&prompt, "Asked \"Which host?\", answered: only local");
+    assert_lacks(&prompt, "Asked \"Which port?");
+
+    let (page, screen) =
+        (site.page(&run).replace("&quot;", "\""), stage.ap(&["plan", "show"]).stdout);
+    let approval = between(&page, "id=\"approval\"", "</section>");
+    assert_has(approval, "Write <strong>files</strong>");
+    for fact in [
+        "Added the task \"Write c\"",
+        "Removed the task \"Write b\"",
+        "billing unknown",
+        "$7.00",
+        "scripted reports no cost",
+        "2h 00m",
+        "ap/story",
+    ] {
+        assert_has(approval, fact);
+        assert_has(&screen, fact);
+    }
+}
+
+#[test]
+fn the_plan_of_a_revision_shows_only_its_own_tasks_and_can_be_withdrawn() {
+    let stage = repo();
+    stage.run_plan(&plan("a"), &[]).exits(0);
+    stage.architect_plans(&plan("b"));
+    stage.ap(&["revise", "Also write b"]).exits(3);
+    let site = Site::open(&stage);
+    let run = site.run_path();
+    let page = site.page(&run);
+    assert_has(between(&page, "A plan of 1 task awaits your", "</section>"), "Also write b");
+    assert_lacks(&page, "a.txt exists");
+    site.press(&run, "Withdraw the revision", &[]);
+    assert_eq!(stage.tasks(), "a:completed");
 }

@@ -111,6 +111,7 @@ impl Step<'_> {
             (Some(Action::Skip), _) if is_revision => self.withdraw_revision(),
             (None | Some(Action::Replan | Action::Retry), Some(comment)) if is_revision => {
                 let comment = self.take_answers(&comment);
+                self.run.plan_before_revision = Some(self.run.plan());
                 self.plan_revision(said(&comment));
             }
             (None | Some(Action::Replan | Action::Retry), Some(comment)) => {

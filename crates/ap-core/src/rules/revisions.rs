@@ -282,6 +282,7 @@ impl Step<'_> {
         self.restore_tasks();
         let Some(open) = self.run.open_revision.take() else { return };
         self.dismiss_architect();
+        self.run.plan_before_revision = None;
         let removed_gates = self.run.removed_gates.clone();
         self.put_brief(open.brief_before);
         self.run.removed_gates.retain(|gate| removed_gates.contains(gate));

@@ -72,6 +72,9 @@ pub(crate) struct Submission {
     review: review::Fields,
     #[serde(flatten)]
     afterwards: afterwards::Fields,
+    /// One for each of the Architect's questions, in their order.
+    #[serde(skip)]
+    answers: Vec<String>,
 }
 
 pub fn fingerprint(plan: &Plan) -> String {
@@ -83,8 +86,15 @@ pub fn fingerprint(plan: &Plan) -> String {
 impl Submission {
     pub fn read(body: &[u8]) -> Result<Self, serde_urlencoded::de::Error> {
         let fields: Vec<(String, String)> = serde_urlencoded::from_bytes(body)?;
-        let after = fields.into_iter().filter(|(name, _)| name == "after").map(|(_, id)| id);
-        Ok(Self { after: after.collect(), ..serde_urlencoded::from_bytes(body)? })
+        let all = |wanted: &str| {
+            let named = fields.iter().filter(|(name, _)| name == wanted);
+            named.map(|(_, value)| value.clone()).collect()
+        };
+        Ok(Self {
+            after: all("after"),
+            answers: all("answer"),
+            ..serde_urlencoded::from_bytes(body)?
+        })
     }
 
     /// `id` is the same whenever this very submission is repeated.
@@ -113,7 +123,7 @@ impl Submission {
 
     /// What the user typed, to be handed back if it is refused.
     pub fn typed(&self) -> String {
-        [&self.headline, &self.text, &self.criteria]
+        [&self.headline, &self.answer_lines(), &self.text, &self.criteria]
             .map(|field| field.trim())
             .join("\n\n")
             .trim()
@@ -139,7 +149,8 @@ impl Submission {
                 if self.plan != Some(fingerprint(&shown)) {
                     return Err("the plan has changed since it was shown; read it again".into());
                 }
-                if action != Some(Action::Approve) && text.is_empty() {
+                let text = self.answer_lines() + &text;
+                if !matches!(action, Some(Action::Approve | Action::Skip)) && text.is_empty() {
                     return Err("say what should change in the plan".into());
                 }
                 Request::AnswerPlan { shown, action, text }
@@ -158,6 +169,11 @@ impl Submission {
             Intent::Add => Request::AddTasks { tasks: vec![self.new_task(text)] },
         };
         Ok(vec![request])
+    }
+
+    fn answer_lines(&self) -> String {
+        let given = self.answers.iter().enumerate().filter(|(_, it)| !it.trim().is_empty());
+        given.map(|(index, answer)| ap_core::answer_line(index, answer)).collect()
     }
 
     fn new_caps(&self) -> Result<Option<Request>, String> {

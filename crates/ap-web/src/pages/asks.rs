@@ -6,11 +6,10 @@ use ap_core::{Phase, Question, Subject};
 use ap_view::{Standing, words};
 use maud::{Markup, html};
 
+use super::approval;
 use crate::app::View;
-use crate::widgets::markdown::markdown;
+use crate::widgets::forms;
 use crate::widgets::names::Names;
-use crate::widgets::words::with_commands;
-use crate::widgets::{command, forms, listed};
 
 const OPEN_QUESTIONS: usize = 2;
 
@@ -30,12 +29,12 @@ pub fn of_run(view: &View) -> Markup {
             @for (at, asked) in view.run().questions.iter().enumerate() {
                 (question(view, asked, Place::Run { at }))
             }
-            @if view.run().phase == Phase::Approval { (plan(view)) }
+            @if view.run().phase == Phase::Approval { (approval::draw(view)) }
         }
     }
 }
 
-fn card(id: &str, title: &str, body: Markup) -> Markup {
+pub fn card(id: &str, title: &str, body: Markup) -> Markup {
     html! { section.panel.ask #(id) { h2 { (title) } (body) } }
 }
 
@@ -96,40 +95,4 @@ pub fn question(view: &View, question: &Question, place: Place) -> Markup {
             (forms::answer(view, question))
         }
     }
-}
-
-/// The tasks themselves follow it on the page.
-fn plan(view: &View) -> Markup {
-    let (run, brief) = (view.run(), &view.run().brief);
-    let body = html! {
-        p.quiet { "Nothing is built before you approve. The tasks and their checks follow below." }
-        div.columns {
-            div { (listed("Runs in each new workspace", brief.setup.iter().map(command))) }
-            div {
-                (listed("Every task must pass", brief.gates.iter().map(command)))
-                @if brief.gates.is_empty() {
-                    h3 { "No gates" } p { "No command is run for every task." }
-                }
-            }
-            div { (listed("Runs at the end", brief.final_gates.iter().map(command))) }
-            div {
-                (listed("Constraints", brief.constraints.iter().map(|text| with_commands(text))))
-            }
-        }
-        (listed("MCP servers", ap_view::mcp_lines(&run.settings.mcp).iter().map(|text| with_commands(text))))
-        (listed("Your changes", ap_view::users_changes_lines(run)))
-        (listed("Attached", ap_view::attachment_names(run)))
-        (listed("Weak points", &run.plan_weaknesses))
-        @if !brief.architecture.is_empty() {
-            details.action #architecture {
-                summary { "Architecture" } (markdown(&brief.architecture))
-            }
-        }
-        (forms::approval(view))
-    };
-    let title = format!(
-        "A plan of {} awaits your approval",
-        words::counted(run.proposed_task_count(), "task")
-    );
-    card("approval", &title, body)
 }

@@ -1,6 +1,7 @@
 //! The pages. Each is a function from what is on disk to HTML.
 
 mod afterwards;
+mod approval;
 mod asks;
 mod attempt;
 mod frame;

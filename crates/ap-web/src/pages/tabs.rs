@@ -60,9 +60,11 @@ pub fn entries(view: &View, entries: &[Entry]) -> Markup {
 
 fn entry(view: &View, names: &Names, Entry { seq, at, task, event }: &Entry) -> Markup {
     let (kind, text) = (ap_view::event_kind(event), &ap_view::event_text(event));
+    let about = task.as_ref().and_then(|id| view.run().task(id));
+    let is_unreviewed = |task| view.model().outcome(task).tone() == Tone::Unreviewed;
     let tone = match kind {
         EntryKind::Progress => Tone::Idle,
-        EntryKind::Landed if *event == TimelineEvent::DoneByUser => Tone::Unreviewed,
+        EntryKind::Landed if about.is_some_and(is_unreviewed) => Tone::Unreviewed,
         EntryKind::Landed | EntryKind::Completed => Tone::Good,
         EntryKind::Setback | EntryKind::Failed => Tone::Bad,
         EntryKind::NeedsUser => Tone::Asks,
@@ -77,7 +79,7 @@ fn entry(view: &View, names: &Names, Entry { seq, at, task, event }: &Entry) -> 
                 @if let TimelineEvent::WaitingForReset { cause, until } = event {
                     (ap_view::hold_text(cause)) " until " (clock(*until))
                 } @else {
-                    (names.text(shown, task.as_deref())) @if shown.len() < text.len() { "…" }
+                    (names.event(shown, event, task.as_deref())) @if shown.len() < text.len() { "…" }
                 }
             }
             (clock(*at))

@@ -2,6 +2,8 @@
 
 use ap_core::{Phase, Task};
 use ap_store::Timeline;
+use ap_view::proposal::task_remark;
+use ap_view::words::capitalized;
 use ap_view::{TaskOutcome, Tone};
 use maud::{Markup, html};
 
@@ -133,7 +135,7 @@ fn list(view: &View) -> Markup {
 
 fn row(view: &View, number: usize, task: &Task) -> Markup {
     let outcome = view.model().outcome(task);
-    let is_proposed = view.run().phase == Phase::Approval;
+    let is_proposed = view.run().phase == Phase::Approval && !task.status.is_settled();
     html! {
         li #{ "task-" (task.id()) } {
             a href=(view.links.task(task.id())) {
@@ -153,6 +155,9 @@ fn row(view: &View, number: usize, task: &Task) -> Markup {
 fn proposal(view: &View, Task { spec, .. }: &Task) -> Markup {
     html! {
         div.proposal {
+            @if let Some((tone, remark)) = task_remark(spec) {
+                p.remark.(tone.class()) { (capitalized(remark)) }
+            }
             @if !spec.description.is_empty() { (markdown(&spec.description)) }
             (listed("Criteria", spec.criteria.iter().map(|text| phrase(text))))
             (listed("Checks", spec.checks.iter().map(command)))

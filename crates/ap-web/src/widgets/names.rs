@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
-use ap_core::{CommandResult, OldCodeResult, Question, Reason, Rejection, Task};
+use ap_core::{
+    CommandResult, OldCodeResult, Question, Reason, Rejection, Shortfall, Task, TimelineEvent,
+};
 use ap_store::diffs::Span;
 use ap_view::words::{short_id, utc};
 use maud::{Markup, html};
@@ -43,20 +45,24 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Plain text about a task or the run, in which a pair of backticks marks a name.
+    /// Plain text about a task or the run.
     pub fn text(&self, text: &str, task: Option<&str>) -> Markup {
         self.plain(text, self.topic(task))
     }
 
-    pub fn question(&self, question: &Question) -> Markup {
-        let failures = match &question.reason {
-            Reason::ToolMissing { failures } | Reason::GatesFailAlready { failures } => failures,
-            Reason::SandboxRefused { failure } => std::slice::from_ref(failure),
-            Reason::OutOfAttempts { last: why, .. }
-            | Reason::ReplanningFailed { rejection: why } => failures_in(why),
+    /// `text` is the event's, or the start of it.
+    pub fn event(&self, text: &str, event: &TimelineEvent, task: Option<&str>) -> Markup {
+        let failures = match event {
+            TimelineEvent::Asked { question } => failures_behind(question),
+            TimelineEvent::Rejected { rejection } => failures_in(rejection),
+            TimelineEvent::FellShort { shortfall } => failures_of(shortfall),
             _ => &[],
         };
-        let topic = Topic { failures, ..self.topic(question.task()) };
+        self.plain(text, Topic { failures, ..self.topic(task) })
+    }
+
+    pub fn question(&self, question: &Question) -> Markup {
+        let topic = Topic { failures: failures_behind(question), ..self.topic(question.task()) };
         self.plain(&ap_view::question_text(question), topic)
     }
 
@@ -99,6 +105,7 @@ impl<'a> Names<'a> {
         Topic { task: task.and_then(|id| self.tasks.get(id)).copied(), failures: &[] }
     }
 
+    /// Text in which a pair of backticks marks a name.
     fn plain(&self, text: &str, topic: Topic) -> Markup {
         let parts = split_at_backticks(text);
         html! {
@@ -122,10 +129,10 @@ impl<'a> Names<'a> {
 
     /// Among ordinary words, a task counts only in quotes, and a file only with a dot or a slash.
     fn words(&self, text: &str, topic: Topic) -> Markup {
-        let is_gap = |c: char| c.is_whitespace() || ",;:()，。；：（）、".contains(c);
+        let is_gap = |c: char| c.is_whitespace() || ",;()，。；：（）、".contains(c);
         html! {
             @for piece in text.split_inclusive(is_gap) {
-                @let word = piece.trim_end_matches(|c| is_gap(c) || ".?!".contains(c));
+                @let word = piece.trim_end_matches(|c| is_gap(c) || ".:?!".contains(c));
                 @let address = match word.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
                     Some(quoted) => self.task(quoted).or_else(|| self.file_or_commit(quoted, topic)),
                     None if word.contains(['.', '/']) => self.file_or_commit(word, topic),
@@ -155,11 +162,19 @@ impl<'a> Names<'a> {
 
     fn log(&self, path: &str) -> Option<String> {
         let name = path.trim_start_matches(".ap/").strip_prefix("logs/")?;
+        if self.view.run().ending.evidence.iter().any(|kept| kept == name) {
+            return Some(self.view.links.evidence(name));
+        }
         logs::locate(&self.view.folder, name).map(|log| self.view.links.log(&log.name))
     }
 
-    fn commit(&self, id: &str) -> Option<String> {
-        self.commits.get(id).map(|task| self.view.links.task(task.id()) + "#change")
+    /// The run's branch and the commit on which it began lead to all that lies between them.
+    fn commit(&self, name: &str) -> Option<String> {
+        let (run, links) = (self.view.run(), &self.view.links);
+        if name == short_id(&run.base) || run.branch.as_deref() == Some(name) {
+            return (run.tip != run.base).then(|| links.to(&["review"], &[]));
+        }
+        self.commits.get(name).map(|task| links.task(task.id()) + "#change")
     }
 
     /// A gate leads to its output. The words after it say whether that is of a failure.
@@ -201,6 +216,23 @@ impl<'a> Names<'a> {
 fn files_of(task: &Task) -> impl Iterator<Item = &str> {
     let shown = task.history.iter().rfind(|attempt| Span::of_attempt(attempt).is_some());
     shown.into_iter().flat_map(|attempt| &attempt.inspection.files).map(|file| &*file.path)
+}
+
+fn failures_behind(question: &Question) -> &[CommandResult] {
+    match &question.reason {
+        Reason::ToolMissing { failures } | Reason::GatesFailAlready { failures } => failures,
+        Reason::SandboxRefused { failure } => std::slice::from_ref(failure),
+        Reason::OutOfAttempts { last: why, .. } | Reason::ReplanningFailed { rejection: why } => {
+            failures_in(why)
+        }
+        Reason::OutOfFixRounds { shortfall, .. }
+        | Reason::NoUsablePlan { shortfall: Some(shortfall), .. } => failures_of(shortfall),
+        _ => &[],
+    }
+}
+
+fn failures_of(shortfall: &Shortfall) -> &[CommandResult] {
+    if let Shortfall::Verification { failures } = shortfall { failures } else { &[] }
 }
 
 fn failures_in(rejection: &Rejection) -> &[CommandResult] {

@@ -3,7 +3,10 @@
 pub mod afterwards;
 pub mod review;
 
-use ap_core::{Action, Pause, Phase, Question, Reason, Status, Subject, Task, TaskStatus};
+use ap_core::{
+    Action, Assumption, Pause, Phase, Question, Reason, Status, Subject, Task, TaskStatus,
+};
+use ap_files::digest;
 use ap_view::Standing;
 use maud::{Markup, html};
 
@@ -65,6 +68,28 @@ impl<'a> Form<'a> {
         let id = format!("{}-{}", self.id, action.name());
         let yes = if action == Action::Done { "Yes, I did it" } else { "Yes, skip" };
         confirmed(&id, label, is_usual, &consequence, choice(action, yes, true))
+    }
+
+    /// A field for each of the Architect's questions. In a line, Enter would approve the plan.
+    fn assumptions(&self) -> Markup {
+        let questions = &self.view.run().brief.questions;
+        html! {
+            @if !questions.is_empty() {
+                h3 { "The Architect asks" }
+                p.quiet {
+                    "Leave a field empty to keep what is assumed. After another answer, revise the \
+                     plan so that it fits."
+                }
+            }
+            @for Assumption { text, default } in questions {
+                @let id = format!("{}-{}", self.id, digest::of([text]));
+                label.assumption #{ (id) "-label" } {
+                    b { (with_commands(text)) }
+                    span { "Assumed: " (with_commands(default)) }
+                    textarea #(id) name="answer" rows="1" {}
+                }
+            }
+        }
     }
 
     /// A box to tick for each task that is still to be done.
@@ -162,10 +187,14 @@ pub fn approval(view: &View) -> Markup {
     let approve = if view.run().should_run { "Approve and start" } else { "Approve" };
     let fields = html! {
         (hidden("plan", &fingerprint(&view.run().plan())))
+        (form.assumptions())
         (form.area("text", label, false))
         div.buttons {
             (choice(Action::Approve, approve, true))
             (choice(Action::Replan, "Revise the plan", false))
+            @if view.run().open_revision.is_some() {
+                (choice(Action::Skip, "Withdraw the revision", false))
+            }
         }
     };
     form.around("Sent.", fields)
@@ -186,12 +215,11 @@ pub fn answer(view: &View, question: &Question) -> Markup {
             // It names no action, so it is refused without a text.
             @if wants_words { button.primary { "Answer and retry" } }
             @for (at, &action) in actions.enumerate() {
-                @if wants_words && action == Action::Retry {
-                    (choice(action, "Just retry", false))
-                } @else if at == 0 && matches!(question.reason, Reason::CommandsChanged { .. }) {
-                    (choice(action, "Try these commands", true))
+                @let is_usual = at == 0 && !wants_words;
+                @if let Some(label) = label_for_reason(&question.reason, action) {
+                    (choice(action, label, is_usual))
                 } @else {
-                    (form.answer(&question.subject, action, at == 0 && !wants_words))
+                    (form.answer(&question.subject, action, is_usual))
                 }
             }
         }
@@ -199,11 +227,23 @@ pub fn answer(view: &View, question: &Question) -> Markup {
     form.around("Answered.", fields)
 }
 
+/// For the answers whose meaning depends on why the user is asked.
+fn label_for_reason(reason: &Reason, action: Action) -> Option<&'static str> {
+    match (action, reason) {
+        (Action::Retry, Reason::ImplementerAsks { .. }) => Some("Just retry"),
+        (Action::Retry, Reason::UserStep { .. }) => Some("Give it to an agent"),
+        (Action::Approve, Reason::CommandsChanged { .. }) => Some("Try these commands"),
+        _ => None,
+    }
+}
+
 fn answer_label(subject: &Subject, action: Action) -> &'static str {
     match (action, subject) {
         (Action::Approve, Subject::Baseline) => "Go on anyway",
         (Action::Approve, Subject::Grant { .. }) => "Allow it",
         (Action::Skip, Subject::Grant { .. }) => "Do not allow it",
+        (Action::Approve, Subject::Rewrite) => "Go on anyway",
+        (Action::Skip, Subject::Rewrite) => "Leave the branch as it is",
         (Action::Approve, _) => "Accept as it is",
         (Action::Retry, _) => "Retry",
         (Action::Replan, Subject::Ending) => "Plan fixes",
