@@ -6,6 +6,7 @@
 mod agent;
 mod amendment;
 mod assumption;
+mod attempt;
 mod audit;
 mod batch;
 mod casting;
@@ -49,6 +50,7 @@ pub mod words;
 pub use agent::*;
 pub use amendment::*;
 pub use assumption::*;
+pub use attempt::*;
 pub use batch::*;
 pub use command::*;
 pub use ending::*;

@@ -17,6 +17,5 @@ fn is_merged(repo: &Repository, work: &Decisions, head: &str) -> ap_git::Result<
     if repo.originals(head, &[&work.base])?.iter().any(|it| it.message.contains(&trailer)) {
         return Ok(true);
     }
-    let again = repo.carry(&work.base, &work.tip, head)?;
-    Ok(again.conflicts.is_empty() && again.tree == repo.tree_of(head)?)
+    repo.has_work_of(head, &work.tip)
 }
