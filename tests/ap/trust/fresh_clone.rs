@@ -91,3 +91,15 @@ fn the_agents_git_has_the_users_filters() {
     ap.run_plan(&plan("a"), &["--merge"]).exits(0);
     assert_eq!([ap.read("a.txt"), ap.read("secret")], ["plain\n", "plain\n"]);
 }
+
+#[test]
+fn a_gate_that_asks_git_finds_the_tasks_files_committed() {
+    let ap = codebase();
+    let gate = "[ -z \"$(git status --porcelain)\" ] && ! git grep -q WRONG";
+    ap.implementer("a", "echo more >>README.md; [ $CALL = 1 ] && echo WRONG >a.txt || work");
+
+    ap.run_plan(&gated("a", gate), &[]).exits(0);
+
+    assert_eq!((ap.calls_to("implementer", "a").len(), ap.calls_to("reviewer", "a").len()), (2, 1));
+    assert_eq!(ap.on_branch("a.txt").trim(), "a");
+}

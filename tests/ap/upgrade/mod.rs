@@ -63,7 +63,8 @@ fn a_finished_run_of_format_1_opens_everywhere() {
     assert_has(&site.page(&site.run_path()), "5 of 5 tasks completed");
     let task_page = site.page(&format!("{}/t/farewell", site.run_path()));
     assert_has(&task_page, "Too terse");
-    assert_has(&task_page, "<td>+</td><td>2</td>");
+    let diff_page = site.page(&format!("{}/t/farewell/diff?attempt=16", site.run_path()));
+    assert_has(&diff_page, "data-new=\"1\"></a><code>2</code>");
 
     stage.ap(&["merge"]).exits(0);
     assert_eq!(stage.read("card.txt"), "card\n");

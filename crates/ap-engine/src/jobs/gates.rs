@@ -126,7 +126,10 @@ pub(super) fn check(shared: &SharedResources, run: &Run, task: &Task) -> Option<
         if commands.is_empty() && cx.setup.commands.is_empty() && !hooked {
             return Ok(Outcome::Checked(Vec::new()));
         }
-        let lease = ready_workspace(cx, reservation)?;
+        // Committed, as in a fresh clone: some gates ask git which files there are.
+        let mut lease = cx.open(reservation)?;
+        lease.check_out(&snapshot.commit, None)?;
+        cx.set_up(&mut lease, &snapshot.commit)?;
         watch.start(&lease);
         let mut results = cx.run_until_failure(&lease, &commands)?;
         let mut rewritten = watch.rewritten(cx, &lease, &results, &commands)?;
