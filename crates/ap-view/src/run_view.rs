@@ -65,9 +65,14 @@ impl<'a> RunView<'a> {
         let is_syncing = self.run.rewrite.as_ref().is_some_and(|rewrite| rewrite.onto.is_some());
         let name = self.run.starting_branch().filter(|_| !is_syncing && !self.branch.is_merged)?;
         Some(match self.branch.new_commits? {
-            0 => format!("{name} has moved: it has lost commits that the run is built on"),
+            0 => {
+                format!("the branch {name} has moved: it has lost commits that the run is built on")
+            }
             count => {
-                format!("{name} has moved: it has {} that the run lacks", counted(count, "commit"))
+                format!(
+                    "the branch {name} has moved: it has {} that the run lacks",
+                    counted(count, "commit")
+                )
             }
         })
     }
