@@ -1,11 +1,11 @@
 //! What a run, a landed task or an attempt changed.
 
 use ap_core::{Attempt, Run, Task};
-use ap_git::{Blob, FileDiff, Git, Repository};
+use ap_git::{Blob, FileDiff, Git, Repository, side_by_side};
 use ap_guard::{LineMasker, Secrets, is_harmless, printable};
 
 use crate::Project;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Two revisions to compare.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,14 +51,21 @@ impl Project {
     /// A diff for people: printable, and with secrets masked, since an attempt may have been sent
     /// back for holding one. [`Repository::patch`] gives the exact bytes.
     pub fn diff(&self, span: &Span) -> Result<Vec<FileDiff>> {
-        let secrets = self.secrets();
-        let mut files = self.repository()?.diff(&span.from, &span.to)?;
-        for FileDiff { change, patch } in &mut files {
-            *patch = fit_to_show(patch, &secrets);
-            for path in change.renamed_from.iter_mut().chain([&mut change.path]) {
-                *path = fit_to_show(path, &secrets).replace('\n', " ");
+        let read = || Ok::<_, Error>(self.repository()?.diff(&span.from, &span.to)?);
+        let (files, secrets) = side_by_side(read, || self.secrets());
+        let mask = |files: &mut [FileDiff]| {
+            for FileDiff { change, patch } in files {
+                *patch = fit_to_show(patch, &secrets);
+                for path in change.renamed_from.iter_mut().chain([&mut change.path]) {
+                    *path = fit_to_show(path, &secrets).replace('\n', " ");
+                }
             }
-        }
+        };
+        // A reviewer waits for this, and a large change has tens of thousands of lines.
+        let mut files = files?;
+        let half = files.len() / 2;
+        let (first, second) = files.split_at_mut(half);
+        side_by_side(|| mask(first), || mask(second));
         Ok(files)
     }
 

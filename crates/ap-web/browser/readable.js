@@ -1,6 +1,6 @@
-// For the benchmark: opens a review page in a new tab for each link that it is given, and prints
-// the milliseconds from the start of the visit until the whole list of files and the first lines
-// have been drawn, and then until those lines have their colours.
+// For the benchmark: opens each link that it is given in a new tab, goes on to the review page if
+// the link is to another, and prints the milliseconds from the start of the review page's visit
+// until its list of files and first lines have been drawn, and then until those have their colours.
 
 import { createInterface } from "node:readline";
 
@@ -21,7 +21,12 @@ await context.addInitScript(() => {
 });
 for await (const link of createInterface(process.stdin)) {
   const page = await context.newPage();
-  const [times] = await Promise.all([page.waitForEvent("console"), page.goto(link)]);
+  const visit = async () => {
+    await page.goto(link);
+    if (!link.includes("/review?"))
+      await page.getByRole("link", { name: "Review", exact: true }).click();
+  };
+  const [times] = await Promise.all([page.waitForEvent("console"), visit()]);
   await page.close();
   console.log(times.text());
 }

@@ -32,23 +32,25 @@ pub fn measure(home: &Home, root: &Path, client: &Client) -> Result<()> {
     let mut browser = node.arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut links = browser.stdin.take().context("no pipe")?;
     let mut lines = BufReader::new(browser.stdout.take().context("no pipe")?).lines();
-    let (mut readable, mut coloured) = (Vec::new(), Vec::new());
     let (address, key, token) = (&client.address, sample.project.key(), &client.token);
-    for round in 0..ROUNDS {
-        // A commit that the server has not seen, so that it has to ask git and mask every line.
-        git(root, &["commit", "-q", "--allow-empty", "-m", &round.to_string()])?;
-        sample.run.tip = git(root, &["rev-parse", "HEAD"])?;
-        sample.save()?;
-        writeln!(links, "http://{address}/p/{key}/review?token={token}")?;
-        let line = lines.next().context("the browser did not draw the page")??;
-        for (times, millis) in [&mut readable, &mut coloured].into_iter().zip(line.split(' ')) {
-            times.push(Duration::from_millis(millis.parse()?));
+    for (way, page) in [("by a click", ""), ("in a new tab", "/review")] {
+        let (mut readable, mut coloured) = (Vec::new(), Vec::new());
+        for round in 0..ROUNDS {
+            // A commit that the server has not seen, so that it has to ask git and mask every line.
+            git(root, &["commit", "-q", "--allow-empty", "-m", &round.to_string()])?;
+            sample.run.tip = git(root, &["rev-parse", "HEAD"])?;
+            sample.save()?;
+            writeln!(links, "http://{address}/p/{key}{page}?token={token}")?;
+            let line = lines.next().context("the browser did not draw the page")??;
+            for (times, millis) in [&mut readable, &mut coloured].into_iter().zip(line.split(' ')) {
+                times.push(Duration::from_millis(millis.parse()?));
+            }
         }
+        report(&format!("review {way}, readable"), readable);
+        report(&format!("review {way}, coloured"), coloured);
     }
     drop(links);
     ensure!(browser.wait()?.success(), "the browser failed");
-    report("30,000 lines, readable", readable);
-    report("30,000 lines, coloured", coloured);
     Ok(())
 }
 
