@@ -20,6 +20,8 @@ use crate::downloads;
 /// How much of a change is on the page itself.
 const FIRST_ROWS: usize = 350;
 const FIRST_BYTES: usize = 100_000;
+/// A long part that begins two screens down would only hold up the first lines.
+const SCREEN_ROWS: usize = 50;
 /// In pixels, as in `diff.css`.
 const ROW_HEIGHT: usize = 20;
 
@@ -39,7 +41,8 @@ pub fn all(comparison: &Comparison, usage: Use) -> Markup {
         draw(comparison, index, usage, is_open, |part, rows| {
             let bytes: usize = rows.iter().map(|row| row.text.len()).sum();
             let fits = rows_drawn + rows.len() <= FIRST_ROWS && bytes_drawn + bytes <= FIRST_BYTES;
-            (is_open && part == 0 && fits).then(|| {
+            let is_cheap_or_seen = rows.len() <= SCREEN_ROWS || rows_drawn < 2 * SCREEN_ROWS;
+            (is_open && part == 0 && fits && is_cheap_or_seen).then(|| {
                 (rows_drawn, bytes_drawn) = (rows_drawn + rows.len(), bytes_drawn + bytes);
                 Detail::Plain
             })
